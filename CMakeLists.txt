@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.20)
+project(kerncache VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Compiles kernel modules once and serves them to every process on a GPU node")
+
+option(KERNCACHE_TESTS "Build the tests, benchmarks and examples" OFF)
+option(KERNCACHE_WERROR "Treat warnings as errors" OFF)
+set(KERNCACHE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+include(GNUInstallDirs)
+include(cmake/Compile.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(client)
+if(KERNCACHE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

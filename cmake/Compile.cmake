@@ -1,0 +1,54 @@
+# Flags and folders that every target shares.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree is laid out like an installation, so the programs find each other in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(KERNCACHE_HELPER_DIR libexec/kerncache)
+
+add_compile_definitions(_GNU_SOURCE HASH_NONFATAL_OOM=1 KERNCACHE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wno-missing-field-initializers -Wno-format-nonliteral
+                    -fstack-protector-strong -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--as-needed,--gc-sections,-z,relro,-z,now)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include)
+if(KERNCACHE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(KERNCACHE_SANITIZE)
+  add_compile_options(-fsanitize=${KERNCACHE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${KERNCACHE_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# Makes PkgConfig::NAME for each library named.
+function(kerncache_require)
+  foreach(name ${ARGN})
+    if(NOT TARGET PkgConfig::${name})
+      pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${name})
+    endif()
+  endforeach()
+endfunction()
+
+# Sets `variable` to the C files in the folders named.
+function(kerncache_sources variable)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# A program that users never run themselves.
+function(kerncache_helper target)
+  set_target_properties(${target} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${KERNCACHE_HELPER_DIR})
+  install(TARGETS ${target} DESTINATION ${KERNCACHE_HELPER_DIR})
+endfunction()

@@ -1,0 +1,2 @@
+kerncache_sources(sources base)
+add_library(base STATIC ${sources})

@@ -1,0 +1,18 @@
+kerncache_require(criterion)
+
+# A Criterion program made of every C file in a folder: kerncache_unit_tests(NAME FOLDER LIBRARY...)
+function(kerncache_unit_tests name folder)
+  kerncache_sources(sources ${folder})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE PkgConfig::criterion ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name})
+  # Without abort_on_error, a leak report leaves a Criterion run green.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
+endfunction()
+
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
+foreach(part ${parts})
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
