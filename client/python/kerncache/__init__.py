@@ -1,0 +1,1 @@
+"""Compile kernel modules once, and share them with every process on the node."""
