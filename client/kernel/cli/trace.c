@@ -1,0 +1,68 @@
+#include "client/kernel/cli/common.h"
+
+#include <getopt.h>
+#include <kerncache/trace.h>
+
+struct plan {
+    char **paths; /* ends in NULL */
+    const char *output;
+    bool daemon, json, strict;
+};
+
+static bool check_complete(kc_trace *trace)
+{
+    json_t *summary = kernel_json(kc_trace_json(trace));
+    if (!summary)
+        return false;
+    long long dropped = json_integer_value(json_object_get(summary, "dropped"));
+    long long unpaired = json_integer_value(json_object_get(summary, "unpaired"));
+    json_decref(summary);
+    return !(dropped || unpaired) ||
+           fail(kernel_error(), ERR_INVALID,
+                "the trace is incomplete: %lld records dropped, %lld unpaired", dropped, unpaired);
+}
+
+static bool run(const struct plan *plan, kc_trace *trace)
+{
+    for (char **path = plan->paths; *path; path++)
+        if (kc_trace_add_file(trace, *path))
+            return false;
+    if (plan->output && kc_trace_write_chrome(trace, plan->output))
+        return false;
+    const char *text = plan->json ? kc_trace_json(trace) : kc_trace_table(trace);
+    if (!text)
+        return false;
+    printf("%s%s", text, plan->json ? "\n" : "");
+    return !plan->strict || check_complete(trace);
+}
+
+int command_trace(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"daemon", no_argument, NULL, 'd'},
+        {"json", no_argument, NULL, 'j'},
+        {"strict", no_argument, NULL, 's'},
+        {0},
+    };
+    struct plan plan = {0};
+    for (int option; (option = getopt_long(argc, argv, "o:", options, NULL)) != -1;) {
+        if (option == 'o')
+            plan.output = optarg;
+        else if (option == 'd')
+            plan.daemon = true;
+        else if (option == 'j')
+            plan.json = true;
+        else if (option == 's')
+            plan.strict = true;
+        else
+            return cli_bad_option(argv);
+    }
+    plan.paths = argv + optind;
+    if (!*plan.paths && !plan.daemon)
+        return cli_usage("name a .kctrace file or a folder of them, or --daemon");
+    kc_trace *trace = kc_trace_new();
+    int status = kernel_exit(run(&plan, trace));
+    kc_trace_free(trace);
+    return status;
+}

@@ -1,0 +1,22 @@
+#include "client/kernel/common/common.h"
+
+struct error *kernel_error(void)
+{
+    static _Thread_local struct error error;
+    return &error;
+}
+
+kc_status kernel_status(bool ok)
+{
+    return ok ? KC_OK : (kc_status)kernel_error()->code;
+}
+
+kc_status kernel_no_memory(void)
+{
+    return kernel_status(fail_memory(kernel_error()));
+}
+
+const char *kc_kernel_error(void)
+{
+    return kernel_error()->message;
+}

@@ -1,0 +1,79 @@
+/* A trace's stages: parse a file into records, pair those into spans, and report the spans.
+ * None does I/O. One thread per trace. */
+#ifndef CLIENT_KERNEL_TRACE_TRACE_H
+#define CLIENT_KERNEL_TRACE_TRACE_H
+
+#include "client/kernel/common/common.h"
+
+#include <stdint.h>
+#include <uthash.h>
+
+struct record {
+    bool leaving;
+    int64_t cycles, time;
+    int64_t launch, block; /* which warp it is, of those that used this place on a GPU */
+    const char *name;
+};
+
+/* What one thread, or one of a GPU's places for a warp, recorded. */
+struct recording {
+    const char *process, *source, *label;
+    int64_t dropped;
+    struct record *records;
+    size_t count;
+};
+
+struct recordings {
+    struct recording *items;
+    size_t count;
+};
+
+struct scope {
+    const char *source, *name; /* "cpu", "gpu", or what kc_trace_add_span() was given */
+    size_t number, spans, never_exited, never_entered;
+    size_t latest_open; /* while pairing: its place in the stack, from 1 */
+    UT_hash_handle hh;
+};
+
+/* A row of the timeline. Those of one `group` are shown together. */
+struct track {
+    const char *group, *label;
+    size_t number;
+    UT_hash_handle hh;
+};
+
+struct span {
+    struct scope *scope;
+    const struct track *track;
+    const char *detail; /* or NULL */
+    int64_t start, duration;
+    int64_t cycles, launch, block; /* -1 where there is none */
+    bool overlaps;                 /* it may not nest within its track */
+};
+
+struct trace {
+    struct arena arena;
+    struct scope *scopes;
+    struct track *tracks;
+    struct buf spans; /* of struct span */
+    int64_t dropped;
+    size_t cut; /* scopes whose exits may be among the dropped records */
+};
+
+bool recordings_parse(struct arena *arena, const char *path, const char *text, size_t size,
+                      struct recordings *recordings, struct error *error);
+
+/* These three set `arena.failed` or `spans.failed` if memory runs out. */
+struct scope *trace_scope(struct trace *trace, const char *source, const char *name);
+const struct track *trace_track(struct trace *trace, const char *group, const char *label);
+void trace_pair(struct trace *trace, const struct recording *recording);
+
+void trace_add(struct trace *trace, const struct span *span);
+struct span *trace_spans(const struct trace *trace, size_t *count);
+void trace_free(struct trace *trace);
+
+json_t *summary_json(const struct trace *trace);
+void summary_table(struct buf *out, const json_t *summary);
+void chrome_format(struct buf *out, const struct trace *trace);
+
+#endif
