@@ -16,7 +16,8 @@
 extern "C" {
 #endif
 
-/* Why this thread's latest failed call failed. Valid until the next one fails. */
+/* Why this thread's latest failed call failed. The message is valid until the next one fails. */
+KC_API kc_status kc_kernel_status(void);
 KC_API const char *kc_kernel_error(void);
 
 #ifdef __cplusplus

@@ -16,6 +16,11 @@ kc_status kernel_no_memory(void)
     return kernel_status(fail_memory(kernel_error()));
 }
 
+kc_status kc_kernel_status(void)
+{
+    return kernel_status(false);
+}
+
 const char *kc_kernel_error(void)
 {
     return kernel_error()->message;

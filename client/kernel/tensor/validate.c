@@ -11,7 +11,9 @@
 
 enum {
     ALIGNMENT = 16,
-    LARGEST_BOX_SIDE = 256
+    LARGEST_BOX_SIDE = 256,
+    /* cuda.h leaves this one out. It is the shared memory of a multiprocessor. */
+    LARGEST_BOX_BYTES = 228 * 1024
 };
 
 static const int64_t LARGEST_SIDE = INT64_C(1) << 32, STRIDE_LIMIT = INT64_C(1) << 40;
@@ -130,6 +132,12 @@ static bool check_map_block(const kc_tensor *tensor, const struct dtype *dtype)
         return broken("map-swizzle",
                       "the block's last dimension is %d bytes, and must fit in the swizzle's %d",
                       row, tensor->swizzle);
+    int bytes = dtype->size;
+    for (int i = 0; i < tensor->rank; i++)
+        bytes *= (int)tensor->block_shape[i];
+    if (bytes > LARGEST_BOX_BYTES)
+        return broken("map-block-size", "the block is %d bytes, and the driver takes at most %d",
+                      bytes, LARGEST_BOX_BYTES);
     if (tensor->padding == KC_PAD_NAN && dtype->map_type == MAP_UINT8)
         return broken("map-nan-padding", "the type is %s, for which the driver has no NaN",
                       dtype->name);

@@ -25,7 +25,7 @@ static int64_t since(int64_t start, int64_t end)
 
 static void leave(struct pairing *pairing, struct scope *scope, const struct record *exit)
 {
-    if (!scope->latest_open) {
+    if (!scope->latest_open || scope->latest_open > pairing->depth) {
         scope->never_entered++;
         return;
     }

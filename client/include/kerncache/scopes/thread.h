@@ -5,8 +5,9 @@
 #ifndef KERNCACHE_SCOPES_THREAD_H
 #define KERNCACHE_SCOPES_THREAD_H
 
+#include <inttypes.h>
 #include <pthread.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -44,6 +45,7 @@ struct kc__thread {
 struct kc__process {
     struct kc__thread *threads;     /* the newest */
     uint64_t thread_count, dropped; /* records of threads that got no ring */
+    uint64_t most_threads, most_records;
     uint64_t first_counter;
     int64_t first_time;
     struct kc__gpu *gpus;
@@ -81,7 +83,12 @@ static inline uint64_t kc__setting(const char *name, uint64_t usual)
     const char *text = getenv(name);
     char *end = NULL;
     uint64_t value = text ? strtoull(text, &end, 10) : 0;
-    return value && !*end && value <= UINT32_MAX ? value : usual;
+    if (value && !*end && value <= UINT32_MAX)
+        return value;
+    if (text && *text)
+        fprintf(stderr, "kerncache: %s is not a number from 1 to %" PRIu32 ": using %" PRIu64 "\n",
+                name, UINT32_MAX, usual);
+    return usual;
 }
 
 static inline void kc__take_lock(void)
@@ -115,6 +122,8 @@ static inline void kc__start(void)
     if (kc__process.first_time)
         return;
     pthread_atfork(kc__take_lock, kc__give_lock, kc__after_fork);
+    kc__process.most_threads = kc__setting("KERNCACHE_TRACE_THREADS", 256);
+    kc__process.most_records = kc__setting("KERNCACHE_TRACE_RECORDS", 65536);
     kc__time(KC__MONOTONIC); /* the first call is slow, and would part the next two readings */
     kc__process.first_time = kc__time(KC__MONOTONIC);
     kc__process.first_counter = kc__counter();
@@ -123,15 +132,14 @@ static inline void kc__start(void)
 /* With the lock held. */
 static inline struct kc__thread *kc__thread_new(void)
 {
-    uint64_t capacity = kc__setting("KERNCACHE_TRACE_RECORDS", 65536);
-    size_t size = capacity * sizeof(struct kc__record);
+    size_t size = kc__process.most_records * sizeof(struct kc__record);
     struct kc__thread *thread = (struct kc__thread *)malloc(sizeof *thread + size);
     if (!thread)
         return NULL;
     memset(thread, 0, sizeof *thread);
     /* Touches every page now, so that no page fault falls within a scope. */
     thread->ring = (struct kc__record *)memset(thread + 1, 0xff, size);
-    thread->capacity = capacity;
+    thread->capacity = kc__process.most_records;
     thread->id = kc__syscall(SYS_gettid);
     thread->older = kc__process.threads;
     kc__process.thread_count++;
@@ -144,7 +152,7 @@ __attribute__((cold)) struct kc__thread *kc__thread_join(void)
     if (!kc__refused) {
         kc__take_lock();
         kc__start();
-        if (kc__process.thread_count < kc__setting("KERNCACHE_TRACE_THREADS", 256))
+        if (kc__process.thread_count < kc__process.most_threads)
             kc__this_thread = kc__thread_new();
         kc__refused = !kc__this_thread;
         kc__give_lock();
