@@ -1,0 +1,18 @@
+/* A request's facts: named values that go into its key. Some also steer the runner. Any thread. */
+#ifndef PROTO_FACTS_H
+#define PROTO_FACTS_H
+
+#define FACT_ARCH "arch"         /* the processor's architecture */
+#define FACT_CPU "cpu"           /* its model, with -march=native */
+#define FACT_GPU "gpu"           /* the GPUs' models, with -arch=native */
+#define FACT_CWD "cwd"           /* the working folder, when nothing may be relocated */
+#define FACT_INPUT "input"       /* "NAME fingerprint": keeps sources of one name apart */
+#define FACT_KEY "key"           /* the digest of a group's key */
+#define FACT_PRIVATE "private"   /* the entry stays with its user and node */
+#define FACT_DETACHED "detached" /* the command runs in the work folder, not in the caller's */
+#define FACT_RELOCATE "relocate" /* "force": outputs and messages may spell a slot's value */
+#define FACT_DEPFILE "depfile"   /* a template for an output whose paths follow the slots */
+#define FACT_STDIN "stdin"       /* the sent source that is the command's standard input */
+#define FACT_OPAQUE "opaque"     /* no known compiler: it may act on whether its outputs exist */
+
+#endif

@@ -1,0 +1,67 @@
+/* The manifest's encoding. No I/O. Any thread.
+ *
+ * A manifest is a list of parts, and a part is a run of rows:
+ *
+ *     kind (1 byte), flags (1 byte), slot, shared, length (varints), `length` bytes, payload
+ *
+ * The row's path is the first `shared` bytes of the path before it in this part, then those bytes.
+ * The payload is a digest for ROW_FILE and ROW_LISTING; a varint length and as many bytes for the
+ * kinds that have a value; else nothing. Rows are sorted, and a part ends after a path with a
+ * certain hash. So two builds with one toolchain give mostly the same parts, which are stored once.
+ * A reader takes a manifest with a kind or flag that it does not know as not matching. */
+#ifndef PROTO_MANIFEST_H
+#define PROTO_MANIFEST_H
+
+#include "proto/digest.h"
+#include "proto/frame.h"
+
+#include <limits.h>
+
+enum row_kind {
+    ROW_TIE,     /* the slot's value is `value`, a template */
+    ROW_HOST,    /* the host's trait named by `path` is `value` */
+    ROW_SEARCH,  /* a search of PATH for `path` first finds `value`: templates, joined by ':' */
+    ROW_ABSENT,  /* nothing is there */
+    ROW_DENIED,  /* it cannot be read */
+    ROW_FOLDER,  /* it is a folder */
+    ROW_PRESENT, /* it is a regular file, which was not read */
+    ROW_SPECIAL, /* it is a device, FIFO or socket, which was not opened */
+    ROW_LINK,    /* it is a link to `value` */
+    ROW_FILE,    /* it is a regular file with this digest */
+    ROW_LISTING, /* it is a folder whose names have this digest */
+    ROW_KINDS
+};
+
+enum row_flag {
+    ROW_NOFOLLOW = 1, /* said of the path itself, not of a link's target */
+    ROW_EXECUTABLE = 2,
+    ROW_REAL = 4, /* ROW_TIE: said of the slot's real path */
+    ROW_FLAGS = 7
+};
+
+struct row {
+    enum row_kind kind;
+    unsigned flags;
+    size_t slot;
+    const char *path; /* below the slot; absolute with SLOT_NONE */
+    const char *value;
+    const uint8_t *digest;
+};
+
+/* Sorts the rows, drops repeats, and sets the product's manifest, in the arena. */
+void manifest_encode(struct arena *arena, struct row *rows, size_t count, Wire__Product *product);
+
+struct manifest_reader {
+    const bytes_t *part, *parts_end;
+    const uint8_t *at, *end;
+    size_t path_size;
+    bool malformed;
+    char path[PATH_MAX], value[PATH_MAX];
+};
+
+void manifest_open(struct manifest_reader *reader, const Wire__Product *product);
+
+/* False at the end, or with `malformed` set. The row's strings last until the next call. */
+bool manifest_next(struct manifest_reader *reader, struct row *row);
+
+#endif

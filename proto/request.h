@@ -1,0 +1,23 @@
+/* What makes a request and a product well formed, and a request's key. No I/O. Any thread. */
+#ifndef PROTO_REQUEST_H
+#define PROTO_REQUEST_H
+
+#include "proto/digest.h"
+#include "proto/facts.h"
+#include "proto/frame.h"
+
+/* Each takes NULL, as for a field that the peer left out, and refuses it. */
+bool request_check(const Wire__Request *request, struct error *error);
+bool context_check(const Wire__Context *context, const Wire__Request *request, struct error *error);
+bool product_check(const Wire__Product *product, struct error *error);
+bool outputs_check(const Wire__Product *product, struct error *error); /* all but the manifest */
+
+struct digest request_key(const Wire__Request *request);
+
+/* The value of the first fact of that name, or NULL. */
+const char *request_fact(const Wire__Request *request, const char *name);
+
+/* The value of a variable in a list of NAME=value, or NULL. */
+const char *environment_value(char *const *items, size_t count, const char *name);
+
+#endif

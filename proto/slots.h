@@ -1,0 +1,46 @@
+/* Slots: the folders that differ between callers, and templates that stand for them.
+ * One thread per set. */
+#ifndef PROTO_SLOTS_H
+#define PROTO_SLOTS_H
+
+#include "proto/base/arena.h"
+#include "proto/base/buf.h"
+
+enum {
+    SLOT_NONE, /* an absolute path */
+    SLOT_CWD,
+    SLOT_HOME,
+    SLOT_WORK,    /* the build's own folder, with src/, out/ and tmp/; known only to the runner */
+    SLOT_ARGUMENT /* and up: folders named in the command or its environment */
+};
+
+struct slots {
+    struct arena *arena;
+    char **values; /* absolute and tidy, or "" */
+    size_t count;
+    char **reals; /* private */
+};
+
+/* A slot's value, or with `real` the same with links resolved. "" for a slot that has none. */
+const char *slot_value(struct slots *slots, size_t slot, bool real);
+
+/* Appends `text` to a template, to stand for itself. */
+void template_quote(struct buf *out, const char *text, size_t size);
+void template_slot(struct buf *out, size_t slot, bool real);
+
+/* Appends what a template stands for. `quote`, if given, appends each slot's value. False if the
+ * template is malformed or names a slot that has no value. */
+bool template_expand_to(struct buf *out, struct slots *slots, const char *template, size_t size,
+                        void (*quote)(struct buf *out, const char *value));
+
+/* The same as a string in the slots' arena, or NULL. */
+char *template_expand(struct slots *slots, const char *template);
+
+/* Appends a path as make wants it in a depfile. */
+void quote_for_make(struct buf *out, const char *path);
+
+/* Whether a path belongs to the operating system. Compilers have such paths built in, so one that
+ * a build touched cannot be put down to an argument: they never become slots. */
+bool is_system_path(const char *path);
+
+#endif
