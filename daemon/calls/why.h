@@ -1,0 +1,25 @@
+/* Why requests missed. Loop thread. */
+#ifndef DAEMON_CALLS_WHY_H
+#define DAEMON_CALLS_WHY_H
+
+#include "daemon/server/access.h"
+
+/* All of it lasts only for the call. */
+struct miss {
+    const struct peer *peer;
+    const struct digest *key;
+    const Wire__Request *request;
+    const char *label;
+    const char *difference; /* from the most recently used entry; NULL if the key had none */
+    const Wire__Uncached *uncached; /* for why_note_uncached() */
+    bool recache;
+};
+
+/* Notes a miss. If `explained` is given, it is called once with the cause in words, maybe at once.
+ */
+void why_note(const struct miss *miss, void (*explained)(void *data, const char *text), void *data);
+
+/* Notes that the build which followed a miss was not stored. */
+void why_note_uncached(const struct miss *miss);
+
+#endif

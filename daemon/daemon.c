@@ -1,0 +1,141 @@
+#include "daemon/daemon.h"
+
+#include "daemon/config/settings.h"
+#include "daemon/detach.h"
+#include "daemon/log.h"
+#include "daemon/pool/jobs.h"
+#include "daemon/remote/remote.h"
+#include "daemon/server/access.h"
+#include "daemon/server/counters.h"
+#include "daemon/server/listener.h"
+#include "daemon/server/session.h"
+#include "daemon/store/home.h"
+#include "daemon/store/store.h"
+#include "proto/base/clock.h"
+#include "proto/base/text.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum {
+    TICK_MS = 500
+};
+
+static const struct launch *launched;
+static const int handled[] = {SIGTERM, SIGINT, SIGHUP};
+static uv_signal_t signals[COUNT(handled)];
+static uv_timer_t ticker;
+static int64_t busy_at;
+static bool stopping;
+
+void daemon_stop(const char *why)
+{
+    if (stopping)
+        return;
+    stopping = true;
+    log_info("stopping: %s", why);
+    listener_close_all();
+    session_close_all();
+    remote_stop();
+    store_stop();
+    uv_close((uv_handle_t *)&ticker, NULL);
+    for (size_t i = 0; i < COUNT(signals); i++)
+        uv_unref((uv_handle_t *)&signals[i]);
+}
+
+static bool load_settings(struct error *error)
+{
+    if (!settings_load(launched->config, launched->config_optional, launched->overrides,
+                       launched->override_count, error))
+        return false;
+    log_set_level((enum log_level)settings->log_level);
+    return true;
+}
+
+static void reload(void)
+{
+    struct error error;
+    if (!load_settings(&error)) {
+        log_error("keeping the old settings: %s", error.message);
+        return;
+    }
+    if (!access_configure(&error) || !remote_configure(&error))
+        log_error("%s", error.message);
+    log_info("settings reloaded");
+    jobs_schedule();
+    store_tick();
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)handle;
+    if (number != SIGHUP)
+        daemon_stop(strsignal(number));
+    else if (!stopping)
+        reload();
+}
+
+static void on_tick(uv_timer_t *timer)
+{
+    (void)timer;
+    static uint64_t connections;
+    if (session_count() || connections != counters[COUNTER_connections])
+        busy_at = now_ms();
+    connections = counters[COUNTER_connections];
+    session_tick();
+    jobs_tick();
+    store_tick();
+    listener_tick();
+    if (launched->on_demand && now_ms() - busy_at > (int64_t)settings->idle_exit)
+        daemon_stop("idle");
+}
+
+static void prepare_process(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    umask(022);
+}
+
+static void start_handles(uv_loop_t *loop)
+{
+    for (size_t i = 0; i < COUNT(handled); i++) {
+        uv_signal_init(loop, &signals[i]);
+        uv_signal_start(&signals[i], on_signal, handled[i]);
+    }
+    busy_at = now_ms();
+    uv_timer_init(loop, &ticker);
+    uv_timer_start(&ticker, on_tick, TICK_MS, TICK_MS);
+}
+
+bool daemon_run(const struct launch *launch, struct error *error)
+{
+    launched = launch;
+    prepare_process();
+    uv_loop_t *loop = uv_default_loop();
+    if (!loop)
+        return fail_errno(error, "start the event loop");
+    if (!load_settings(error) || !home_open(settings->cache_dir, error))
+        return false;
+    start_handles(loop);
+    if (!store_open(error))
+        return false;
+    bool ok = jobs_open(error) && access_configure(error) && remote_configure(error) &&
+              listener_open_all(error);
+    if (ok) {
+        if (launch->on_demand)
+            detach_ready(launch->ready);
+        log_info("release %s serves %s on %s", KERNCACHE_VERSION, home_folder(), listener_path());
+    } else {
+        daemon_stop("it cannot start");
+    }
+    uv_run(loop, UV_RUN_DEFAULT);
+    store_close();
+    return ok;
+}

@@ -1,0 +1,87 @@
+#include "daemon/detach.h"
+
+#include "daemon/store/home.h"
+#include "proto/base/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void close_inherited(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != dirfd(folder))
+            close(fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+/* A rank is often pinned to one core and given low limits. The cgroup's limits stay. */
+static void shed_limits(void)
+{
+    cpu_set_t all;
+    memset(&all, 0xff, sizeof all);
+    sched_setaffinity(0, sizeof all, &all);
+    static const int limits[] = {RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_NPROC};
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+        struct rlimit limit;
+        if (getrlimit(limits[i], &limit) == 0)
+            setrlimit(limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+}
+
+int detach(void)
+{
+    close_inherited();
+    shed_limits();
+    int ends[2];
+    pid_t child = -1;
+    if (chdir("/") || pipe2(ends, O_CLOEXEC) || (child = fork()) < 0) {
+        perror("kerncached: detach");
+        _exit(1);
+    }
+    if (child == 0) {
+        close(ends[0]);
+        setsid();
+        return ends[1];
+    }
+    close(ends[1]);
+    char word;
+    int status = 0;
+    if (read(ends[0], &word, 1) != 1)
+        waitpid(child, &status, 0);
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+}
+
+void detach_ready(int ready)
+{
+    char path[PATH_MAX], old[PATH_MAX];
+    path_format(path, "%s/private/log", home_folder());
+    path_format(old, "%s.old", path);
+    rename(path, old);
+    int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    dup2(log >= 0 ? log : null, STDERR_FILENO);
+    close_fd(&log);
+    close_fd(&null);
+    write_all(ready, "", 1);
+    close(ready);
+}

@@ -1,0 +1,1 @@
+target_sources(daemon PRIVATE off.c)

@@ -1,0 +1,245 @@
+#include "daemon/server/session.h"
+
+#include "daemon/calls/call.h"
+#include "daemon/config/settings.h"
+#include "daemon/log.h"
+#include "daemon/machine.h"
+#include "daemon/pool/ticket.h"
+#include "daemon/server/counters.h"
+#include "daemon/store/holds.h"
+#include "daemon/store/memo.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <utlist.h>
+
+enum {
+    MOST_HOLDS = 1 << 20,
+    KEPT_DESCRIPTORS = 2 * MAX_OUTPUTS
+};
+
+/*  GREETING ──▶ IDLE ◀──▶ REQUESTING
+ *                 ▲
+ *                 └─────▶ CALLING          and from each to closed */
+enum session_state {
+    GREETING,
+    IDLE,
+    REQUESTING,
+    CALLING
+};
+
+static const struct state states[] = {
+    [GREETING] = {"greeting", TO(IDLE)},
+    [IDLE] = {"idle", TO(REQUESTING) | TO(CALLING)},
+    [REQUESTING] = {"requesting", TO(IDLE)},
+    [CALLING] = {"calling", TO(IDLE)},
+};
+
+struct session {
+    uint64_t id;
+    enum session_state state;
+    struct conn *conn;
+    struct peer peer;
+    struct ticket *ticket; /* while REQUESTING */
+    struct call *call;     /* while CALLING */
+    struct buf holds;      /* of uint64_t */
+    struct session *prev, *next;
+};
+
+static struct session *sessions;
+static size_t count;
+
+static void move(struct session *session, enum session_state to)
+{
+    session->state = machine_move(states, "session", session->id, session->state, to);
+}
+
+size_t session_count(void)
+{
+    return count;
+}
+
+const struct peer *session_peer(const struct session *session)
+{
+    return &session->peer;
+}
+
+struct conn *session_conn(const struct session *session)
+{
+    return session->conn;
+}
+
+void session_set_idle(struct session *session)
+{
+    session->ticket = NULL;
+    session->call = NULL;
+    move(session, IDLE);
+}
+
+void session_keep_hold(struct session *session, uint64_t id)
+{
+    size_t size = session->holds.size;
+    if (size < MOST_HOLDS * sizeof id)
+        buf_add(&session->holds, &id, sizeof id);
+    if (size == session->holds.size) /* it still has its grace period */
+        holds_release(id, true);
+}
+
+static void release_hold(struct session *session, uint64_t id)
+{
+    uint64_t *ids = (uint64_t *)session->holds.data;
+    size_t held = session->holds.size / sizeof id;
+    for (size_t i = held; i-- > 0;) {
+        if (ids[i] == id) {
+            ids[i] = ids[held - 1];
+            session->holds.size -= sizeof id;
+            holds_release(id, true);
+            return;
+        }
+    }
+}
+
+static bool greet(struct session *session, const Wire__Frame *frame, struct arena *arena,
+                  struct error *error)
+{
+    if (frame->body_case != WIRE__FRAME__BODY_HELLO)
+        return fail(error, ERR_PROTOCOL, "the first frame must be hello, not %s",
+                    frame_name(frame));
+    if (!hello_check(frame->hello, error))
+        return false;
+    struct strings features = strings_split(arena, "modules commands groups", ' ');
+    call_list_methods(arena, &features);
+    Wire__Hello hello = hello_message();
+    hello.features = features.items;
+    hello.n_features = features.count;
+    move(session, IDLE);
+    conn_send(session->conn, &hello.base, NULL);
+    return true;
+}
+
+static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *arena,
+                     struct error *error)
+{
+    if (session->state == GREETING)
+        return greet(session, frame, arena, error);
+    if (frame->body_case == WIRE__FRAME__BODY_RELEASE) {
+        release_hold(session, frame->release->hold);
+    } else if (frame->body_case == WIRE__FRAME__BODY_BYPASS) {
+        count_uncached(frame->bypass->uncached);
+    } else if (frame->body_case == WIRE__FRAME__BODY_STAMP_QUERY) {
+        Wire__StampReply reply = memo_answer(session->peer.user, frame->stamp_query, arena);
+        conn_send(session->conn, &reply.base, NULL);
+    } else if (session->state == REQUESTING) {
+        return ticket_handle(session->ticket, frame, error);
+    } else if (session->state == IDLE && frame->body_case == WIRE__FRAME__BODY_ACQUIRE) {
+        move(session, REQUESTING);
+        return ticket_open(&session->ticket, session, frame->acquire, arena, error);
+    } else if (session->state == IDLE && frame->body_case == WIRE__FRAME__BODY_CALL) {
+        move(session, CALLING);
+        return call_open(&session->call, session, frame->call, arena, error);
+    } else {
+        return fail(error, ERR_PROTOCOL, "a frame of the kind %s was not expected",
+                    frame_name(frame));
+    }
+    return true;
+}
+
+static void on_frame(void *data, Wire__Frame *frame, struct arena *arena)
+{
+    struct session *session = data;
+    struct error error;
+    if (dispatch(session, frame, arena, &error))
+        return;
+    log_warning("dropping pid %d of %s: %s", session->peer.pid, session->peer.scope, error.message);
+    counters[COUNTER_refused]++;
+    conn_refuse(session->conn, &error);
+}
+
+static void on_closed(void *data)
+{
+    struct session *session = data;
+    if (session->ticket)
+        ticket_end(session->ticket);
+    if (session->call)
+        call_orphan(session->call);
+    const uint64_t *ids = (const uint64_t *)session->holds.data;
+    for (size_t i = 0; i < session->holds.size / sizeof *ids; i++)
+        holds_release(ids[i], true);
+    buf_free(&session->holds);
+    DL_DELETE(sessions, session);
+    count--;
+    free(session);
+}
+
+void session_turn_away(int socket, const struct error *why)
+{
+    struct channel channel = {.fd = socket};
+    Wire__Error message = error_message(why);
+    struct error ignored;
+    if (channel_queue(&channel, &message.base, NULL, &ignored))
+        channel_flush(&channel, &ignored);
+    channel_close(&channel);
+    counters[COUNTER_refused]++;
+}
+
+static bool has_room_for(const struct peer *peer, struct error *error)
+{
+    /* Some descriptors are kept back, so that those who are in can still be served. */
+    struct rlimit files = {RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    uint64_t most = files.rlim_cur -
+                    (files.rlim_cur > 2 * KEPT_DESCRIPTORS ? KEPT_DESCRIPTORS : files.rlim_cur / 2);
+    if (count >= most)
+        return fail(error, ERR_LIMIT,
+                    "the daemon has %zu connections, and too many open files "
+                    "to take more",
+                    count);
+    if (count >= or_unlimited(settings->max_connections))
+        return fail(error, ERR_LIMIT, "the daemon has %zu connections, which is max-connections",
+                    count);
+    uint64_t own = 0, allowed = or_unlimited(settings->max_connections_per_user);
+    for (const struct session *other = sessions; other && count >= allowed; other = other->next)
+        own += other->peer.user == peer->user;
+    return own < allowed || fail(error, ERR_LIMIT,
+                                 "this user has %" PRIu64 " connections, which is "
+                                 "max-connections-per-user",
+                                 own);
+}
+
+void session_open(int socket, const char *tenant)
+{
+    static const struct conn_handlers handlers = {on_frame, on_closed};
+    struct error error;
+    struct session *session = calloc(1, sizeof *session);
+    if (!(session || fail_memory(&error)) ||
+        !access_identify(socket, tenant, &session->peer, &error) ||
+        !has_room_for(&session->peer, &error)) {
+        log_debug("refusing a connection: %s", error.message);
+        session_turn_away(socket, &error);
+        free(session);
+    } else if (!(session->conn = conn_open(socket, &handlers, session))) {
+        free(session);
+    } else {
+        session->id = ++counters[COUNTER_connections];
+        DL_APPEND(sessions, session);
+        count++;
+    }
+}
+
+void session_close_all(void)
+{
+    for (struct session *session = sessions; session; session = session->next)
+        conn_close(session->conn);
+}
+
+void session_tick(void)
+{
+    for (struct session *session = sessions; session; session = session->next) {
+        if (conn_stalled_for(session->conn) > (int64_t)settings->stall_timeout) {
+            log_warning("dropping pid %d of %s: it stalled", session->peer.pid,
+                        session->peer.scope);
+            conn_close(session->conn);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+#include "daemon/store/catalog.h"
+
+#include "daemon/log.h"
+#include "daemon/store/index.h"
+#include "daemon/store/policy.h"
+#include "proto/base/clock.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+static int64_t part_id(bytes_t list, size_t index)
+{
+    uint64_t id;
+    memcpy(&id, list.data + index * sizeof id, sizeof id);
+    return (int64_t)le64toh(id);
+}
+
+/* Returns the part's id, and adds to `*size` if it is new. */
+static int64_t use_part(struct db *db, bytes_t part, const struct digest *digest, uint64_t *size)
+{
+    bytes_t name = bytes_of(digest, DIGEST_SIZE);
+    int64_t id = db_number(db, "SELECT id FROM parts WHERE digest = ?", "b", name);
+    if (!id) {
+        id = db_number(db, "INSERT INTO parts (digest, data) VALUES (?, ?) RETURNING id", "bb",
+                       name, part);
+        *size += part.len;
+    }
+    db_run(db, "INSERT INTO part_uses VALUES (?, 1) ON CONFLICT DO UPDATE SET uses = uses + 1", "i",
+           id);
+    return id;
+}
+
+/* Makes room among the entries with this key. Returns whether the one replaced was pinned. */
+static bool displace(struct db *db, const struct entry *entry, bytes_t identity)
+{
+    bytes_t key = bytes_of(&entry->key, DIGEST_SIZE);
+    int64_t same = db_number(db,
+                             "SELECT id FROM entries INDEXED BY entries_by_key"
+                             " WHERE key = ? AND scope = ? AND identity = ?",
+                             "btb", key, entry->scope, identity);
+    bool pinned = same && db_number(db, "SELECT pinned FROM entries WHERE id = ?", "i", same);
+    int64_t gone = same ? same
+                        : db_number(db,
+                                    "SELECT id FROM entries INDEXED BY entries_by_key"
+                                    " WHERE key = ? AND scope = ?"
+                                    " ORDER BY pinned DESC, used_ms DESC LIMIT 1 OFFSET ?",
+                                    "bti", key, entry->scope, (int64_t)MAX_VARIANTS - 1);
+    if (gone)
+        catalog_remove(db, gone);
+    return pinned;
+}
+
+void catalog_insert(struct db *db, const struct entry *entry)
+{
+    struct arena arena = {0};
+    Wire__Entry wire = *entry->wire;
+    Wire__Product product = *wire.product;
+    uint64_t *ids = arena_array(&arena, product.n_manifest, sizeof *ids);
+    uint64_t size = entry_output_bytes(entry);
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (size_t i = 0; ids && i < product.n_manifest; i++) {
+        struct digest digest = digest_of(product.manifest[i].data, product.manifest[i].len);
+        hasher_field(&hasher, &digest, sizeof digest);
+        ids[i] = htole64(use_part(db, product.manifest[i], &digest, &size));
+    }
+    struct digest manifest = hasher_finish(&hasher);
+    bytes_t identity = bytes_of(&manifest, sizeof manifest);
+    bytes_t parts = bytes_of(ids, product.n_manifest * sizeof *ids);
+    product.n_manifest = 0;
+    wire.product = &product;
+    bytes_t body = message_pack(&arena, &wire.base);
+    if (arena.failed)
+        db_out_of_memory(db);
+
+    bool pinned = displace(db, entry, identity);
+    int64_t now = wall_ms();
+    db_run(db, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+           "ibtbittiiiiiii", entry->id, bytes_of(&entry->key, DIGEST_SIZE), entry->scope, identity,
+           (int64_t)wire.request->kind, wire.label, request_program(wire.request), size + body.len,
+           product.cost_ms, product.peak_memory, now, now, now + policy_credit(product.cost_ms),
+           (int64_t)pinned);
+    db_run(db, "INSERT INTO bodies VALUES (?, ?, ?)", "ibb", entry->id, body, parts);
+    index_changed(db, &entry->key);
+    arena_free(&arena);
+}
+
+/* The digests are checked because SQLite does not notice a changed byte inside a value, and a
+ * manifest that has lost a row would match more than it should. */
+static bool load_manifest(struct db *db, struct entry *entry, bytes_t parts, bytes_t identity)
+{
+    Wire__Product *product = entry->wire->product;
+    size_t count = parts.len / sizeof(uint64_t);
+    product->manifest = arena_array(&entry->arena, count, sizeof *product->manifest);
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (product->n_manifest = 0; product->n_manifest < count; product->n_manifest++) {
+        sqlite3_stmt *query = db_query(db, "SELECT data FROM parts WHERE id = ?", "i",
+                                       part_id(parts, product->n_manifest));
+        if (!db_row(db, query))
+            return false;
+        bytes_t part = db_bytes(query, 0);
+        part.data = arena_copy(&entry->arena, part.data, part.len);
+        if (entry->arena.failed)
+            return false;
+        product->manifest[product->n_manifest] = part;
+        struct digest digest = digest_of(part.data, part.len);
+        hasher_field(&hasher, &digest, sizeof digest);
+    }
+    struct digest manifest = hasher_finish(&hasher);
+    return identity.len == DIGEST_SIZE && digest_equal(&manifest, identity.data);
+}
+
+struct entry *catalog_load(struct db *db, uint64_t id)
+{
+    sqlite3_stmt *query = db_query(db,
+                                   "SELECT scope, used_ms, entry, parts, identity, key"
+                                   " FROM entries JOIN bodies USING (id) WHERE id = ?",
+                                   "i", id);
+    if (!db_row(db, query))
+        return NULL;
+    struct entry *entry = entry_new(db_text(query, 0));
+    if (!entry) {
+        db_out_of_memory(db);
+        return NULL;
+    }
+    entry->id = id;
+    entry->used_ms = sqlite3_column_int64(query, 1);
+    entry->wire = message_unpack(&entry->arena, &wire__entry__descriptor, db_bytes(query, 2));
+    struct error error;
+    bytes_t key = db_bytes(query, 5);
+    if (entry_check(entry->wire, &error) &&
+        load_manifest(db, entry, db_bytes(query, 3), db_bytes(query, 4)) &&
+        entry_finish(entry, &error) && key.len == DIGEST_SIZE &&
+        digest_equal(&entry->key, key.data))
+        return entry;
+    if (entry->arena.failed)
+        db_out_of_memory(db);
+    else if (!db->failure)
+        log_warning("the index's entry %016" PRIx64 " is damaged, and is removed", id);
+    catalog_remove(db, id);
+    entry_unref(entry);
+    return NULL;
+}
+
+void catalog_remove(struct db *db, uint64_t id)
+{
+    sqlite3_stmt *query = db_query(db,
+                                   "SELECT key, parts FROM entries LEFT JOIN bodies USING (id)"
+                                   " WHERE id = ?",
+                                   "i", id);
+    if (!db_row(db, query))
+        return;
+    bytes_t key = db_bytes(query, 0), parts = db_bytes(query, 1);
+    if (key.len == DIGEST_SIZE)
+        index_changed(db, key.data);
+    for (size_t i = 0; i < parts.len / sizeof(uint64_t); i++) {
+        int64_t part = part_id(parts, i);
+        if (db_number(db, "UPDATE part_uses SET uses = uses - 1 WHERE id = ? RETURNING uses", "i",
+                      part) <= 0) {
+            db_run(db, "DELETE FROM part_uses WHERE id = ?", "i", part);
+            db_run(db, "DELETE FROM parts WHERE id = ?", "i", part);
+        }
+    }
+    sqlite3_reset(query);
+    db_run(db,
+           "INSERT OR REPLACE INTO retired SELECT id, scope, size, used_ms FROM entries"
+           " WHERE id = ?",
+           "i", id);
+    db_run(db, "DELETE FROM entries WHERE id = ?", "i", id);
+    db_run(db, "DELETE FROM bodies WHERE id = ?", "i", id);
+}
+
+void catalog_retire(struct db *db, const struct entry *entry)
+{
+    db_run(db, "INSERT INTO retired VALUES (?, ?, ?, ?)", "itii", entry->id, entry->scope,
+           entry_output_bytes(entry), wall_ms());
+}

@@ -1,0 +1,21 @@
+/* Entries into and out of the index. Index thread, within a task. */
+#ifndef DAEMON_STORE_CATALOG_H
+#define DAEMON_STORE_CATALOG_H
+
+#include "daemon/store/db.h"
+#include "daemon/store/entry.h"
+
+/* Its folder must be in place. It replaces an entry with the same key, scope and manifest, and
+ * pushes out the least recently used beyond MAX_VARIANTS. */
+void catalog_insert(struct db *db, const struct entry *entry);
+
+/* A new reference. NULL if there is none; a row that cannot be understood is removed. */
+struct entry *catalog_load(struct db *db, uint64_t id);
+
+/* Removes the row. The folder is retired: it goes once its paths are out of use. */
+void catalog_remove(struct db *db, uint64_t id);
+
+/* For a folder that was never an entry, such as an uncached result's. */
+void catalog_retire(struct db *db, const struct entry *entry);
+
+#endif

@@ -1,0 +1,99 @@
+#include "daemon/store/folders.h"
+
+#include "daemon/store/scopes.h"
+#include "proto/base/files.h"
+#include "proto/look.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct path folder_staging_path(const struct entry *entry)
+{
+    return home_path("tmp/entry-%016" PRIx64, entry->id);
+}
+
+static bool stage_output(struct entry *entry, Wire__Output *output, int from, uint64_t limit,
+                         struct error *error)
+{
+    struct digest *digest = arena_alloc(&entry->arena, sizeof *digest);
+    if (!digest)
+        return fail_memory(error);
+    if (look_at(from, "", AT_EMPTY_PATH).type != LOOK_FILE)
+        return fail(error, ERR_INVALID, "%s is not a regular file", output->name);
+    output->mode &= 0777;
+    output->digest = bytes_of(digest, sizeof *digest);
+    char path[PATH_MAX];
+    path_format(path, "%s/%s", folder_staging_path(entry).text, output->name);
+    int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444);
+    if (to >= 0 && digest_fd(from, to, limit, digest, &output->size))
+        return close(to) == 0 || fail_errno(error, "write %s", output->name);
+    close_fd(&to);
+    if (errno == EFBIG && output->size > limit)
+        return fail(error, ERR_LIMIT, "%s takes the outputs past max-output-size", output->name);
+    return fail_errno(error, "write %s", output->name);
+}
+
+bool folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,
+                  struct error *error)
+{
+    if (!make_folders(home_path("tmp").text, 0700, error) ||
+        !make_folders(folder_staging_path(entry).text, 0755, error))
+        return false;
+    for (size_t i = 0; i < outputs->count; i++) {
+        Wire__Output *output = entry->wire->product->outputs[i];
+        if (!stage_output(entry, output, outputs->fds[i], limit, error))
+            return false;
+        limit -= output->size;
+    }
+    return true;
+}
+
+bool folder_commit(const struct entry *entry, struct error *error)
+{
+    struct path path = home_entry_path(entry->scope, entry->id);
+    return scope_prepare(entry->scope, error) &&
+           (rename(folder_staging_path(entry).text, path.text) == 0 ||
+            fail_errno(error, "move to %s", path.text));
+}
+
+void folder_discard(const struct entry *entry)
+{
+    struct error ignored; /* the sweep at the next start gets what is left */
+    remove_tree(folder_staging_path(entry).text, &ignored);
+    remove_tree(home_entry_path(entry->scope, entry->id).text, &ignored);
+}
+
+bool folder_open(const struct entry *entry, struct descriptors *outputs, struct error *error)
+{
+    const Wire__Product *product = entry->wire->product;
+    for (outputs->count = 0; outputs->count < product->n_outputs; outputs->count++) {
+        char path[PATH_MAX];
+        const char *name = product->outputs[outputs->count]->name;
+        path_format(path, "%s/%s", home_entry_path(entry->scope, entry->id).text, name);
+        if ((outputs->fds[outputs->count] = open_to_hash(path)) < 0) {
+            descriptors_close(outputs);
+            return errno == ENOENT ? fail(error, ERR_INVALID, "%s is missing", name)
+                                   : fail_errno(error, "open %s", name);
+        }
+    }
+    return true;
+}
+
+bool folder_verify(const struct entry *entry, struct error *error)
+{
+    struct descriptors outputs;
+    bool ok = folder_open(entry, &outputs, error);
+    for (size_t i = 0; ok && i < outputs.count; i++) {
+        const Wire__Output *output = entry->wire->product->outputs[i];
+        struct digest digest;
+        uint64_t size;
+        if (!digest_fd(outputs.fds[i], -1, output->size, &digest, &size) ||
+            !digest_equal(&digest, output->digest.data))
+            ok = fail(error, ERR_INVALID, "%s was altered", output->name);
+    }
+    descriptors_close(&outputs);
+    return ok;
+}

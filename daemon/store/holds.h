@@ -1,0 +1,18 @@
+/* Which entries are in use, and when each was last used. */
+#ifndef DAEMON_STORE_HOLDS_H
+#define DAEMON_STORE_HOLDS_H
+
+#include "daemon/store/db.h"
+
+/* Loop thread. An id may be held many times. A release after use starts a grace period. */
+bool holds_take(uint64_t id);
+void holds_release(uint64_t id, bool used);
+void holds_count_hit(uint64_t id); /* of one that is held */
+
+bool holds_contain(uint64_t id); /* any thread */
+
+/* Moves the uses since the last call into `changes` (loop thread), for holds_save(). */
+void holds_take_changes(struct buf *changes);
+void holds_save(struct db *db, const struct buf *changes);
+
+#endif

@@ -1,0 +1,155 @@
+#include "daemon/store/index.h"
+
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "daemon/store/hot.h"
+#include "daemon/store/index_file.h"
+#include "daemon/store/store.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+struct index_change {
+    struct digest key;
+    struct index_change *next;
+};
+
+static struct db connection;
+static struct task *running;
+
+static pthread_t thread;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t submitted = PTHREAD_COND_INITIALIZER;
+static struct task *waiting, *finished; /* under the mutex */
+static bool closing;                    /* under the mutex */
+
+static uv_async_t wake;
+static size_t outstanding;
+static struct error no_memory = {ERR_MEMORY, .message = "out of memory"};
+
+void index_changed(struct db *db, const void *key)
+{
+    struct index_change *change = malloc(sizeof *change);
+    if (!change) {
+        db_out_of_memory(db);
+        return;
+    }
+    memcpy(&change->key, key, DIGEST_SIZE);
+    LL_PREPEND(running->changes, change);
+}
+
+static void run_task(struct task *task, struct db *db)
+{
+    running = task;
+    db->failure = 0;
+    if ((task->verify || !db->connection) && !index_file_verify(db, &task->reopened)) {
+        task->evicted = db->error.code == ERR_BUSY;
+        db_fail(db);
+    } else {
+        db_run(db, "BEGIN", "");
+        task->run(task, db);
+        db_reset(db);
+        db_run(db, "COMMIT", "");
+    }
+    if (!db->failure)
+        return;
+    task->error = malloc(sizeof *task->error);
+    if (task->error)
+        *task->error = db->error;
+    else
+        task->error = &no_memory;
+    index_file_recover(db);
+}
+
+static void *serve(void *unused)
+{
+    pthread_mutex_lock(&mutex);
+    while (waiting || !closing) {
+        struct task *task = waiting;
+        if (!task) {
+            pthread_cond_wait(&submitted, &mutex);
+            continue;
+        }
+        DL_DELETE(waiting, task);
+        pthread_mutex_unlock(&mutex);
+        run_task(task, &connection);
+        pthread_mutex_lock(&mutex);
+        DL_APPEND(finished, task);
+        uv_async_send(&wake);
+    }
+    pthread_mutex_unlock(&mutex);
+    return unused;
+}
+
+static void end_task(struct task *task)
+{
+    struct index_change *change, *next;
+    LL_FOREACH_SAFE (task->changes, change, next) {
+        hot_forget(&change->key);
+        free(change);
+    }
+    if (task->reopened)
+        store_reopened();
+    if (task->evicted)
+        daemon_stop("another daemon has taken the cache folder");
+    struct error *error = task->error;
+    task->done(task, error);
+    if (error != &no_memory)
+        free(error);
+}
+
+static void on_wake(uv_async_t *handle)
+{
+    pthread_mutex_lock(&mutex);
+    struct task *tasks = finished, *task, *next;
+    finished = NULL;
+    pthread_mutex_unlock(&mutex);
+    DL_FOREACH_SAFE (tasks, task, next) {
+        end_task(task);
+        if (--outstanding == 0)
+            uv_unref((uv_handle_t *)handle);
+    }
+}
+
+void index_submit(struct task *task)
+{
+    *task = (struct task){task->run, task->done, task->verify};
+    outstanding++;
+    uv_ref((uv_handle_t *)&wake);
+    pthread_mutex_lock(&mutex);
+    DL_APPEND(waiting, task);
+    pthread_mutex_unlock(&mutex);
+    pthread_cond_signal(&submitted);
+}
+
+bool index_open(void (*load)(struct db *db), struct error *error)
+{
+    if (!index_file_open(&connection)) {
+        *error = connection.error;
+        return false;
+    }
+    load(&connection);
+    db_reset(&connection);
+    if (connection.failure) {
+        log_warning("%s", connection.error.message);
+        index_file_recover(&connection);
+    }
+    int result = -uv_async_init(uv_default_loop(), &wake, on_wake);
+    if (!result) {
+        uv_unref((uv_handle_t *)&wake);
+        result = pthread_create(&thread, NULL, serve, NULL);
+    }
+    errno = result;
+    return !result || fail_errno(error, "start the index's thread");
+}
+
+void index_close(void)
+{
+    pthread_mutex_lock(&mutex);
+    closing = true;
+    pthread_cond_signal(&submitted);
+    pthread_mutex_unlock(&mutex);
+    pthread_join(thread, NULL);
+    db_close(&connection);
+}

@@ -1,0 +1,108 @@
+#include "daemon/store/index_file.h"
+
+#include "daemon/log.h"
+#include "daemon/store/home.h"
+#include "daemon/store/schema.h"
+#include "proto/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INDEX "private/index.db"
+#define RESERVE "private/reserve"
+
+enum {
+    RESERVE_BYTES = 1 << 20
+};
+
+static ino_t opened;
+
+static bool is_corrupt(const struct db *db)
+{
+    return db->failure == SQLITE_CORRUPT || db->failure == SQLITE_NOTADB;
+}
+
+static bool is_full(const struct db *db)
+{
+    return db->failure && (db->error.system == ENOSPC || db->error.system == EDQUOT);
+}
+
+static void set_aside(struct db *db)
+{
+    struct path aside = home_path(INDEX ".corrupt");
+    log_error("the index is corrupt (%s); it is set aside as %s, and entries will be rebuilt",
+              db->error.message, aside.text);
+    db_close(db);
+    rename(home_path(INDEX).text, aside.text);
+    unlink(home_path(INDEX "-wal").text);
+}
+
+/* Deleting rows takes room too, so some is kept back for when the disk is full. */
+static void keep_reserve(void)
+{
+    struct path path = home_path(RESERVE);
+    if (!access(path.text, F_OK) || home_free_bytes() < 8 * RESERVE_BYTES)
+        return;
+    int fd = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0 && posix_fallocate(fd, 0, RESERVE_BYTES))
+        unlink(path.text);
+    close_fd(&fd);
+}
+
+static bool try_open(struct db *db)
+{
+    struct path path = home_path(INDEX);
+    struct stat status;
+    if (!schema_open(db, path.text, schema_migrations, schema_version))
+        return false;
+    /* Touches each table, so that damage or a foreign file shows now. */
+    db_script(db,
+              "SELECT 1 FROM entries LIMIT 1; SELECT 1 FROM bodies LIMIT 1;"
+              "SELECT 1 FROM parts LIMIT 1; SELECT 1 FROM retired LIMIT 1; SELECT * FROM usage");
+    if (db->failure == SQLITE_ERROR)
+        db->failure = SQLITE_CORRUPT;
+    if (db->failure)
+        db_close(db);
+    opened = stat(path.text, &status) ? 0 : status.st_ino;
+    return !db->failure;
+}
+
+bool index_file_open(struct db *db)
+{
+    if (try_open(db))
+        return true;
+    bool curable = is_corrupt(db) || is_full(db);
+    index_file_recover(db);
+    return curable && try_open(db);
+}
+
+bool index_file_verify(struct db *db, bool *reopened)
+{
+    if (!home_restore(&db->error) && (db->error.code == ERR_BUSY || !db->connection))
+        return false;
+    struct stat status;
+    if (db->connection &&
+        (stat(home_path(INDEX).text, &status) ? errno == ENOENT : status.st_ino != opened)) {
+        log_warning("the index was removed or replaced; opening it again");
+        db_close(db);
+    }
+    *reopened = !db->connection && index_file_open(db);
+    keep_reserve();
+    return db->connection;
+}
+
+void index_file_recover(struct db *db)
+{
+    if (db->connection && !sqlite3_get_autocommit(db->connection) &&
+        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
+        db_close(db);
+    if (is_corrupt(db))
+        set_aside(db);
+    if (is_full(db))
+        unlink(home_path(RESERVE).text);
+    if (is_full(db) && db->connection) /* the log can then be written from its start again */
+        sqlite3_wal_checkpoint(db->connection, NULL);
+}

@@ -1,0 +1,116 @@
+#include "daemon/store/publish.h"
+
+#include "daemon/config/settings.h"
+#include "daemon/daemon.h"
+#include "daemon/pause.h"
+#include "daemon/store/catalog.h"
+#include "daemon/store/evict.h"
+#include "daemon/store/folders.h"
+#include "daemon/store/holds.h"
+#include "daemon/store/store.h"
+
+#include <stdlib.h>
+
+struct publication {
+    uv_work_t work;
+    struct task task;
+    struct entry *entry;
+    struct descriptors outputs;
+    uint64_t limit;
+    bool listed, failed;
+    struct error error;
+    published_fn *done;
+    void *data;
+};
+
+static void finish(uv_work_t *work, int status)
+{
+    (void)status;
+    struct publication *publication = container_of(work, struct publication, work);
+    if (publication->failed) {
+        error_prefix(&publication->error, "store %s", publication->entry->wire->label);
+        publication->done(publication->data, NULL, &publication->error);
+    } else {
+        publication->done(publication->data, publication->entry, NULL);
+    }
+    holds_release(publication->entry->id, false);
+    entry_unref(publication->entry);
+    free(publication);
+    evict_start(NULL, NULL);
+}
+
+static void discard(uv_work_t *work)
+{
+    folder_discard(container_of(work, struct publication, work)->entry);
+}
+
+static void commit(struct task *task, struct db *db)
+{
+    struct publication *publication = container_of(task, struct publication, task);
+    if (db->failure)
+        return;
+    if (!folder_commit(publication->entry, &db->error))
+        db_fail(db);
+    pause_point("after-rename");
+    (publication->listed ? catalog_insert : catalog_retire)(db, publication->entry);
+    pause_point("before-commit");
+}
+
+static void after_commit(struct task *task, const struct error *error)
+{
+    struct publication *publication = container_of(task, struct publication, task);
+    if (error) {
+        publication->failed = true;
+        publication->error = *error;
+        uv_queue_work(uv_default_loop(), &publication->work, discard, finish);
+    } else {
+        pause_point("after-commit");
+        finish(&publication->work, 0);
+    }
+}
+
+static void stage(uv_work_t *work)
+{
+    struct publication *publication = container_of(work, struct publication, work);
+    pause_point("before-publish");
+    publication->failed = !folder_stage(publication->entry, &publication->outputs,
+                                        publication->limit, &publication->error) ||
+                          !entry_finish(publication->entry, &publication->error);
+    descriptors_close(&publication->outputs);
+    if (publication->failed)
+        discard(work);
+    pause_point("after-copy");
+}
+
+static void after_stage(uv_work_t *work, int status)
+{
+    struct publication *publication = container_of(work, struct publication, work);
+    if (publication->failed)
+        finish(work, status);
+    else
+        store_submit(&publication->task);
+}
+
+void store_publish(const Wire__Entry *wire, const char *scope, struct descriptors *outputs,
+                   bool listed, published_fn *done, void *data)
+{
+    struct publication *publication = malloc(sizeof *publication);
+    struct entry *entry = publication ? entry_new(scope) : NULL;
+    if (!entry || !(entry->wire = message_copy(&entry->arena, &wire->base)) ||
+        !holds_take(entry->id)) {
+        descriptors_close(outputs);
+        entry_unref(entry);
+        free(publication);
+        done(data, NULL, &(struct error){ERR_MEMORY, .message = "out of memory"});
+        return;
+    }
+    *publication = (struct publication){.task = {commit, after_commit, true},
+                                        .entry = entry,
+                                        .outputs = *outputs,
+                                        .limit = or_unlimited(settings->max_output_size),
+                                        .listed = listed,
+                                        .done = done,
+                                        .data = data};
+    outputs->count = 0;
+    uv_queue_work(uv_default_loop(), &publication->work, stage, after_stage);
+}
