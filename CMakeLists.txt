@@ -10,7 +10,11 @@ include(GNUInstallDirs)
 include(cmake/Compile.cmake)
 
 add_subdirectory(proto)
+add_subdirectory(daemon)
 add_subdirectory(client)
+include(cmake/Install.cmake)
+# Each of these adds its own files to the installation.
+kerncache_add_parts(conf docs systemd)
 if(KERNCACHE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,61 @@
+/* kerncache: the front, which has the commands that a hit waits for and executes the rest. */
+#include "client/cli/cli.h"
+#include "client/cli/launcher/launcher.h"
+#include "proto/base/text.h"
+#include "proto/layout.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define FRONT(run) run
+#define TOOLS(run) NULL
+const struct command commands[] = {
+#define COMMAND(name, program, usage, summary, options) \
+    {#name, usage, summary, options, program(command_##name)},
+#include "client/cli/commands.def"
+    {0},
+};
+
+static void print_overview(FILE *to)
+{
+    fprintf(to, "Usage: kerncache COMMAND [ARGUMENT]...\n"
+                "       kerncache COMPILER [ARGUMENT]...\n\n"
+                "Compiles kernel modules once, and serves them to every process on this node.\n\n"
+                "Commands:\n");
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(to, "  %-12s %s\n", command->name, command->summary);
+    fprintf(to, "\n'kerncache COMMAND --help' describes one. '--version' prints the release.\n");
+}
+
+static int run_in_tools(char **argv)
+{
+    char path[PATH_MAX];
+    struct error error;
+    if (layout_path(path, LAYOUT_TOOLS, &error)) {
+        execv(path, argv);
+        error_set_errno(&error, "run %s", path);
+    }
+    return cli_fail(&error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc && !starts_with(path_name(argv[0]), "kerncache")) /* a link named after a compiler */
+        return launcher_main(argc, argv, true);
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    const struct command *command = command_find(argv[1]);
+    if (command)
+        return command->run ? command_call(command, argc - 1, argv + 1) : run_in_tools(argv);
+    if (matches_any(argv[1], (const char *[]){"--help", "-h", "help", NULL}))
+        print_overview(stdout);
+    else if (!strcmp(argv[1], "--version"))
+        printf("kerncache %s\n", KERNCACHE_VERSION);
+    else if (argv[1][0] == '-')
+        return cli_usage("option '%s' is unknown", argv[1]);
+    else
+        return launcher_main(argc - 1, argv + 1, false);
+    return EXIT_OK;
+}

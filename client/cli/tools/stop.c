@@ -1,0 +1,33 @@
+/* kerncache stop */
+#include "admin.pb-c.h"
+#include "client/cli/cli.h"
+#include "client/lib/call.h"
+#include "proto/base/clock.h"
+
+#include <poll.h>
+
+enum {
+    EXIT_MS = 30 * 1000
+};
+
+int command_stop(int argc, char **argv)
+{
+    if (argc > 1)
+        return cli_usage("'%s' was not expected", argv[1]);
+    struct arena arena = {0};
+    struct error error;
+    struct descriptors exited = {0};
+    kc_client *client = kc_client_new(NULL);
+    Admin__Empty empty = ADMIN__EMPTY__INIT;
+    struct call call = {"stop", &empty.base, &admin__empty__descriptor, .receive = &exited,
+                        .no_start = true};
+    bool ok =
+        client_call(client, &call, &arena, &error) &&
+        (!exited.count ||
+         patience_wait((struct patience){now_ms() + EXIT_MS, -1}, exited.fds[0], POLLIN, &error) ||
+         fail_within(&error, "wait for the daemon to exit"));
+    descriptors_close(&exited);
+    kc_client_free(client);
+    arena_free(&arena);
+    return ok ? EXIT_OK : cli_fail(&error);
+}
