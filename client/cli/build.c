@@ -2,6 +2,7 @@
 #include "client/cli/cli.h"
 #include "client/cli/json.h"
 #include "client/cli/waiting.h"
+#include "client/kernel/request/profile.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/base/units.h"
@@ -15,7 +16,8 @@
 struct options {
     const char *name, *compiler, *input_name;
     int timeout;
-    bool json;
+    bool json, profile;
+    unsigned profiled_languages;
     int first_source, first_flag; /* in argv; the "--" is between */
     int source_end;
 };
@@ -30,10 +32,13 @@ static const char *input_name_for(const char *language)
 
 static int parse(int argc, char **argv, struct options *options)
 {
-    static const struct option known[] = {
-        {"compiler", required_argument, NULL, 'c'}, {"name", required_argument, NULL, 'n'},
-        {"language", required_argument, NULL, 'l'}, {"timeout", required_argument, NULL, 't'},
-        {"json", no_argument, NULL, 'j'},           {0}};
+    static const struct option known[] = {{"compiler", required_argument, NULL, 'c'},
+                                          {"name", required_argument, NULL, 'n'},
+                                          {"language", required_argument, NULL, 'l'},
+                                          {"timeout", required_argument, NULL, 't'},
+                                          {"json", no_argument, NULL, 'j'},
+                                          {"profile", optional_argument, NULL, 'p'},
+                                          {0}};
     int end = 1;
     while (end < argc && strcmp(argv[end], "--"))
         end++;
@@ -62,6 +67,11 @@ static int parse(int argc, char **argv, struct options *options)
             break;
         case 'j':
             options->json = true;
+            break;
+        case 'p':
+            options->profile = true;
+            if (!profile_parse(optarg ? optarg : "all", &options->profiled_languages, &error))
+                return cli_usage("--profile: %s", error.message);
             break;
         default:
             return optopt && optopt != '-' && !starts_with(argv[optind - 1], "--")
@@ -121,6 +131,8 @@ int command_build(int argc, char **argv)
     for (int i = options.first_flag; i < argc; i++)
         kc_request_add(request, KC_FLAG, argv[i]);
     struct error error;
+    if (options.profile && !profile_add(request, options.profiled_languages, &error))
+        status = cli_fail(&error);
     for (int i = options.first_source; i < options.source_end && !status; i++) {
         if (strcmp(argv[i], "-"))
             kc_request_add(request, KC_SOURCE_FILE, argv[i]);

@@ -1,5 +1,7 @@
 #include "client/kernel/cli/common.h"
 
+#include "client/cli/json.h"
+#include "client/cli/waiting.h"
 #include "proto/base/text.h"
 
 #include <getopt.h>
@@ -49,21 +51,60 @@ static int parse(int argc, char **argv, struct plan *plan)
     return kernel_exit(!plan->arena.failed || fail_memory(kernel_error()));
 }
 
-static bool run(const struct plan *plan, kc_linker *linker)
+static kc_request *make_request(struct plan *plan, const json_t *report)
 {
-    if (kc_linker_set_prefix(linker, plan->prefix))
-        return false;
-    for (size_t i = 0; i < plan->headers.count; i++)
-        if (kc_linker_add_file(linker, plan->headers.items[i]))
-            return false;
-    json_t *report = kernel_json(kc_linker_json(linker));
-    bool ok = report && (!plan->out || kc_linker_write(linker, plan->out) == KC_OK);
-    if (ok && plan->json) {
-        json_dumpf(report, stdout, JSON_INDENT(2));
-        puts("");
+    const json_t *first = json_array_get(json_object_get(report, "kernels"), 0);
+    const char *name =
+        plan->out ? path_name(plan->out) : json_string_value(json_object_get(first, "name"));
+    size_t size = strlen(name) - (ends_with(name, ".h") || ends_with(name, ".c") ? 2 : 0);
+    kc_request *request = kc_request_module(arena_strndup(&plan->arena, name, size));
+    if (plan->compiler)
+        kc_request_add(request, KC_COMPILER, plan->compiler);
+    for (char **flag = plan->flags; *flag; flag++)
+        kc_request_add(request, KC_FLAG, *flag);
+    return request;
+}
+
+/* Adds the library's path and outcome to the report. Returns the path, or NULL. */
+static const char *build(struct plan *plan, kc_linker *linker, json_t *report)
+{
+    kc_request *request = make_request(plan, report);
+    const char *path = NULL;
+    if (kc_linker_fill_request(linker, request) == KC_OK) {
+        kc_client *client = kc_client_new(NULL);
+        kc_result *result = get_showing_progress(client, request, KC_DEFAULT_TIMEOUT);
+        fputs(kc_result_diagnostics(result, NULL), stderr);
+        if ((path = kc_result_shared_path(result, 0))) {
+            path = arena_strdup(&plan->arena, path);
+            json_object_set_new(report, "path", json_lossy(path));
+            json_object_set_new(report, "outcome",
+                                json_string(kc_outcome_name(kc_result_outcome(result))));
+        } else {
+            error_set(kernel_error(), (enum error_code)kc_result_status(result), "%s",
+                      kc_result_error(result));
+        }
+        kc_result_free(result);
+        kc_client_free(client);
     }
+    kc_request_free(request);
+    return path;
+}
+
+static int run(struct plan *plan, kc_linker *linker)
+{
+    bool ok = kc_linker_set_prefix(linker, plan->prefix) == KC_OK;
+    for (size_t i = 0; ok && i < plan->headers.count; i++)
+        ok = kc_linker_add_file(linker, plan->headers.items[i]) == KC_OK;
+    json_t *report = ok ? kernel_json(kc_linker_json(linker)) : NULL;
+    const char *path = NULL;
+    ok = report && (!plan->shared || (path = build(plan, linker, report))) &&
+         (!plan->out || kc_linker_write(linker, plan->out) == KC_OK);
+    if (ok && plan->json)
+        return json_print(report);
+    if (ok && path)
+        puts(path);
     json_decref(report);
-    return ok;
+    return kernel_exit(ok);
 }
 
 int command_link(int argc, char **argv)
@@ -72,7 +113,7 @@ int command_link(int argc, char **argv)
     int status = parse(argc, argv, &plan);
     if (status == EXIT_OK) {
         kc_linker *linker = kc_linker_new();
-        status = kernel_exit(run(&plan, linker));
+        status = run(&plan, linker);
         kc_linker_free(linker);
     }
     arena_free(&plan.arena);

@@ -1,6 +1,9 @@
+#include "admin.pb-c.h"
 #include "client/kernel/cli/common.h"
+#include "client/lib/call.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <kerncache/trace.h>
 
 struct plan {
@@ -8,6 +11,30 @@ struct plan {
     const char *output;
     bool daemon, json, strict;
 };
+
+/* Each span is named for what happened and to which module: "build saxpy.so". */
+static bool add_daemon(kc_trace *trace)
+{
+    struct arena arena = {0};
+    kc_client *client = kc_client_new(NULL);
+    Admin__Empty empty = ADMIN__EMPTY__INIT;
+    const struct call call = {"timeline", &empty.base, &admin__timeline__descriptor,
+                              .no_start = true};
+    const Admin__Timeline *timeline = client_call(client, &call, &arena, kernel_error());
+    bool ok = timeline;
+    for (size_t i = 0; ok && i < timeline->n_spans; i++) {
+        const Admin__Span *span = timeline->spans[i];
+        const char *name = arena_printf(&arena, "%s %s", span->what, span->label);
+        const char *detail =
+            arena_printf(&arena, "job %" PRIu64 ", for process %" PRIu32, span->job, span->pid);
+        ok = (!arena.failed || fail_memory(kernel_error())) &&
+             kc_trace_add_span(trace, "daemon", name, detail, (int64_t)(span->start_us * 1000),
+                               (int64_t)(span->duration_us * 1000)) == KC_OK;
+    }
+    kc_client_free(client);
+    arena_free(&arena);
+    return ok;
+}
 
 static bool check_complete(kc_trace *trace)
 {
@@ -27,6 +54,8 @@ static bool run(const struct plan *plan, kc_trace *trace)
     for (char **path = plan->paths; *path; path++)
         if (kc_trace_add_file(trace, *path))
             return false;
+    if (plan->daemon && !add_daemon(trace))
+        return false;
     if (plan->output && kc_trace_write_chrome(trace, plan->output))
         return false;
     const char *text = plan->json ? kc_trace_json(trace) : kc_trace_table(trace);

@@ -25,7 +25,7 @@ static int append(const char *data, size_t size, void *out)
 const char *json_result(struct buf *out, json_t *value)
 {
     buf_free(out);
-    if (!value || json_dump_callback(value, append, out, JSON_INDENT(2)))
+    if (!value || json_dump_callback(value, append, out, 0))
         out->failed = true;
     json_decref(value);
     return text_result(out);

@@ -136,3 +136,10 @@ kc_status kc_linker_write(kc_linker *linker, const char *out)
     return kernel_status(spares_inputs(linker, files[0].path, error) &&
                          spares_inputs(linker, files[1].path, error) && write_both(files, error));
 }
+
+kc_status kc_linker_fill_request(kc_linker *linker, kc_request *request)
+{
+    return kernel_status(resolve(linker, kernel_error()) &&
+                         library_request(&linker->library, &linker->variants, linker->source.data,
+                                         request, kernel_error()));
+}

@@ -96,5 +96,5 @@ Test(trace, a_bad_file_is_refused_and_adds_nothing)
         cr_expect_eq(add(cases[i].text), KC_E_INVALID);
         expect_within(kc_kernel_error(), cases[i].message);
     }
-    expect_within(kc_trace_json(trace), "\"scopes\": [],\n  \"dropped\": 0");
+    expect_within(kc_trace_json(trace), "\"scopes\": [], \"dropped\": 0");
 }
