@@ -33,11 +33,14 @@ struct kc__record {
     const char *name;
 };
 
+/* Record number N lies at ring[N % capacity]. */
 struct kc__thread {
-    struct kc__record *ring;
-    uint64_t capacity, next;         /* `next` is `written` modulo `capacity` */
-    uint64_t written, dropped;       /* only the thread changes these */
+    uint64_t written, dropped; /* only the thread changes these four */
+    uint64_t stop;             /* the number at which the ring was last seen to end or be full */
+    uintptr_t lap;             /* where number 0 would lie if the ring did not wrap */
     uint64_t saved, dropped_at_save; /* only a save changes these */
+    struct kc__record *ring;
+    uint64_t capacity;
     long id;
     struct kc__thread *older;
 };
@@ -146,10 +149,11 @@ static inline struct kc__thread *kc__thread_new(void)
     return kc__process.threads = thread;
 }
 
-KC__SHARED struct kc__thread *kc__thread_join(void);
-__attribute__((cold)) struct kc__thread *kc__thread_join(void)
+/* The slow path: returns the thread with room for a record, or counts a drop and returns NULL. */
+KC__SHARED struct kc__thread *kc__make_room(void);
+__attribute__((noinline)) struct kc__thread *kc__make_room(void)
 {
-    if (!kc__refused) {
+    if (!kc__this_thread && !kc__refused) {
         kc__take_lock();
         kc__start();
         if (kc__process.thread_count < kc__process.most_threads)
@@ -157,26 +161,35 @@ __attribute__((cold)) struct kc__thread *kc__thread_join(void)
         kc__refused = !kc__this_thread;
         kc__give_lock();
     }
-    if (kc__refused)
+    struct kc__thread *thread = kc__this_thread;
+    if (!thread) {
         __atomic_fetch_add(&kc__process.dropped, 1, __ATOMIC_RELAXED);
-    return kc__this_thread;
+        return NULL;
+    }
+    uint64_t full = __atomic_load_n(&thread->saved, __ATOMIC_ACQUIRE) + thread->capacity;
+    if (thread->written == full) {
+        __atomic_store_n(&thread->dropped, thread->dropped + 1, __ATOMIC_RELAXED);
+        return NULL;
+    }
+    uint64_t first = thread->written - thread->written % thread->capacity;
+    thread->stop = full < first + thread->capacity ? full : first + thread->capacity;
+    thread->lap = (uintptr_t)thread->ring - first * sizeof *thread->ring;
+    return thread;
 }
 
+/* All loads come before all stores, which matters where speculative store bypass is off. */
 static inline __attribute__((always_inline)) void kc__thread_record(const char *name,
                                                                     unsigned leaving)
 {
     struct kc__thread *thread = kc__this_thread;
-    if (__builtin_expect(!thread, 0) && !(thread = kc__thread_join()))
+    if (__builtin_expect(!thread || thread->written == thread->stop, 0) &&
+        !(thread = kc__make_room()))
         return;
-    if (thread->written - __atomic_load_n(&thread->saved, __ATOMIC_ACQUIRE) == thread->capacity) {
-        __atomic_store_n(&thread->dropped, thread->dropped + 1, __ATOMIC_RELAXED);
-        return;
-    }
-    struct kc__record *record = &thread->ring[thread->next];
-    thread->next = thread->next + 1 == thread->capacity ? 0 : thread->next + 1;
-    record->name = name;
+    uint64_t number = thread->written;
+    struct kc__record *record = (struct kc__record *)(thread->lap + number * sizeof *record);
     record->stamp = kc__counter() << 1 | leaving;
-    __atomic_store_n(&thread->written, thread->written + 1, __ATOMIC_RELEASE);
+    record->name = name;
+    __atomic_store_n(&thread->written, number + 1, __ATOMIC_RELEASE);
 }
 
 #ifdef __cplusplus
