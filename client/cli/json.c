@@ -31,12 +31,26 @@ json_t *json_lossy(const char *text)
     return json_lossy_n(text, strlen(text));
 }
 
-int json_print(json_t *value)
+static int print_value(json_t *value, const char *after)
 {
     if (!value)
         return cli_fail(&(struct error){ERR_MEMORY, .message = "out of memory"});
     json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
     json_decref(value);
-    putchar('\n');
+    fputs(after, stdout);
     return EXIT_OK;
+}
+
+int json_print(json_t *value)
+{
+    return print_value(value, "\n");
+}
+
+int json_print_each(const void *items, size_t count, json_t *(*make)(const void *items, size_t at))
+{
+    int status = EXIT_OK;
+    fputs(count ? "[" : "[]\n", stdout);
+    for (size_t i = 0; i < count && !status; i++)
+        status = print_value(make(items, i), i + 1 < count ? ", " : "]\n");
+    return status;
 }

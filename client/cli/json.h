@@ -13,4 +13,7 @@ json_t *json_lossy(const char *text);
  * status. */
 int json_print(json_t *value);
 
+/* The same for an array of `count` values, each of which is made when its turn comes. */
+int json_print_each(const void *items, size_t count, json_t *(*make)(const void *items, size_t at));
+
 #endif

@@ -5,6 +5,8 @@
 #include "daemon/store/store.h"
 #include "proto/base/text.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define METHOD(name, type, descriptor)          \
@@ -46,6 +48,16 @@ void call_fail(struct call *call, const struct error *error)
 {
     Wire__Error message = error_message(error);
     end(call, &message.base, NULL);
+}
+
+void call_refuse(struct call *call, enum error_code code, const char *format, ...)
+{
+    struct error error = {.code = code};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(error.message, sizeof error.message, format, args);
+    va_end(args);
+    call_fail(call, &error);
 }
 
 void call_reply(struct call *call, const ProtobufCMessage *reply,

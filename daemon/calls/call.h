@@ -15,6 +15,7 @@ struct call {
     struct arena arena;             /* holds the body; freed with the call */
     struct descriptors descriptors; /* that came with it; closed with the call */
     const void *body;
+    void *state; /* the method's own */
 
     /* private */
     struct session *session;
@@ -28,10 +29,11 @@ struct call {
 #include "daemon/calls/methods.def"
 #undef METHOD
 
-/* Either ends the call and frees it. `descriptors` may be NULL, and stay the caller's. */
+/* Each ends the call and frees it. `descriptors` may be NULL, and stay the caller's. */
 void call_reply(struct call *call, const ProtobufCMessage *reply,
                 const struct descriptors *descriptors);
 void call_fail(struct call *call, const struct error *error);
+void call_refuse(struct call *call, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
 
 /* Runs `query` on the index thread, then replies with the message that it made in the call's arena.
  * To refuse, it sets `db->error` and calls db_fail(). If given, `finish` gets the message on the
