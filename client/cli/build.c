@@ -70,7 +70,7 @@ static int parse(int argc, char **argv, struct options *options)
             break;
         case 'p':
             options->profile = true;
-            if (!profile_parse(optarg ? optarg : "all", &options->profiled_languages, &error))
+            if (!profile_parse(optarg, &options->profiled_languages, &error))
                 return cli_usage("--profile: %s", error.message);
             break;
         default:

@@ -14,8 +14,8 @@ static const struct {
 
 bool profile_parse(const char *text, unsigned *languages, struct error *error)
 {
-    *languages = strcasecmp(text, "all") ? 0 : (1U << COUNT(LANGUAGES)) - 1;
-    if (*languages || !strcasecmp(text, "off"))
+    *languages = text && strcasecmp(text, "all") ? 0 : (1U << COUNT(LANGUAGES)) - 1;
+    if (!text || *languages || !strcasecmp(text, "off"))
         return true;
     do {
         size_t size = strcspn(text += strspn(text, " "), ", "), i = 0;

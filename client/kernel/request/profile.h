@@ -6,7 +6,7 @@
 
 #include <kerncache/kerncache.h>
 
-/* From "all", "off" or a list such as "c,cuda" to a set. Equal sets give equal flags. */
+/* From NULL or "all", "off", or a list such as "c,cuda" to a set. Equal sets give equal flags. */
 bool profile_parse(const char *text, unsigned *languages, struct error *error);
 bool profile_add(kc_request *request, unsigned languages, struct error *error);
 

@@ -26,7 +26,7 @@ static const char *quoted(struct writer *writer, const char *text)
     return kept;
 }
 
-static void open_event(struct writer *writer, char phase, const struct track *track,
+static void open_event(struct writer *writer, char phase, const struct label *track,
                        const char *name)
 {
     buf_printf(writer->out, "%s\n{\"ph\":\"%c\",\"pid\":%zu,\"tid\":%zu,\"name\":%s", writer->comma,
@@ -40,7 +40,7 @@ static void put_time(struct writer *writer, const char *key, uint64_t nanosecond
                nanoseconds % 1000);
 }
 
-static void put_label(struct writer *writer, const struct track *track, const char *what,
+static void put_label(struct writer *writer, const struct label *track, const char *what,
                       const char *text)
 {
     open_event(writer, 'M', track, what);
@@ -50,15 +50,15 @@ static void put_label(struct writer *writer, const struct track *track, const ch
 /* A group becomes a process, with the number of its first track. */
 static void put_tracks(struct writer *writer, const struct trace *trace)
 {
-    for (const struct track *track = trace->tracks; track; track = track->hh.next) {
-        const struct track *sibling = track->hh.prev;
+    for (const struct label *track = trace->tracks; track; track = track->hh.next) {
+        const struct label *sibling = track->hh.prev;
         while (sibling && strcmp(sibling->group, track->group))
             sibling = sibling->hh.prev;
         writer->processes[track->number] =
             sibling ? writer->processes[sibling->number] : track->number + 1;
         if (!sibling)
             put_label(writer, track, "\"process_name\"", track->group);
-        put_label(writer, track, "\"thread_name\"", track->label);
+        put_label(writer, track, "\"thread_name\"", track->name);
     }
 }
 
@@ -78,7 +78,7 @@ static void put_arguments(struct writer *writer, const struct span *span)
 /* Viewers drop a complete event that does not nest, so such a span becomes an asynchronous pair. */
 static void put_span(struct writer *writer, const struct span *span, size_t number)
 {
-    const char *name = writer->names[span->scope->number];
+    const char *name = writer->names[span->scope->label.number];
     uint64_t start = span->start - writer->origin;
     open_event(writer, span->overlaps ? 'b' : 'X', span->track, name);
     put_time(writer, "ts", start);
@@ -108,7 +108,7 @@ void chrome_format(struct buf *out, const struct trace *trace)
         if (!i || spans[i].start < writer.origin)
             writer.origin = spans[i].start;
     if (writer.names && writer.processes) {
-        for (const struct scope *scope = trace->scopes; scope; scope = scope->hh.next)
+        for (const struct label *scope = trace->scopes; scope; scope = scope->hh.next)
             writer.names[scope->number] = quoted(&writer, scope->name);
         buf_puts(out, "{\"traceEvents\":[");
         put_tracks(&writer, trace);

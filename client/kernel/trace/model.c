@@ -3,45 +3,34 @@
 
 #include <string.h>
 
-/* Two strings as one key: "FIRST\0SECOND". */
-static void make_key(struct buf *key, const char *first, const char *second)
+/* Finds the entry, or adds one of `size` bytes. Its key is "GROUP\0NAME". */
+static void *intern(struct trace *trace, struct label **table, size_t size, const char *group,
+                    const char *name)
 {
-    buf_add(key, first, strlen(first) + 1);
-    buf_puts(key, second);
+    struct buf key = {0};
+    struct label *label = NULL;
+    buf_add(&key, group, strlen(group) + 1);
+    buf_puts(&key, name);
+    if (!key.failed)
+        HASH_FIND(hh, *table, key.data, key.size, label);
+    char *kept = label || key.failed ? NULL : arena_copy(&trace->arena, key.data, key.size);
+    if (kept && (label = arena_alloc(&trace->arena, size))) {
+        *label = (struct label){kept, kept + strlen(group) + 1, HASH_COUNT(*table)};
+        HASH_ADD_KEYPTR(hh, *table, kept, key.size, label);
+    }
+    buf_free(&key);
+    trace->arena.failed |= !label || !label->hh.tbl;
+    return trace->arena.failed ? NULL : label;
 }
 
 struct scope *trace_scope(struct trace *trace, const char *source, const char *name)
 {
-    struct buf key = {0};
-    struct scope *scope = NULL;
-    make_key(&key, source, name);
-    if (!key.failed)
-        HASH_FIND(hh, trace->scopes, key.data, key.size, scope);
-    char *kept = scope || key.failed ? NULL : arena_copy(&trace->arena, key.data, key.size);
-    if (kept && (scope = arena_alloc(&trace->arena, sizeof *scope))) {
-        *scope = (struct scope){kept, kept + strlen(source) + 1, HASH_COUNT(trace->scopes)};
-        HASH_ADD_KEYPTR(hh, trace->scopes, kept, key.size, scope);
-    }
-    buf_free(&key);
-    trace->arena.failed |= !scope || !scope->hh.tbl;
-    return trace->arena.failed ? NULL : scope;
+    return intern(trace, &trace->scopes, sizeof(struct scope), source, name);
 }
 
-const struct track *trace_track(struct trace *trace, const char *group, const char *label)
+const struct label *trace_track(struct trace *trace, const char *group, const char *name)
 {
-    struct buf key = {0};
-    struct track *track = NULL;
-    make_key(&key, group, label);
-    if (!key.failed)
-        HASH_FIND(hh, trace->tracks, key.data, key.size, track);
-    char *kept = track || key.failed ? NULL : arena_copy(&trace->arena, key.data, key.size);
-    if (kept && (track = arena_alloc(&trace->arena, sizeof *track))) {
-        *track = (struct track){kept, kept + strlen(group) + 1, HASH_COUNT(trace->tracks)};
-        HASH_ADD_KEYPTR(hh, trace->tracks, kept, key.size, track);
-    }
-    buf_free(&key);
-    trace->arena.failed |= !track || !track->hh.tbl;
-    return trace->arena.failed ? NULL : track;
+    return intern(trace, &trace->tracks, sizeof(struct label), group, name);
 }
 
 void trace_add(struct trace *trace, const struct span *span)

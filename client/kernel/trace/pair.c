@@ -12,7 +12,7 @@ struct open_scope {
 
 struct pairing {
     struct trace *trace;
-    const struct track *track;
+    const struct label *track;
     bool on_gpu;
     struct open_scope *stack;
     size_t depth;

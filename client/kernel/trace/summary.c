@@ -22,10 +22,10 @@ static int by_value(const void *one, const void *other)
 static int by_source_and_total(const void *one, const void *other)
 {
     const struct sample *a = one, *b = other;
-    int order = strcmp(a->scope->source, b->scope->source);
+    int order = strcmp(a->scope->label.group, b->scope->label.group);
     if (!order)
         order = by_value(&b->total, &a->total);
-    return order ? order : strcmp(a->scope->name, b->scope->name);
+    return order ? order : strcmp(a->scope->label.name, b->scope->label.name);
 }
 
 static json_t *figure(const int64_t *sorted, size_t count, size_t index)
@@ -39,22 +39,24 @@ static json_t *sample_json(const struct sample *sample)
     size_t count = sample->count;
     qsort(sample->durations, count, sizeof(int64_t), by_value);
     qsort(sample->cycles, count, sizeof(int64_t), by_value);
-    return json_pack(
-        "{so so sI sI so so so so so sI sI}", "source", json_text(scope->source), "name",
-        json_text(scope->name), "count", (json_int_t)count, "total_ns", (json_int_t)sample->total,
-        "mean_ns", count ? json_integer(sample->total / (int64_t)count) : json_null(), "min_ns",
-        figure(sample->durations, count, 0), "median_ns",
-        figure(sample->durations, count, count / 2), "max_ns",
-        figure(sample->durations, count, count - 1), "median_cycles",
-        figure(sample->cycles, count, count / 2), "never_exited", (json_int_t)scope->never_exited,
-        "never_entered", (json_int_t)scope->never_entered);
+    return json_pack("{so so sI sI so so so so so sI sI}", "source", json_text(scope->label.group),
+                     "name", json_text(scope->label.name), "count", (json_int_t)count, "total_ns",
+                     (json_int_t)sample->total, "mean_ns",
+                     count ? json_integer(sample->total / (int64_t)count) : json_null(), "min_ns",
+                     figure(sample->durations, count, 0), "median_ns",
+                     figure(sample->durations, count, count / 2), "max_ns",
+                     figure(sample->durations, count, count - 1), "median_cycles",
+                     figure(sample->cycles, count, count / 2), "never_exited",
+                     (json_int_t)scope->never_exited, "never_entered",
+                     (json_int_t)scope->never_entered);
 }
 
 static struct sample *gather(struct arena *arena, const struct trace *trace)
 {
     struct sample *samples = arena_array(arena, HASH_COUNT(trace->scopes), sizeof *samples);
-    for (const struct scope *scope = trace->scopes; samples && scope; scope = scope->hh.next)
-        samples[scope->number] =
+    for (const struct scope *scope = (void *)trace->scopes; samples && scope;
+         scope = scope->label.hh.next)
+        samples[scope->label.number] =
             (struct sample){scope, arena_array(arena, scope->spans, sizeof(int64_t)),
                             arena_array(arena, scope->spans, sizeof(int64_t))};
     if (!samples || arena->failed)
@@ -62,7 +64,7 @@ static struct sample *gather(struct arena *arena, const struct trace *trace)
     size_t count;
     const struct span *spans = trace_spans(trace, &count);
     for (size_t i = 0; i < count; i++) {
-        struct sample *sample = &samples[spans[i].scope->number];
+        struct sample *sample = &samples[spans[i].scope->label.number];
         sample->durations[sample->count] = spans[i].duration;
         sample->cycles[sample->count++] = spans[i].cycles;
         if (__builtin_add_overflow(sample->total, spans[i].duration, &sample->total))

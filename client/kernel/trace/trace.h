@@ -28,24 +28,23 @@ struct recordings {
     size_t count;
 };
 
-struct scope {
-    const char *source, *name; /* "cpu", "gpu", or what kc_trace_add_span() was given */
-    size_t number, spans, never_exited, never_entered;
-    size_t latest_open; /* while pairing: its place in the stack, from 1 */
-    UT_hash_handle hh;
-};
-
-/* A row of the timeline. Those of one `group` are shown together. */
-struct track {
-    const char *group, *label;
+/* An entry in a table of things that have a group and a name, numbered as they appear. */
+struct label {
+    const char *group, *name;
     size_t number;
     UT_hash_handle hh;
 };
 
+struct scope {
+    struct label label; /* its group is its source: "cpu", "gpu", or one that a caller named */
+    size_t spans, never_exited, never_entered;
+    size_t latest_open; /* while pairing: its place in the stack, from 1 */
+};
+
 struct span {
     struct scope *scope;
-    const struct track *track;
-    const char *detail; /* or NULL */
+    const struct label *track; /* its row in the timeline */
+    const char *detail;        /* or NULL */
     int64_t start, duration;
     int64_t cycles, launch, block; /* -1 where there is none */
     bool overlaps;                 /* it may not nest within its track */
@@ -53,8 +52,8 @@ struct span {
 
 struct trace {
     struct arena arena;
-    struct scope *scopes;
-    struct track *tracks;
+    struct label *scopes; /* each is the start of a struct scope */
+    struct label *tracks;
     struct buf spans; /* of struct span */
     int64_t dropped;
     size_t cut; /* scopes whose exits may be among the dropped records */
@@ -65,7 +64,7 @@ bool recordings_parse(struct arena *arena, const char *path, const char *text, s
 
 /* These three set `arena.failed` or `spans.failed` if memory runs out. */
 struct scope *trace_scope(struct trace *trace, const char *source, const char *name);
-const struct track *trace_track(struct trace *trace, const char *group, const char *label);
+const struct label *trace_track(struct trace *trace, const char *group, const char *name);
 void trace_pair(struct trace *trace, const struct recording *recording);
 
 void trace_add(struct trace *trace, const struct span *span);
