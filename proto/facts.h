@@ -14,5 +14,9 @@
 #define FACT_DEPFILE "depfile"   /* a template for an output whose paths follow the slots */
 #define FACT_STDIN "stdin"       /* the sent source that is the command's standard input */
 #define FACT_OPAQUE "opaque"     /* no known compiler: it may act on whether its outputs exist */
+#define FACT_TERMINAL "terminal" /* which of the command's output streams are terminals */
+#define FACT_UMASK "umask"       /* of a command that may set modes itself */
+#define FACT_LAYOUT "layout"     /* "N/way=M": a slot lies in another, and a prefix map shows it */
+#define FACT_ENVIRONMENT "environment" /* the digest of the variables in the context */
 
 #endif

@@ -1,6 +1,7 @@
 /* kerncache: the front, which has the commands that a hit waits for and executes the rest. */
 #include "client/cli/cli.h"
 #include "client/cli/launcher/launcher.h"
+#include "client/cli/launcher/links.h"
 #include "proto/base/text.h"
 #include "proto/layout.h"
 
@@ -24,7 +25,19 @@ static void print_overview(FILE *to)
                 "Commands:\n");
     for (const struct command *command = commands; command->name; command++)
         fprintf(to, "  %-12s %s\n", command->name, command->summary);
-    fprintf(to, "\n'kerncache COMMAND --help' describes one. '--version' prints the release.\n");
+    fprintf(to, "\n'kerncache COMMAND --help' describes one. '--version' prints the release.\n"
+                "'--links' prints a folder of links named after compilers, to put in PATH.\n");
+}
+
+static int print_links(void)
+{
+    struct arena arena = {0};
+    struct error error;
+    const char *folder = links_folder(&arena, &error);
+    bool ok = folder && ((puts(folder) >= 0 && !fflush(stdout)) ||
+                         fail_errno(&error, "write to standard output"));
+    arena_free(&arena);
+    return ok ? EXIT_OK : cli_fail(&error);
 }
 
 static int run_in_tools(char **argv)
@@ -53,6 +66,8 @@ int main(int argc, char **argv)
         print_overview(stdout);
     else if (!strcmp(argv[1], "--version"))
         printf("kerncache %s\n", KERNCACHE_VERSION);
+    else if (!strcmp(argv[1], "--links"))
+        return print_links();
     else if (argv[1][0] == '-')
         return cli_usage("option '%s' is unknown", argv[1]);
     else

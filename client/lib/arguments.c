@@ -54,6 +54,18 @@ static bool field_records_paths(const char *field)
                                         "-ftest-coverage",
                                         "-fprofile-*",
                                         "-fcoverage-*",
+                                        "-flto",
+                                        "-dlto",
+                                        "--dlink-time-opt",
+                                        "-lto",
+                                        "lto_*",
+                                        "-emit-llvm",
+                                        "-fembed-bitcode",
+                                        "-optix-ir",
+                                        "--optix-ir",
+                                        "-ltoir",
+                                        "--ltoir",
+                                        "--offload-compress",
                                         NULL};
     return matches_any(field, flags) && !matches_any(field, others);
 }
@@ -70,6 +82,20 @@ bool argument_records_paths(const char *argument)
         at += size + (at[size] != '\0');
     }
     return false;
+}
+
+bool argument_maps_paths(const char *argument)
+{
+    return strstr(argument, "-prefix-map=");
+}
+
+bool path_is_source(const char *path)
+{
+    static const char *const extensions[] = {".c",   ".cc", ".cpp", ".cxx", ".C", ".cu",
+                                             ".hip", ".i",  ".ii",  ".s",   ".S", ".ptx",
+                                             ".ll",  ".f",  ".f90", ".F90", NULL};
+    const char *extension = strrchr(path, '.');
+    return extension && matches_any(extension, extensions);
 }
 
 bool argument_wants_native_cpu(const char *argument)

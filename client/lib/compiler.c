@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define LAUNCHER "kerncache"
+
 static const struct {
     const char *title, *variable, *names[2];
 } compilers[] = {
@@ -36,20 +38,61 @@ bool language_of(const char *name, enum language *language, struct error *error)
                 "%s has an unknown extension: a source ends in .c, .cc, .cpp, .cxx or .cu", name);
 }
 
-char *program_find(struct arena *arena, const char *name)
+bool program_is_launcher(const char *path)
 {
-    if (!strchr(name, '/')) {
-        struct strings found = search_path(arena, environment_path(), name, 1);
-        name = found.count ? found.items[0] : NULL;
-    } else if (!look_at(AT_FDCWD, name, 0).executable) {
-        name = NULL;
-    }
+    char real[PATH_MAX];
+    if (realpath(path, real) && !strcmp(path_name(real), LAUNCHER))
+        return true;
+    struct look look = look_at(AT_FDCWD, path, 0), own = look_at(AT_FDCWD, "/proc/self/exe", 0);
+    return look.type == LOOK_FILE && same_stamp(&look, &own); /* a copy or a hard link */
+}
+
+static bool is_link(const char *path)
+{
+    return strcmp(path_name(path), LAUNCHER) && program_is_launcher(path);
+}
+
+static char *absolute(struct arena *arena, const char *name)
+{
     char cwd[PATH_MAX] = "";
-    if (!name || (*name != '/' && !getcwd(cwd, sizeof cwd)))
+    if (*name != '/' && !getcwd(cwd, sizeof cwd))
         return NULL;
     char *path = arena_printf(arena, "%s/%s", cwd, name);
     path_tidy(path);
     return path;
+}
+
+char *program_search(struct arena *arena, const char *list, const char *name)
+{
+    for (size_t most = 1;; most++) {
+        struct strings found = search_path(arena, list, name, most);
+        if (found.count < most)
+            return NULL;
+        if (!is_link(found.items[most - 1]))
+            return absolute(arena, found.items[most - 1]);
+    }
+}
+
+char *program_behind(struct arena *arena, const char *link)
+{
+    char choice[PATH_MAX];
+    const char *name = path_name(link);
+    ssize_t size = readlink(arena_printf(arena, "%.*s" LINKS_CHOICE, (int)(name - link), link),
+                            choice, sizeof choice);
+    if (size > 0)
+        name = arena_strndup(arena, choice, size);
+    if (!strchr(name, '/'))
+        return program_search(arena, environment_compiler_path(arena), name);
+    return look_at(AT_FDCWD, name, 0).executable && !is_link(name) ? absolute(arena, name) : NULL;
+}
+
+char *program_find(struct arena *arena, const char *name)
+{
+    if (!strchr(name, '/'))
+        return program_search(arena, environment_compiler_path(arena), name);
+    if (!look_at(AT_FDCWD, name, 0).executable)
+        return NULL;
+    return is_link(name) ? program_behind(arena, name) : absolute(arena, name);
 }
 
 static bool find_chosen(struct arena *arena, const char *chosen, struct strings *words,
@@ -57,6 +100,8 @@ static bool find_chosen(struct arena *arena, const char *chosen, struct strings 
 {
     char *path = program_find(arena, chosen);
     struct strings parts = strings_split(arena, path ? "" : chosen, ' ');
+    if (parts.count > 1 && !strcmp(path_name(parts.items[0]), LAUNCHER))
+        return find_chosen(arena, strchr(chosen, ' ') + 1, words, error);
     if (!path && parts.count > 1)
         path = program_find(arena, parts.items[0]);
     if (arena->failed)

@@ -1,5 +1,6 @@
 #include "client/lib/environment.h"
 
+#include "client/lib/compiler.h"
 #include "client/lib/relocate.h"
 #include "proto/base/text.h"
 
@@ -29,6 +30,9 @@ static const char *const others[] = {"LANG=*",
                                      "TZ=*",
                                      "SOURCE_DATE_EPOCH=*",
                                      "GCC_COLORS=*",
+                                     "GCC_URLS=*",
+                                     "GCC_EXTRA_DIAGNOSTIC_OUTPUT=*",
+                                     "NO_COLOR=*",
                                      "GCC_COMPARE_DEBUG=*",
                                      "GNUTARGET=*",
                                      "LDEMULATION=*",
@@ -50,6 +54,20 @@ const char *environment_path(void)
 {
     const char *path = getenv("PATH");
     return path ? path : "/bin:/usr/bin";
+}
+
+char *environment_compiler_path(struct arena *arena)
+{
+    const char *path = environment_path();
+    if (!strstr(path, LINKS_FOLDER))
+        return arena_strdup(arena, path);
+    struct strings folders = strings_split(arena, path, ':'), kept = {0};
+    for (size_t i = 0; i < folders.count; i++)
+        if (!ends_with(folders.items[i], LINKS_FOLDER) &&
+            !ends_with(folders.items[i], LINKS_FOLDER "/"))
+            strings_add(arena, &kept, folders.items[i]);
+    /* An empty list would mean the working folder. */
+    return kept.count ? strings_join(arena, kept.items, kept.count, ":") : "/dev/null";
 }
 
 struct strings environment_flags(struct arena *arena)
@@ -110,7 +128,7 @@ void environment_add(struct plan *plan)
 
     Wire__Context *context = &plan->context;
     ARENA_PUSH(arena, context->environment, context->n_environment,
-               arena_printf(arena, "PATH=%s", environment_path()));
+               arena_printf(arena, "PATH=%s", environment_compiler_path(arena)));
     const char *home = getenv("HOME");
     if (home)
         ARENA_PUSH(arena, context->environment, context->n_environment,

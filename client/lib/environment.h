@@ -15,4 +15,7 @@ bool environment_is_relative(void);
 
 const char *environment_path(void); /* $PATH, or what execvp() takes without it */
 
+/* The same without the launcher's folders of links. */
+char *environment_compiler_path(struct arena *arena);
+
 #endif

@@ -122,11 +122,12 @@ bool plan_prepare(struct plan *plan, char *const *arguments, size_t count, bool 
                   struct error *error)
 {
     struct arena *arena = &plan->arena;
-    bool records_paths = false, cpu = false, gpu = false;
+    bool records_paths = plan->unknown_program, cpu = false, gpu = false;
     struct strings hidden = environment_flags(arena);
     for (size_t i = 0; i < count + hidden.count; i++) {
         const char *argument = i < count ? arguments[i] : hidden.items[i - count];
         records_paths |= argument_records_paths(argument);
+        plan->maps_paths |= argument_maps_paths(argument);
         cpu |= argument_wants_native_cpu(argument);
         gpu |= argument_wants_native_gpu(argument, i && i < count ? arguments[i - 1] : "");
     }
@@ -184,6 +185,8 @@ void plan_add_arguments(struct plan *plan, char *const *arguments, size_t count)
 
 bool plan_finish(struct plan *plan, struct error *error)
 {
+    if (plan->maps_paths && plan->relocation == RELOCATE_ON)
+        relocate_add_layout(plan);
     if (plan->source_bytes > MAX_SOURCE_BYTES)
         return fail(error, ERR_LIMIT,
                     "sources of %zu bytes are over the limit of %d for sending; "

@@ -6,6 +6,8 @@
 #include "proto/request.h"
 #include "proto/slots.h"
 
+#include <signal.h>
+
 enum relocation {
     RELOCATE_OFF,
     RELOCATE_ON,
@@ -21,7 +23,10 @@ struct plan {
     uint32_t thread;
     enum relocation relocation;
     bool recache, disable, no_wait, require_hit;
-    bool foreground; /* the command runs in the caller's place, with its input and output */
+    bool foreground;      /* the command runs in the caller's place, with its input and output */
+    bool unknown_program; /* nothing is known of what it does with a path */
+    bool maps_paths;      /* an argument rewrites the paths that the output shows */
+    volatile sig_atomic_t interrupted; /* a signal was passed on: the result is not for others */
     size_t source_bytes;
 };
 

@@ -14,6 +14,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    ANSWER_MS = 30 * 1000
+};
+
 struct production {
     struct exchange *exchange;
     uint32_t heartbeat_ms;
@@ -30,6 +34,13 @@ static struct link *live_daemon(const struct production *production)
     return link && !link->broken ? link : NULL;
 }
 
+/* A foreground command takes as long as it takes, as it would without the cache. */
+static void extend_deadline(struct exchange *exchange)
+{
+    if (exchange->plan->foreground)
+        exchange->patience.deadline = now_ms() + ANSWER_MS;
+}
+
 static bool answer_stamps(struct production *production, const Wire__StampQuery *query,
                           struct error *error)
 {
@@ -39,6 +50,7 @@ static bool answer_stamps(struct production *production, const Wire__StampQuery 
     Wire__Frame *frame = daemon ? link_ask(daemon, &query->base, WIRE__FRAME__BODY_STAMP_REPLY,
                                            arena, exchange->patience, error)
                                 : NULL;
+    extend_deadline(exchange);
     Wire__StampReply nothing = WIRE__STAMP_REPLY__INIT;
     if (!frame) {
         size_t size = query->stamps.len / FINGERPRINT_SIZE * DIGEST_SIZE;
@@ -81,7 +93,7 @@ static bool hear_daemon(struct production *production, struct error *error)
     Wire__Frame *frame =
         link_receive(exchange->link, &exchange->result->arena, exchange->patience, error);
     exchange->link->broken = true;
-    return frame || error->code == ERR_DAEMON;
+    return frame || error->code == ERR_DAEMON || exchange->plan->foreground;
 }
 
 static bool supervise(struct production *production, struct error *error)
@@ -90,6 +102,7 @@ static bool supervise(struct production *production, struct error *error)
     Wire__Heartbeat heartbeat = WIRE__HEARTBEAT__INIT;
     int64_t beat_at = now_ms() + production->heartbeat_ms;
     while (!production->publish) {
+        extend_deadline(exchange);
         struct link *daemon = live_daemon(production);
         int64_t wake =
             daemon && beat_at < exchange->patience.deadline ? beat_at : exchange->patience.deadline;
@@ -99,6 +112,7 @@ static bool supervise(struct production *production, struct error *error)
         bool buffered = production->runner->channel.in.size;
         if (poll(fds, COUNT(fds), buffered ? 0 : ms_until(wake)) < 0 && errno != EINTR)
             return fail_errno(error, "poll");
+        extend_deadline(exchange);
         if (fds[2].revents)
             return fail(error, ERR_CANCELLED, "cancelled");
         if (now_ms() >= exchange->patience.deadline)
@@ -202,11 +216,16 @@ bool produce(struct exchange *exchange, uint32_t heartbeat_ms, struct error *err
             return false;
         }
         if (exchange->plan->foreground &&
-            (production.publish->failure || production.publish->uncached)) {
+            (production.publish->failure || production.publish->uncached ||
+             exchange->plan->interrupted)) {
             keep_to_self(&production);
             return true;
         }
         if (exchange_publish(exchange, production.publish, &production.outputs))
             return true;
+        if (exchange->plan->foreground) { /* its work is done, and must not be done twice */
+            keep_to_self(&production);
+            return true;
+        }
     }
 }

@@ -107,3 +107,17 @@ char *relocate_variable(struct plan *plan, const char *variable, bool has_paths)
     }
     return finish(plan, &text);
 }
+
+void relocate_add_layout(struct plan *plan)
+{
+    const Wire__Context *context = &plan->context;
+    for (size_t outer = SLOT_ARGUMENT; outer < context->n_slots; outer++) {
+        size_t size = strlen(context->slots[outer]);
+        /* A prefix map compares text, and does not care where a name ends. */
+        for (size_t inner = SLOT_ARGUMENT; inner < context->n_slots; inner++)
+            if (inner != outer && !strncmp(context->slots[inner], context->slots[outer], size))
+                plan_add_fact(plan, FACT_LAYOUT,
+                              arena_printf(&plan->arena, "%zu%s=%zu", outer,
+                                           context->slots[inner] + size, inner));
+    }
+}

@@ -13,4 +13,7 @@ char *relocate_program(struct plan *plan, const char *path);
 /* For NAME=FOLDER:FOLDER, and for a variable that holds no paths. */
 char *relocate_variable(struct plan *plan, const char *variable, bool has_paths);
 
+/* Puts into the key how the slots lie in each other, for outputs that show paths from a slot on. */
+void relocate_add_layout(struct plan *plan);
+
 #endif

@@ -11,8 +11,10 @@ struct capture {
     bool cut; /* it passed MAX_DIAGNOSTIC_BYTES */
 };
 
+/* Leaves standard output's closed if it shares a terminal with standard error: one capture then
+ * takes both, and keeps their order. */
 bool capture_open(struct capture *capture, struct error *error);
-void capture_read(struct capture *capture);  /* all that is there now */
+bool capture_read(struct capture *capture);  /* false if nothing was there */
 void capture_close(struct capture *capture); /* after a last read */
 
 #endif

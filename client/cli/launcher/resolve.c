@@ -1,0 +1,90 @@
+/* From the name that the launcher was given to the real compiler, and running that directly. */
+#include "client/cli/cli.h"
+#include "client/cli/launcher/launch.h"
+#include "client/lib/compiler.h"
+#include "client/lib/environment.h"
+#include "proto/base/text.h"
+#include "proto/layout.h"
+#include "proto/look.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* Another wrapper that is earlier in PATH may have run this link, and would run it again. */
+static char *find_after(struct arena *arena, const char *link)
+{
+    size_t size = path_name(link) - link;
+    const char *list = arena_printf(arena, ":%s", environment_compiler_path(arena));
+    const char *own =
+        size ? strstr(list, arena_printf(arena, ":%.*s:", (int)size - 1, link)) : NULL;
+    return own ? program_search(arena, own + size + 1, path_name(link)) : NULL;
+}
+
+static char *find_behind_link(struct launch *launch)
+{
+    /* argv[0] may be a bare name. This is the path that was executed. */
+    const char *link = (const char *)getauxval(AT_EXECFN);
+    if (!link || strcmp(path_name(link), path_name(launch->argv[0])))
+        return program_find(&launch->arena, path_name(launch->argv[0]));
+    char *program = getenv(NESTED_MARKER) ? find_after(&launch->arena, link) : NULL;
+    return program ? program : program_behind(&launch->arena, link);
+}
+
+/* A second cache would only hide the compiler's work from the trace. */
+static bool starts_with_cache(const struct launch *launch)
+{
+    static const char *const caches[] = {"kerncache", "ccache", "sccache", NULL};
+    return launch->count > 1 && matches_any(path_name(launch->argv[0]), caches) &&
+           family_named(path_name(launch->argv[1])) != FAMILY_UNKNOWN;
+}
+
+static enum family family_of(const char *program)
+{
+    char real[PATH_MAX];
+    enum family family = family_named(path_name(program));
+    /* cc may be either, and a link may have any name. */
+    if ((family == FAMILY_UNKNOWN || (family == FAMILY_GCC && !strchr(path_name(program), 'g'))) &&
+        realpath(program, real) && family_named(path_name(real)) == FAMILY_CLANG)
+        return FAMILY_CLANG;
+    return family;
+}
+
+bool launch_resolve(struct launch *launch, bool through_link, struct error *error)
+{
+    for (; starts_with_cache(launch); through_link = false)
+        launch->argv++, launch->count--;
+    const char *name = launch->argv[0];
+    launch->program = through_link ? find_behind_link(launch) : program_find(&launch->arena, name);
+    if (launch->program) {
+        launch->family = family_of(launch->program);
+        /* gcc finds its own files from argv[0], which therefore must not lead to a link of ours. */
+        if (through_link || (strchr(name, '/') && program_is_launcher(name)))
+            launch->argv[0] = launch->program;
+        return true;
+    }
+    if (through_link || (strchr(name, '/') && program_is_launcher(name)))
+        return fail(error, ERR_INVALID, "the compiler behind the link %s was not found", name);
+    return fail(error, ERR_INVALID, "'%s' %s", name,
+                !strchr(name, '/')   ? "is neither a command nor a program in PATH"
+                : access(name, F_OK) ? "does not exist"
+                                     : "is not an executable file");
+}
+
+int launch_unchanged(struct launch *launch)
+{
+    if (getenv("PATH"))
+        setenv("PATH", environment_compiler_path(&launch->arena), true);
+    struct strings first = search_path(&launch->arena, environment_path(), launch->argv[0], 1);
+    if (first.count && program_is_launcher(first.items[0]))
+        launch->argv[0] = launch->program;
+    if (launch->family != FAMILY_UNKNOWN)
+        setenv(NESTED_MARKER, "1", true);
+    execvp(launch->program, launch->argv); /* which gives a script without #! to the shell */
+    int status = errno == ENOENT ? 127 : 126;
+    struct error error;
+    error_set_errno(&error, "run %s", launch->program);
+    cli_fail(&error);
+    return status;
+}
