@@ -46,11 +46,22 @@ static bool spawn(char *const *argv, char *const *environment, int fd, int targe
     return !result || fail_errno(error, "start %s", argv[0]);
 }
 
+/* Our own environment's entry that chooses the tracer, or NULL. */
+static char *tracer_choice(void)
+{
+    static const char name[] = "KERNCACHE_TRACER=";
+    for (char **variable = environ; variable && *variable; variable++)
+        if (starts_with(*variable, name))
+            return *variable;
+    return NULL;
+}
+
 bool start_runner(int control, bool foreground, pid_t *pid, struct error *error)
 {
     char path[PATH_MAX];
     return layout_path(path, LAYOUT_RUNNER, error) &&
-           spawn((char *[]){path, NULL}, (char *[]){NULL}, control, 3, foreground, pid, error);
+           spawn((char *[]){path, NULL}, (char *[]){tracer_choice(), NULL}, control, 3, foreground,
+                 pid, error);
 }
 
 static char *config_file(struct arena *arena)
@@ -98,8 +109,8 @@ bool start_daemon(const char *cache_dir, struct patience patience, struct error 
     struct link *report = NULL;
     bool ok = layout_path(path, LAYOUT_DAEMON, error) && (!arena.failed || fail_memory(error)) &&
               (report = link_new(&other, error)) &&
-              spawn(argv, (char *[]){"PATH=/usr/local/bin:/usr/bin:/bin", NULL}, other,
-                    STDERR_FILENO, false, &pid, error);
+              spawn(argv, (char *[]){"PATH=/usr/local/bin:/usr/bin:/bin", tracer_choice(), NULL},
+                    other, STDERR_FILENO, false, &pid, error);
     close_fd(&other);
     ok = ok && await_daemon(report, pid, patience, error);
     link_free(report);

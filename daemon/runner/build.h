@@ -20,6 +20,7 @@ struct build {
     struct strings environment; /* of the commands */
 
     struct trace trace;
+    const char *tracer; /* the name of the one in use */
     struct capture printed, diagnostics;
     int status; /* of the last command, as from wait() */
     uint64_t peak_memory;

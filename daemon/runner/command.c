@@ -1,6 +1,7 @@
 #include "daemon/runner/command.h"
 
 #include "daemon/runner/family.h"
+#include "daemon/runner/sandbox.h"
 #include "daemon/runner/tracer.h"
 #include "proto/base/clock.h"
 #include "proto/base/files.h"
@@ -57,15 +58,16 @@ static bool redirect(const struct build *build)
            dup2(build->diagnostics.write_end, STDERR_FILENO) >= 0;
 }
 
-static void become_command(const struct command *command, bool traced, int link)
+static void become_command(const struct command *command, int link)
 {
     const struct build *build = command->build;
     struct error error;
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     sigprocmask(SIG_SETMASK, &first_mask, NULL);
     bool ready = (!chdir(build->cwd) || fail_errno(&error, "enter %s", build->cwd)) &&
-                 (redirect(build) || fail_errno(&error, "redirect the compiler"));
-    if (traced && !tracer_enter(&command->tracer, link))
+                 (redirect(build) || fail_errno(&error, "redirect the compiler")) &&
+                 sandbox_restrict(&error);
+    if (command->tracer.kind && !tracer_enter(&command->tracer, link))
         _exit(EXIT_NOT_STARTED);
     /* The parent's word keeps our report apart from the tracer's. */
     char word;
@@ -78,19 +80,21 @@ static void become_command(const struct command *command, bool traced, int link)
     _exit(EXIT_NOT_STARTED);
 }
 
-static bool start(struct command *command, bool traced, struct error *error)
+static bool start(struct command *command, const struct tracer_kind *kind, struct error *error)
 {
     int ends[2];
-    if (traced && !tracer_prepare(&command->tracer, error))
+    command->tracer.kind = kind;
+    if (kind && !tracer_prepare(&command->tracer, error))
         return false;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return fail_errno(error, "make a socket pair");
     command->pid = fork();
     if (command->pid == 0)
-        become_command(command, traced, ends[1]);
+        become_command(command, ends[1]);
     close_fd(&ends[1]);
     command->link = ends[0];
-    if (command->pid > 0 && (!traced || tracer_attach(&command->tracer, ends[0], error)) &&
+    if (command->pid > 0 &&
+        (!kind || tracer_attach(&command->tracer, command->pid, ends[0], error)) &&
         (write_all(ends[0], "", 1) || fail_errno(error, "start the compiler")))
         return true;
     if (command->pid < 0) {
@@ -104,6 +108,19 @@ static bool start(struct command *command, bool traced, struct error *error)
     return false;
 }
 
+static bool start_traced(struct command *command, const struct tracer_kind *const *kinds)
+{
+    struct buf reasons = {0};
+    for (struct error error; *kinds && !start(command, *kinds, &error); kinds++)
+        buf_printf(&reasons, "%s%s", reasons.size ? "; " : "", error.message);
+    if (*kinds)
+        command->build->tracer = (*kinds)->name;
+    else
+        trace_give_up(&command->build->trace, REASON_NO_TRACING, "%s", buf_text(&reasons));
+    buf_free(&reasons);
+    return *kinds;
+}
+
 static void note_memory(struct build *build, uint64_t memory)
 {
     if (memory > build->peak_memory)
@@ -114,7 +131,11 @@ static void reap(struct command *command)
 {
     int status;
     struct rusage usage;
-    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
+        if (WIFSTOPPED(status)) {
+            tracer_resume(&command->tracer, pid, status);
+            continue;
+        }
         note_memory(command->build, (uint64_t)usage.ru_maxrss * 1024);
         if (pid == command->pid) {
             command->build->status = status;
@@ -126,11 +147,12 @@ static void reap(struct command *command)
 static bool read_signals(struct command *command, struct error *error)
 {
     struct signalfd_siginfo info;
-    while (read(signals, &info, sizeof info) == sizeof info) {
+    /* One at a time: under ptrace they never stop coming, and the pipes must be read too. */
+    if (read(signals, &info, sizeof info) == sizeof info) {
         if (info.ssi_signo == SIGCHLD)
             reap(command);
         else if (info.ssi_signo == SIGPIPE)
-            continue;
+            return true;
         else if (!command->build->run->foreground)
             return fail(error, ERR_CANCELLED, "the build was stopped by signal %u", info.ssi_signo);
         else if (info.ssi_code != SI_KERNEL && !command->ended) /* a terminal signals the group */
@@ -191,12 +213,11 @@ static bool supervise(struct command *command, struct error *error)
 bool command_run(struct build *build, char *const *argv, bool traced, struct error *error)
 {
     struct command command = {build, argv, {.trace = &build->trace, .fd = -1}, .link = -1};
+    const struct tracer_kind *const *kinds = NULL;
     bool ok =
-        capture_open(&build->diagnostics, error) &&
+        (!traced || (kinds = tracer_kinds(error))) && capture_open(&build->diagnostics, error) &&
         (build->request->kind == WIRE__KIND__KIND_MODULE || capture_open(&build->printed, error));
-    if (ok && traced && !(traced = start(&command, true, error)))
-        trace_give_up(&build->trace, REASON_NO_TRACING, "%s", error->message);
-    ok = ok && (traced || start(&command, false, error));
+    ok = ok && ((traced && start_traced(&command, kinds)) || start(&command, NULL, error));
     close_fd(&build->printed.write_end);
     close_fd(&build->diagnostics.write_end);
     ok = ok && supervise(&command, error);
@@ -207,7 +228,6 @@ bool command_run(struct build *build, char *const *argv, bool traced, struct err
     capture_close(&build->printed);
     capture_close(&build->diagnostics);
     tracer_detach(&command.tracer);
-    buf_free(&command.tracer.filter);
     close_fd(&command.link);
     return ok;
 }

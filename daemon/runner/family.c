@@ -3,6 +3,7 @@
 #include "proto/base/files.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,16 +14,38 @@
 
 typedef void visit_fn(pid_t pid, uint64_t *sum);
 
+static int proc = -1;
+static pid_t spared;
+
+int family_proc(void)
+{
+    return proc;
+}
+
+void family_spare(pid_t child)
+{
+    spared = child;
+}
+
+static bool read_proc(const char *path, struct buf *text)
+{
+    struct error ignored;
+    int fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
+    bool ok = fd >= 0 && read_all(fd, INT_MAX, text, &ignored);
+    close_fd(&fd);
+    return ok;
+}
+
 static void each_child(pid_t parent, visit_fn *visit, uint64_t *sum)
 {
     char path[PATH_MAX];
-    path_format(path, "/proc/%d/task", parent);
-    DIR *threads = opendir(path);
+    path_format(path, "%d/task", parent);
+    int folder = openat(proc, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *threads = folder < 0 ? NULL : fdopendir(folder);
     for (struct dirent *thread; threads && (thread = readdir(threads));) {
         struct buf text = {0};
-        struct error ignored;
-        path_format(path, "/proc/%d/task/%s/children", parent, thread->d_name);
-        if (*thread->d_name != '.' && read_file(path, INT_MAX, &text, &ignored)) {
+        path_format(path, "%d/task/%s/children", parent, thread->d_name);
+        if (*thread->d_name != '.' && read_proc(path, &text)) {
             char *at = text.data;
             for (pid_t child; (child = (pid_t)strtol(at, &at, 10)) > 0;)
                 visit(child, sum);
@@ -31,20 +54,22 @@ static void each_child(pid_t parent, visit_fn *visit, uint64_t *sum)
     }
     if (threads)
         closedir(threads);
+    else
+        close_fd(&folder);
 }
 
 void family_adopt_orphans(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 static void add_memory(pid_t pid, uint64_t *sum)
 {
     char path[PATH_MAX];
     struct buf text = {0};
-    struct error ignored;
-    path_format(path, "/proc/%d/statm", pid);
-    if (read_file(path, INT_MAX, &text, &ignored)) {
+    path_format(path, "%d/statm", pid);
+    if (read_proc(path, &text)) {
         char *resident;
         strtoull(text.data, &resident, 10);
         *sum += strtoull(resident, NULL, 10) * getpagesize();
@@ -62,7 +87,7 @@ uint64_t family_memory(void)
 
 static void kill_child(pid_t pid, uint64_t *count)
 {
-    *count += kill(pid, SIGKILL) == 0;
+    *count += pid != spared && kill(pid, SIGKILL) == 0;
 }
 
 /* A generation at a time: only our own children's pids are sure not to have been reused. */

@@ -3,9 +3,12 @@
 #define DAEMON_RUNNER_FAMILY_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 void family_adopt_orphans(void);
-uint64_t family_memory(void); /* resident bytes, added up */
-void family_kill(void);       /* returns when none is left */
+int family_proc(void);          /* a descriptor of the runner's own /proc, in a sandbox too */
+void family_spare(pid_t child); /* from family_kill(); it must end with the runner */
+uint64_t family_memory(void);   /* resident bytes, added up */
+void family_kill(void);         /* returns when none is left */
 
 #endif

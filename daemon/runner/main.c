@@ -1,11 +1,13 @@
 /* kerncache-runner: runs one request's commands, traces them, and reports the manifest and the
  * outputs. The daemon or a lease holder starts it, with a socket as descriptor 3: see Run in
- * proto/wire.proto. */
+ * proto/wire.proto. With --probe, it says which tracer works here. */
 #include "daemon/runner/command.h"
 #include "daemon/runner/epoch.h"
 #include "daemon/runner/inputs.h"
 #include "daemon/runner/outputs.h"
+#include "daemon/runner/probe.h"
 #include "daemon/runner/rows.h"
+#include "daemon/runner/shared.h"
 #include "daemon/runner/workspace.h"
 #include "proto/base/clock.h"
 #include "proto/base/text.h"
@@ -36,7 +38,8 @@ static bool receive_run(struct build *build, struct error *error)
         build->diagnostics.relay = STDERR_FILENO;
     }
     return request_check(build->request, error) &&
-           context_check(build->run->context, build->request, error);
+           context_check(build->run->context, build->request, error) &&
+           (!build->run->n_sandbox || shared_begin(build, frame->run, error));
 }
 
 static void start_trace(struct build *build, struct placer *placer)
@@ -104,6 +107,8 @@ static void make_manifest(struct build *build, struct placer *placer, const char
     struct error error;
     if (build->printed.cut || build->diagnostics.cut)
         trace_give_up(trace, REASON_TOO_LARGE, "the messages were cut short");
+    if (build->run->n_sandbox)
+        shared_tie(build, placer);
     if (!trace->uncached && !inputs_settle(build, placer, &error))
         trace_give_up(trace, REASON_NO_TRACING, "%s", error.message);
     if (!trace->uncached && build->time_macro && !epoch_is_obeyed(build, program))
@@ -145,6 +150,8 @@ static bool build_and_publish(struct build *build, struct error *error)
     make_manifest(build, placer, program);
     if (build->arena.failed || build->printed.text.failed || build->diagnostics.text.failed)
         return fail_memory(error);
+    if (build->run->n_sandbox && !shared_check(build, error))
+        return false;
 
     Wire__Uncached uncached = WIRE__UNCACHED__INIT;
     uncached.reason = reason_name(build->trace.reason);
@@ -159,9 +166,13 @@ static bool build_and_publish(struct build *build, struct error *error)
     return channel_send(&build->control, &publish.base, &build->outputs, patient, error);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    if (fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
+    if (argc == 2 && !strcmp(argv[1], "--probe"))
+        _exit(probe_tracer());
+    if (argc > 3 && !strcmp(argv[1], "--probe-sandbox"))
+        _exit(probe_sandbox(argv[2], argv + 3, argc - 3));
+    if (argc > 1 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
         fprintf(stderr, "This program is a part of kerncache, which runs it when needed.\n");
         return 2;
     }

@@ -1,3 +1,4 @@
+/* The usual tracer: seccomp user notification. */
 #include "daemon/runner/tracer.h"
 
 #include "daemon/runner/syscalls.h"
@@ -22,11 +23,6 @@
 
 static const struct patience patient = {INT64_MAX, -1};
 
-bool tracer_prepare(struct tracer *tracer, struct error *error)
-{
-    return tracer->filter.size || syscalls_filter(SECCOMP_RET_USER_NOTIF, &tracer->filter, error);
-}
-
 static int install(const struct tracer *tracer, unsigned flags)
 {
     struct sock_fprog program = {tracer->filter.size / sizeof(struct sock_filter),
@@ -36,7 +32,7 @@ static int install(const struct tracer *tracer, unsigned flags)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
-bool tracer_enter(const struct tracer *tracer, int link)
+static bool enter(const struct tracer *tracer, int link)
 {
     struct descriptors listener = {{-1}, 1};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
@@ -61,8 +57,9 @@ static bool let_through(int fd, uint64_t id)
     return ioctl(fd, SECCOMP_IOCTL_NOTIF_SEND, &reply) == 0;
 }
 
-bool tracer_attach(struct tracer *tracer, int link, struct error *error)
+static bool attach(struct tracer *tracer, pid_t child, int link, struct error *error)
 {
+    (void)child;
     struct channel channel = {.fd = link};
     struct descriptors listener;
     Wire__Frame *frame = channel_receive(&channel, tracer->trace->arena, patient, error);
@@ -96,7 +93,4 @@ void tracer_serve(struct tracer *tracer)
     let_through(tracer->fd, notice.id);
 }
 
-void tracer_detach(struct tracer *tracer)
-{
-    close_fd(&tracer->fd);
-}
+const struct tracer_kind tracer_seccomp = {"seccomp", SECCOMP_RET_USER_NOTIF, enter, attach};

@@ -1,10 +1,9 @@
 #include "daemon/runner/syscalls.h"
 
+#include "daemon/runner/filter.h"
 #include "daemon/runner/tracee.h"
-#include "proto/base/files.h"
 #include "proto/base/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <seccomp.h>
@@ -104,15 +103,12 @@ bool syscalls_filter(uint32_t action, struct buf *program, struct error *error)
             result = add_rule(filter, action, number, &table[i]);
         }
     }
-    int fd = memory_file("filter", "", 0, error);
-    if (!result && fd >= 0)
-        result = seccomp_export_bpf(filter, fd);
-    seccomp_release(filter);
-    errno = -result;
-    bool ok = result ? fail_errno(error, "make a seccomp filter")
-                     : fd >= 0 && !lseek(fd, 0, SEEK_SET) && read_all(fd, INT_MAX, program, error);
-    close_fd(&fd);
-    return ok;
+    return filter_export(filter, result, program, error);
+}
+
+bool syscalls_matters(int number)
+{
+    return (size_t)number < COUNT(by_number) && by_number[number];
 }
 
 static unsigned uses_of_open(uint64_t flags)

@@ -1,11 +1,13 @@
 #include "daemon/runner/tracee.h"
 
+#include "daemon/runner/family.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -22,10 +24,29 @@ static bool cannot_see(struct trace *trace)
     return false;
 }
 
+/* For a kernel or a container without process_vm_readv(). It works only under ptrace. */
+static bool peek(pid_t pid, uint64_t address, char *out, size_t size)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        size_t skip = (address + done) % sizeof(long);
+        errno = 0;
+        long word = ptrace(PTRACE_PEEKDATA, pid, address + done - skip, 0L);
+        if (errno)
+            return false;
+        part = sizeof word - skip < size - done ? sizeof word - skip : size - done;
+        memcpy(out + done, (char *)&word + skip, part);
+    }
+    return true;
+}
+
 bool tracee_read(struct trace *trace, pid_t pid, uint64_t address, void *out, size_t size)
 {
     struct iovec here = {out, size}, there = {(void *)(uintptr_t)address, size};
     ssize_t got = process_vm_readv(pid, &here, 1, &there, 1, 0);
+    int cause = errno;
+    if (got < 0 && (cause == ENOSYS || cause == EPERM) && peek(pid, address, out, size))
+        return true;
+    errno = cause;
     return got < 0 ? cannot_see(trace) : (size_t)got == size;
 }
 
@@ -52,12 +73,13 @@ void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name
     base[0] = '\0';
     if (*name != '/') {
         if (folder == AT_FDCWD)
-            path_format(path, "/proc/%d/cwd", pid);
+            path_format(path, "%d/cwd", pid);
         else
-            path_format(path, "/proc/%d/fd/%d", pid, folder);
-        ssize_t size = readlink(path, base, sizeof base - 1);
+            path_format(path, "%d/fd/%d", pid, folder);
+        ssize_t size = readlinkat(family_proc(), path, base, sizeof base - 1);
         if (size < 0 || *base != '/') { /* not a folder's descriptor: the call will fail */
-            if (size < 0 && folder == AT_FDCWD && errno == ENOENT && access("/proc/self", F_OK))
+            if (size < 0 && (errno == ENOENT || errno == EBADF) &&
+                faccessat(family_proc(), "self", F_OK, 0))
                 trace_give_up(trace, REASON_NO_TRACING, "/proc is not mounted");
             else if (size < 0)
                 cannot_see(trace);

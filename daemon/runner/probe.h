@@ -1,0 +1,14 @@
+/* Finds out what works on this host, by doing it. Each prints its answer, and returns the exit
+ * status. */
+#ifndef DAEMON_RUNNER_PROBE_H
+#define DAEMON_RUNNER_PROBE_H
+
+#include <stddef.h>
+
+/* Prints the name of the tracer that a build would get, or why there is none. */
+int probe_tracer(void);
+
+/* The same inside a sandbox of these trees, with the existing folder `work`. */
+int probe_sandbox(const char *work, char *const *trees, size_t count);
+
+#endif

@@ -1,0 +1,27 @@
+/* The sandbox of a build that other users will take.
+ *
+ * bubblewrap makes the namespaces, and a `cat` keeps them open. The runner then takes on their view
+ * of the files, so that it records just what the compiler sees and no link can lead it outside. It
+ * stays out of their processes' reach: only its children enter the PID namespace. */
+#ifndef DAEMON_RUNNER_SANDBOX_H
+#define DAEMON_RUNNER_SANDBOX_H
+
+#include "proto/base/error.h"
+
+#include <stddef.h>
+
+#define SANDBOX_WORK "/kerncache/work" /* the only place to write */
+#define SANDBOX_HOME "/kerncache/home" /* empty */
+
+/* Whether only root can change what this path leads to. A missing end does not count against it.
+ * Call it before sandbox_enter(), after which every owner reads the same. */
+bool sandbox_is_roots(const char *path, struct error *error);
+
+/* From here on the runner sees the trees, read-only, and `work` as SANDBOX_WORK. After a failure it
+ * must run no command. The sandbox ends with the runner. */
+bool sandbox_enter(const char *work, char *const *trees, size_t count, struct error *error);
+
+/* For each child, before it executes a command. Does nothing outside a sandbox. */
+bool sandbox_restrict(struct error *error);
+
+#endif

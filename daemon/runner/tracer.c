@@ -1,0 +1,42 @@
+#include "daemon/runner/tracer.h"
+
+#include "daemon/runner/syscalls.h"
+#include "proto/base/files.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+const struct tracer_kind *const *tracer_kinds(struct error *error)
+{
+    static const struct tracer_kind *const all[] = {&tracer_seccomp, &tracer_ptrace, NULL};
+    static const struct tracer_kind *chosen[2];
+    const char *name = getenv("KERNCACHE_TRACER");
+    if (!name || !*name || !strcasecmp(name, "auto"))
+        return all;
+    for (size_t i = 0; all[i]; i++)
+        if (!strcasecmp(name, (chosen[0] = all[i])->name))
+            return chosen;
+    error_set(error, ERR_INVALID, "KERNCACHE_TRACER is '%s', not auto, seccomp or ptrace", name);
+    return NULL;
+}
+
+bool tracer_prepare(struct tracer *tracer, struct error *error)
+{
+    return syscalls_filter(tracer->kind->action, &tracer->filter, error);
+}
+
+bool tracer_enter(const struct tracer *tracer, int link)
+{
+    return tracer->kind->enter(tracer, link);
+}
+
+bool tracer_attach(struct tracer *tracer, pid_t child, int link, struct error *error)
+{
+    return tracer->kind->attach(tracer, child, link, error);
+}
+
+void tracer_detach(struct tracer *tracer)
+{
+    close_fd(&tracer->fd);
+    buf_free(&tracer->filter);
+}
