@@ -9,6 +9,7 @@
 #include "daemon/server/counters.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/session.h"
+#include "daemon/service/service.h"
 #include "daemon/store/home.h"
 #include "daemon/store/store.h"
 #include "proto/base/clock.h"
@@ -35,6 +36,7 @@ void daemon_stop(const char *why)
         return;
     stopping = true;
     log_info("stopping: %s", why);
+    service_tell(SERVICE_STOPPING);
     listener_close_all();
     session_close_all();
     remote_stop();
@@ -60,8 +62,11 @@ static void reload(void)
         log_error("keeping the old settings: %s", error.message);
         return;
     }
-    if (!access_configure(&error) || !remote_configure(&error))
-        log_error("%s", error.message);
+    bool (*const parts[])(struct error *) = {access_configure, listener_configure,
+                                             remote_configure};
+    for (size_t i = 0; i < COUNT(parts); i++)
+        if (!parts[i](&error))
+            log_error("%s", error.message);
     log_info("settings reloaded");
     jobs_schedule();
     store_tick();
@@ -70,10 +75,13 @@ static void reload(void)
 static void on_signal(uv_signal_t *handle, int number)
 {
     (void)handle;
-    if (number != SIGHUP)
+    if (number != SIGHUP) {
         daemon_stop(strsignal(number));
-    else if (!stopping)
+    } else if (!stopping) {
+        service_tell(SERVICE_RELOADING);
         reload();
+        service_tell(SERVICE_READY);
+    }
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -87,6 +95,7 @@ static void on_tick(uv_timer_t *timer)
     jobs_tick();
     store_tick();
     listener_tick();
+    service_tick();
     if (launched->on_demand && now_ms() - busy_at > (int64_t)settings->idle_exit)
         daemon_stop("idle");
 }
@@ -121,7 +130,7 @@ bool daemon_run(const struct launch *launch, struct error *error)
     uv_loop_t *loop = uv_default_loop();
     if (!loop)
         return fail_errno(error, "start the event loop");
-    if (!load_settings(error) || !home_open(settings->cache_dir, error))
+    if (!service_open(error) || !load_settings(error) || !home_open(settings->cache_dir, error))
         return false;
     start_handles(loop);
     if (!store_open(error))
@@ -132,6 +141,7 @@ bool daemon_run(const struct launch *launch, struct error *error)
         if (launch->on_demand)
             detach_ready(launch->ready);
         log_info("release %s serves %s on %s", KERNCACHE_VERSION, home_folder(), listener_path());
+        service_tell(SERVICE_READY);
     } else {
         daemon_stop("it cannot start");
     }

@@ -1,5 +1,6 @@
 #include "daemon/log.h"
 
+#include "daemon/service/service.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 
@@ -16,7 +17,7 @@ void log_set_level(enum log_level level)
     threshold = level;
 }
 
-void log_line(enum log_level level, const char *format, ...)
+void log_from(const struct log_origin *origin, enum log_level level, const char *format, ...)
 {
     static const char *const names[] = {"error", "warning", "info", "debug"};
     if (level > threshold)
@@ -31,8 +32,11 @@ void log_line(enum log_level level, const char *format, ...)
 
     struct buf line = {0};
     buf_printf(&line, "%s kerncached %s: ", stamp, names[level]);
+    size_t head = line.size;
     text_escape(&line, text);
-    buf_puts(&line, "\n");
-    write_all(STDERR_FILENO, line.data, line.size);
+    if (!service_log(level, origin, buf_text(&line) + head)) {
+        buf_puts(&line, "\n");
+        write_all(STDERR_FILENO, line.data, line.size);
+    }
     buf_free(&line);
 }

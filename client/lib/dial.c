@@ -5,8 +5,10 @@
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/layout.h"
+#include "proto/unmapped.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -46,16 +48,31 @@ bool dial_pause(struct patience patience, struct error *error)
 }
 
 /* Whoever can write to the socket's folder could replace the socket anyway. */
+static bool owns_folder(uid_t daemon, const char *path, mode_t forbidden)
+{
+    char folder[PATH_MAX];
+    struct stat status;
+    return path_format(folder, "%.*s.", (int)(path_name(path) - path), path) &&
+           !stat(folder, &status) && status.st_uid == daemon && !(status.st_mode & forbidden);
+}
+
+/* Whoever set up our container chose this very socket. */
+static bool is_mounted(const char *path)
+{
+    struct statx status;
+    return !statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status) &&
+           status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
 static bool is_trusted(int fd, const char *path, struct error *error)
 {
     struct ucred daemon;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}))
         return fail_errno(error, "identify the daemon");
-    char folder[PATH_MAX];
-    struct stat status;
-    if (daemon.uid == geteuid() || daemon.uid == 0 ||
-        (path_format(folder, "%.*s.", (int)(path_name(path) - path), path) &&
-         !stat(folder, &status) && status.st_uid == daemon.uid && !(status.st_mode & S_IWOTH)))
+    /* In a user namespace, one uid stands for every user outside it, and so equals no one's. */
+    bool nameless = daemon.uid == USUAL_UNMAPPED_UID && daemon.uid == unmapped_uid();
+    if ((!nameless && daemon.uid == geteuid()) || daemon.uid == 0 ||
+        owns_folder(daemon.uid, path, nameless ? S_IWOTH | S_IWGRP : S_IWOTH) || is_mounted(path))
         return true;
     return fail(error, ERR_DAEMON,
                 "the daemon on %s is not trusted: its user, %u, is not you, root, "

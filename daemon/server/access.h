@@ -21,6 +21,9 @@ struct peer {
 /* Follows `settings`, at the start and after each reload. */
 bool access_configure(struct error *error);
 
+/* NULL if other users' builds can run in the sandbox; else why not, until the next reload. */
+const char *access_sandbox_problem(void);
+
 /* `tenant` is the name of the listener, or "". Refuses a caller whom this daemon does not serve. */
 bool access_identify(int socket, const char *tenant, struct peer *peer, struct error *error);
 

@@ -3,13 +3,17 @@
 #include "daemon/config/settings.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/server/bind.h"
+#include "daemon/server/policy.h"
 #include "daemon/server/session.h"
+#include "daemon/service/service.h"
 #include "daemon/store/home.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/layout.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -25,8 +29,8 @@ struct listener {
     uv_fs_t check;
     int fd;
     ino_t inode; /* of the file that we bound */
-    bool checking, closed;
-    char path[PATH_MAX];
+    bool inherited, wanted, checking, closed;
+    char path[PATH_MAX], tenant[LONGEST_TENANT + 1];
     struct listener *next;
 };
 
@@ -63,56 +67,18 @@ static void on_connection(uv_poll_t *poll, int status, int events)
                 turn_away(listener);
             return;
         }
-        session_open(fd, "");
+        session_open(fd, listener->tenant);
     }
 }
 
-/* Removes a socket that no daemon listens on any more. */
-static bool clear_leftover(const struct sockaddr_un *address, const char *path, struct error *error)
-{
-    struct stat status;
-    if (lstat(path, &status))
-        return true;
-    if (!S_ISSOCK(status.st_mode))
-        return fail(error, ERR_INVALID, "%s exists, and is no socket", path);
-    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool dead =
-        connect(probe, (const struct sockaddr *)address, sizeof *address) && errno == ECONNREFUSED;
-    close_fd(&probe);
-    if (!dead)
-        return fail(error, ERR_BUSY, "another daemon listens on %s", path);
-    return unlink(path) == 0 || fail_errno(error, "remove %s", path);
-}
-
-static int bind_socket(const char *path, ino_t *inode, struct error *error)
-{
-    char parent[PATH_MAX];
-    struct sockaddr_un address;
-    struct stat status;
-    int folder, fd = -1;
-    path_format(parent, "%.*s", (int)(path_name(path) - path), path);
-    if (!make_folders(parent, 0755, error) || !socket_address(&address, &folder, path, error))
-        return -1;
-    if (clear_leftover(&address, path, error)) {
-        fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-        if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) ||
-            listen(fd, SOMAXCONN) || chmod(path, 0666) || stat(path, &status)) {
-            error_set_errno(error, "listen on %s", path);
-            close_fd(&fd);
-        } else {
-            *inode = status.st_ino;
-        }
-    }
-    close_fd(&folder);
-    return fd;
-}
-
-static bool add_listener(const char *path, struct error *error)
+/* With `fd` as -1, it binds the path. */
+static bool add_listener(const char *tenant, const char *path, int fd, struct error *error)
 {
     struct listener *listener = calloc(1, sizeof *listener);
     if (!listener)
         return fail_memory(error);
-    listener->fd = bind_socket(path, &listener->inode, error);
+    listener->inherited = fd >= 0;
+    listener->fd = fd >= 0 ? fd : bind_socket(path, &listener->inode, error);
     if (listener->fd < 0 ||
         (uv_poll_init(uv_default_loop(), &listener->poll, listener->fd) && !fail_memory(error))) {
         close_fd(&listener->fd);
@@ -120,21 +86,53 @@ static bool add_listener(const char *path, struct error *error)
         return false;
     }
     path_format(listener->path, "%s", path);
+    snprintf(listener->tenant, sizeof listener->tenant, "%s", tenant);
     listener->poll.data = listener->check.data = listener;
     uv_poll_start(&listener->poll, UV_READABLE, on_connection);
     LL_APPEND(listeners, listener);
     return true;
 }
 
+static bool check_tenant(const char *name, struct error *error)
+{
+    return policy_is_tenant(name) ||
+           fail(error, ERR_INVALID,
+                "the tenant '%s' needs a name of 1 to %d letters, digits, - or _", name,
+                LONGEST_TENANT);
+}
+
+static bool add_inherited(const struct inherited *socket, struct error *error)
+{
+    static const char prefix[] = "tenant-";
+    struct {
+        struct sockaddr_un address;
+        char end;
+    } own = {0};
+    getsockname(socket->fd, (struct sockaddr *)&own, &(socklen_t){sizeof own.address});
+    const char *tenant = starts_with(socket->name, prefix) ? socket->name + strlen(prefix) : NULL;
+    return (!tenant || check_tenant(tenant, error)) &&
+           add_listener(tenant ? tenant : "", own.address.sun_path, socket->fd, error);
+}
+
+bool listener_is_private(void)
+{
+    static bool public; /* for good: a reload does not move the main socket */
+    public |= *settings->socket || settings->listeners.count || service_sockets()->name;
+    return !public;
+}
+
 bool listener_open_all(struct error *error)
 {
-    const size_t longest = sizeof((struct sockaddr_un){0}.sun_path) - 1;
-    if (strlen(settings->socket) > longest)
-        return fail(error, ERR_INVALID, "a socket's path has at most %zu bytes, but %s has %zu",
-                    longest, settings->socket, strlen(settings->socket));
     spare = open("/", O_PATH | O_CLOEXEC);
-    return add_listener(*settings->socket ? settings->socket : home_path("private/socket").text,
-                        error);
+    for (const struct inherited *socket = service_sockets(); socket->name; socket++)
+        if (!add_inherited(socket, error))
+            return false;
+    return (listeners ||
+            (bind_check_length(settings->socket, error) &&
+             add_listener("",
+                          *settings->socket ? settings->socket : home_path("private/socket").text,
+                          -1, error))) &&
+           listener_configure(error);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -152,14 +150,64 @@ static void close_listener(struct listener *listener)
     uv_close((uv_handle_t *)&listener->poll, on_closed);
 }
 
+static void remove_listener(struct listener *listener)
+{
+    struct stat status;
+    if (!listener->inherited && !stat(listener->path, &status) && status.st_ino == listener->inode)
+        unlink(listener->path);
+    close_listener(listener);
+}
+
 void listener_close_all(void)
 {
-    while (listeners) {
-        struct stat status;
-        if (!stat(listeners->path, &status) && status.st_ino == listeners->inode)
-            unlink(listeners->path);
-        close_listener(listeners);
+    while (listeners)
+        remove_listener(listeners);
+}
+
+/* `item` is TENANT=PATH. Returns the path, or NULL. */
+static const char *read_item(const char *item, char tenant[PATH_MAX], struct error *error)
+{
+    const char *path = item + strcspn(item, "=");
+    path += *path != '\0';
+    path += strspn(path, " \t");
+    path_format(tenant, "%.*s", (int)strcspn(item, "= \t"), item);
+    if (*path != '/')
+        error_set(error, ERR_INVALID, "'%s' is not TENANT=PATH, with a whole path", item);
+    return *path == '/' && check_tenant(tenant, error) && bind_check_length(path, error) ? path
+                                                                                         : NULL;
+}
+
+static struct listener *find_listener(const char *tenant, const char *path)
+{
+    struct listener *listener = listeners;
+    while (listener && (strcmp(listener->tenant, tenant) || strcmp(listener->path, path)))
+        listener = listener->next;
+    return listener;
+}
+
+bool listener_configure(struct error *error)
+{
+    const struct strings *items = &settings->listeners;
+    char tenant[PATH_MAX];
+    struct listener *listener, *next;
+    LL_FOREACH (listeners, listener)
+        listener->wanted = listener->inherited || !*listener->tenant;
+    for (size_t i = 0; i < items->count; i++) {
+        const char *path = read_item(items->items[i], tenant, error);
+        if (!path)
+            return fail_within(error, "listeners");
+        if ((listener = find_listener(tenant, path)))
+            listener->wanted = true;
     }
+    LL_FOREACH_SAFE (listeners, listener, next)
+        if (!listener->wanted)
+            remove_listener(listener);
+    for (size_t i = 0; i < items->count; i++) {
+        const char *path = read_item(items->items[i], tenant, error);
+        if (!path || (!find_listener(tenant, path) && !add_listener(tenant, path, -1, error)))
+            return fail_within(error, "listeners");
+    }
+    return true;
 }
 
 static void on_checked(uv_fs_t *check)
@@ -175,7 +223,7 @@ static void on_checked(uv_fs_t *check)
                /* The store makes its own folders again, with the right modes. */
                (!path_below(listener->path, home_folder()) ||
                 !access(home_path("private").text, F_OK)) &&
-               add_listener(listener->path, &error)) {
+               add_listener(listener->tenant, listener->path, -1, &error)) {
         log_warning("%s was removed; listening there again", listener->path);
         close_listener(listener);
     }
@@ -186,7 +234,7 @@ void listener_tick(void)
     for (struct listener *listener = listeners; listener; listener = listener->next) {
         if (!uv_is_active((uv_handle_t *)&listener->poll))
             uv_poll_start(&listener->poll, UV_READABLE, on_connection);
-        if (!listener->checking)
+        if (!listener->checking && !listener->inherited)
             listener->checking =
                 !uv_fs_stat(uv_default_loop(), &listener->check, listener->path, on_checked);
     }

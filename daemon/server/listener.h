@@ -4,7 +4,10 @@
 
 #include "proto/base/error.h"
 
+/* Activated sockets take the place of the setting `socket`. */
 bool listener_open_all(struct error *error);
+bool listener_configure(struct error *error); /* follows the setting `listeners` */
+bool listener_is_private(void);               /* only the daemon's own user can connect */
 void listener_close_all(void);
 
 /* Binds a socket again whose file was removed, and resumes one that had run out of descriptors. */

@@ -4,7 +4,9 @@
 
 #include "proto/base/error.h"
 
-/* Makes store/SCOPE if it is missing. Only the daemon's user can enter; others get descriptors. */
+/* Makes store/SCOPE if it is missing. A user's folder is open to that user. The node's can be
+ * entered but not listed, so a file in it is open to those who were told its random path. Everyone
+ * else gets descriptors, as does everyone where the filesystem has no ACLs. */
 bool scope_prepare(const char *scope, struct error *error);
 
 #endif

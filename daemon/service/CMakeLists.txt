@@ -1,0 +1,14 @@
+# A wheel serves one user, and should not depend on the build machine's libsystemd.
+if(NOT SKBUILD)
+  pkg_check_modules(libsystemd IMPORTED_TARGET GLOBAL libsystemd)
+endif()
+include(CMakeDependentOption)
+cmake_dependent_option(KERNCACHE_SYSTEMD "Socket activation, readiness and the journal" ON
+                       libsystemd_FOUND OFF)
+if(KERNCACHE_SYSTEMD)
+  target_sources(daemon PRIVATE systemd.c)
+  target_link_libraries(daemon PUBLIC PkgConfig::libsystemd)
+else()
+  target_sources(daemon PRIVATE off.c)
+endif()
+set_property(GLOBAL PROPERTY KERNCACHE_SYSTEMD ${KERNCACHE_SYSTEMD})
