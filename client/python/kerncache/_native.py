@@ -2,15 +2,18 @@
 
 import os
 
-PACKAGE = os.path.dirname(os.path.realpath(__file__))
+PACKAGE = os.path.dirname(os.path.abspath(__file__))
+_BELOW_PREFIX = "/libexec/kerncache/python/kerncache"  # where CMake puts the package
 
 
 def prefix() -> str:
     """The folder that holds bin/, lib/ and libexec/."""
-    if build := os.environ.get("KERNCACHE_BUILD"):
-        return os.path.abspath(build)
     if os.path.isdir(bundled := os.path.join(PACKAGE, "_prefix")):
         return bundled
+    if PACKAGE.endswith(_BELOW_PREFIX):
+        return PACKAGE.removesuffix(_BELOW_PREFIX) or "/"
+    if build := os.environ.get("KERNCACHE_BUILD"):
+        return os.path.abspath(build)
     raise ImportError(
         f"{PACKAGE} holds no compiled libraries: install the package with pip, "
         "or set KERNCACHE_BUILD to a build folder"
@@ -18,8 +21,9 @@ def prefix() -> str:
 
 
 def library_path(name: str) -> str:
-    """The path of lib<name>.so."""
-    path = os.path.join(prefix(), "lib", f"lib{name}.so")
-    if not os.path.exists(path):
-        raise ImportError(f"{path} is missing")
-    return path
+    """The path of lib<name>.so, by the name that needs no development package."""
+    top = prefix()
+    for folder in ("lib", "lib64", f"lib/{os.uname().machine}-linux-gnu"):
+        if os.path.exists(path := os.path.join(top, folder, f"lib{name}.so.0")):
+            return path
+    raise ImportError(f"lib{name}.so.0 is missing from {top}")

@@ -1,0 +1,142 @@
+"""Requests and results: the library's handles, with Python's lifetimes and exceptions."""
+
+import ctypes
+import functools
+import math
+import os
+import time
+
+from ._errors import BY_STATUS, CompileError, DaemonError, Error
+from ._fallback import fall_back
+from ._library import DEFAULT_TIMEOUT, Field, Option, library
+
+StrPath = str | os.PathLike[str]
+
+_SIGNAL_CHECK_MS = 50  # Python runs a signal's handler only between calls
+_SILENT = "the daemon did not answer"  # a daemon that is stopped is as good as none
+_LONGEST_PAUSE = 120.0
+_daemon_paused_until = 0.0
+
+
+def c_string(text: StrPath) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"embedded null byte in {text!r}")
+    return encoded
+
+
+@functools.cache
+def _client(socket: str | None) -> int | None:
+    handle: int | None = library().kc_client_new(c_string(socket) if socket else None)
+    return handle
+
+
+class Result:
+    """A kc_result, freed by close() or with the object."""
+
+    def __init__(self, handle: int | None) -> None:
+        self._library = library()
+        self._handle = handle
+        self.closed = False
+
+    def close(self) -> None:
+        handle, self._handle, self.closed = self._handle, None, True
+        self._library.kc_result_free(handle)
+
+    __del__ = close
+
+    @property
+    def handle(self) -> int | None:
+        if self.closed:
+            raise ValueError("the result is closed")
+        return self._handle
+
+    @property
+    def outcome(self) -> str:
+        outcome = self._library.kc_result_outcome(self.handle)
+        return os.fsdecode(self._library.kc_outcome_name(outcome))
+
+    @property
+    def reason(self) -> str:
+        return os.fsdecode(self._library.kc_result_reason(self.handle))
+
+    @property
+    def diagnostics(self) -> str:
+        size = ctypes.c_size_t()
+        text = self._library.kc_result_diagnostics(self.handle, size)
+        return ctypes.string_at(text, size.value).decode(errors="replace")
+
+    def shared_path(self, index: int) -> str:
+        path = self._library.kc_result_shared_path(self.handle, index)
+        if path is None:
+            self.check()
+        return os.fsdecode(path)
+
+    def check(self, status: int | None = None) -> None:
+        """Raises the result's error, if it or the call on it that gave `status` has one."""
+        if status is None:
+            status = self._library.kc_result_status(self.handle)
+        if not status:
+            return
+        name = self._library.kc_status_name(status).decode()
+        message = self._library.kc_result_error(self.handle).decode(errors="replace") or name
+        if name == "compile":
+            raise CompileError(message, self.diagnostics)
+        if name == "timeout" and message.endswith(_SILENT):
+            name = "daemon"
+        raise BY_STATUS.get(name, Error)(message, name)
+
+
+class Request:
+    """A kc_request. It remembers a call that failed, and get() raises that error."""
+
+    def __init__(self, handle: int | None) -> None:
+        self._library = library()
+        self._handle = handle
+
+    def __del__(self) -> None:
+        self._library.kc_request_free(self._handle)
+
+    def add(self, field: Field, value: StrPath) -> None:
+        self._library.kc_request_add(self._handle, field, c_string(value))
+
+    def add_source(self, name: str, text: bytes) -> None:
+        self._library.kc_request_add_source(self._handle, c_string(name), text, len(text))
+
+    def set(self, option: Option, on: bool = True) -> None:
+        self._library.kc_request_set(self._handle, option, on)
+
+    def get(self, timeout: float | None = None) -> Result:
+        """Asks the daemon. Without one, the work is done in this process and not stored."""
+        global _daemon_paused_until
+        started = time.monotonic()
+        if started >= _daemon_paused_until:
+            try:
+                return self._wait(timeout)
+            except DaemonError as error:
+                fall_back("daemon", error, "compiling without the cache")
+                # A daemon that is slow to fail must not cost that time for every kernel.
+                now = time.monotonic()
+                _daemon_paused_until = now + min(20 * (now - started), _LONGEST_PAUSE)
+        self.set(Option.DISABLE)
+        return self._wait(timeout)
+
+    def _wait(self, timeout: float | None) -> Result:
+        if timeout is not None and not timeout >= 0:
+            raise ValueError(f"timeout must be 0 or more seconds, not {timeout}")
+        limit = DEFAULT_TIMEOUT if timeout is None else math.ceil(min(timeout * 1000, 2**31 - 1))
+        client = _client(os.environ.get("KERNCACHE_SOCKET"))
+        job = self._library.kc_start(client, self._handle, limit)
+        try:
+            while not self._library.kc_job_wait(job, _SIGNAL_CHECK_MS):
+                pass
+        except BaseException:
+            self._library.kc_job_free(job)
+            raise
+        result = Result(self._library.kc_job_finish(job))
+        try:
+            result.check()
+        except Error:
+            result.close()  # the traceback would keep it
+            raise
+        return result
