@@ -1,0 +1,106 @@
+"""A memo of triton_key(), which hashes hundreds of megabytes of Triton in every process."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable
+
+import triton
+
+from .._errors import DeadlineError, Error
+from .._fallback import fall_back
+from .._groups import get_or_lease
+from . import _seams
+
+_SECOND = 1_000_000_000
+_PATIENCE = 3.0  # seconds to wait for another process's hashing, or for a place in the pool
+
+Stamp = tuple[str, int, int, int, int, int]  # path, device, inode, size, mtime, ctime
+
+
+def _stamps(root: str) -> list[Stamp]:
+    """Every file of the package: which of them Triton hashes differs between its versions."""
+    stamps: list[Stamp] = []
+    folders, seen = [root], set()
+    while folders:
+        folder = folders.pop()
+        for name in sorted(os.listdir(folder)):
+            path = f"{folder}/{name}"
+            if name == "__pycache__":
+                continue
+            try:
+                status = os.stat(path)
+            except FileNotFoundError:  # a dangling link
+                continue
+            identity = (status.st_dev, status.st_ino)
+            if not stat.S_ISDIR(status.st_mode):
+                times = (status.st_mtime_ns, status.st_ctime_ns)
+                stamps.append((path, *identity, status.st_size, *times))
+            elif identity in seen:
+                stamps.append((path, *identity, 0, 0, 0))
+            else:
+                seen.add(identity)
+                folders.append(path)
+    return stamps
+
+
+def _settled(stamps: list[Stamp], now: int) -> bool:
+    """Whether a later write would show: within one tick of the filesystem's clock it may not."""
+    return all(
+        now - ctime > (_SECOND // 20 if ctime % _SECOND else 2 * _SECOND) for *_, ctime in stamps
+    )
+
+
+def memoized(compute: Callable[[], str], root: str) -> str:
+    """compute(), or what it gave when the files below `root` were last as they are now."""
+    now = time.time_ns()
+    try:
+        stamps = _stamps(root)
+    except OSError:
+        return compute()
+    if not _settled(stamps, now):
+        return compute()
+    key = hashlib.sha256(ascii((triton.__version__, sys.version, stamps)).encode()).digest()
+    try:
+        group = get_or_lease(
+            "triton-key",
+            key,
+            label="triton_key",
+            private=True,
+            timeout=_PATIENCE,
+            require_hit=False,
+        )
+    except DeadlineError:
+        return compute()
+    except Error as error:
+        fall_back("library", error, "Triton hashes its installation")
+        return compute()
+    with group:
+        if not group.leased:
+            return group.read("key").decode()
+        value = compute()
+        with contextlib.suppress(Error, OSError):  # the next process tries again
+            if _stamps(root) == stamps:
+                group.add("key", value.encode())
+                group.publish()
+        return value
+
+
+def _with_memo(original: Callable[[], str]) -> Callable[[], str]:
+    @functools.lru_cache
+    def triton_key() -> str:
+        root = os.path.dirname(os.path.abspath(triton.__file__))
+        # Never Triton's own cached value, which may be from before the files last changed.
+        return memoized(original.__wrapped__, root)  # type: ignore[attr-defined]
+
+    return triton_key
+
+
+def install() -> None:
+    _seams.seam("triton.runtime.cache", "triton_key.__wrapped__")
+    if not _seams.seam("triton.runtime.cache", "triton_key.cache_info")().currsize:
+        _seams.replace("triton.runtime.cache", "triton_key", _with_memo)

@@ -1,0 +1,180 @@
+"""Triton's cache manager: a lease when a kernel is missing, published when it has compiled.
+
+The files always end up in the process's own Triton folder, where Inductor looks for them.
+"""
+
+import functools
+import json
+import os
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from triton import knobs
+from triton.runtime.cache import FileCacheManager
+
+from .._errors import BusyError, Error, MissError
+from .._fallback import fall_back, switched_on
+from .._groups import Group, get_or_lease
+from . import _seams
+from ._lease import CompileLease, compiling_frame, fail_abandoned
+
+Paths = dict[str, str]
+
+
+class Attempt:
+    """One try of the autotuner's sweep at one configuration."""
+
+    def __init__(self) -> None:
+        self.sweeping = True  # raise BusyError instead of waiting for another process
+        self.key: str | None = None  # the kernel that it went on to compile
+        self.error: Exception | None = None  # how that failed
+
+
+attempt: ContextVar[Attempt | None] = ContextVar("kerncache_attempt", default=None)
+
+
+def shares_kernels() -> bool:
+    """False where a compile is wanted for its side effects, or depends on more than its key."""
+    unusual = ("override", "dump_ir", "always_compile", "use_ir_loc")
+    return not (
+        any(getattr(knobs.compilation, name, None) for name in unusual)
+        or getattr(knobs.runtime, "add_stages_inspection_hook", None)
+        or switched_on("KERNCACHE_DISABLE")
+    )
+
+
+class CacheManager(FileCacheManager):  # type: ignore[misc]
+    """Triton's file cache, with each kernel compiled by one process on the node."""
+
+    def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
+        super().__init__(key, override=override, dump=dump)
+        self._shared = not (override or dump) and shares_kernels()
+        self._lease: CompileLease | None = None
+        self._compiled: dict[str, bytes] = {}
+
+    def get_group(self, filename: str) -> Paths | None:
+        local = self._local_group(filename)
+        if not self._shared:
+            return local
+        trying = attempt.get()
+        if trying and trying.error and trying.key == self.key:
+            failure, trying.error = trying.error, None
+            raise failure
+        try:
+            return self._shared_group(filename, None if switched_on("KERNCACHE_RECACHE") else local)
+        except (BusyError, MissError):
+            raise
+        except (Error, OSError, ImportError) as error:
+            fall_back("library", error, "Triton compiles by itself")
+            return local
+
+    def put(self, data: Any, filename: str, binary: bool = True) -> Any:
+        if self._lease:
+            # Publish these very bytes: in a shared folder, another compile may replace the file.
+            data = data if isinstance(data, bytes) else str(data)
+            self._compiled[filename] = data if isinstance(data, bytes) else data.encode()
+        return super().put(data, filename, binary)
+
+    def put_group(self, filename: str, group: Paths) -> Any:
+        if lease := self._lease and self._lease.take():
+            try:
+                with lease:
+                    self._publish(lease, filename, group)
+            except (Error, KeyError) as error:
+                fall_back("publish", error, "other processes compile this kernel too")
+        return super().put_group(filename, group)
+
+    def _local_group(self, filename: str) -> Paths | None:
+        """The group in Triton's folder, unless a crash or a clean-up has left only part of it."""
+        try:
+            with open(os.path.join(self.cache_dir, f"__grp__{filename}"), "rb") as file:
+                paths: Paths = json.load(file)["child_paths"]
+            for name, path in paths.items():
+                if not os.path.getsize(path):
+                    return None
+                if name.endswith(".json"):
+                    with open(path, "rb") as file:
+                        json.load(file)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return None
+        return paths
+
+    def _shared_group(self, filename: str, local: Paths | None) -> Paths | None:
+        frame = compiling_frame()
+        if frame is None:
+            fall_back("frame", "get_group() was not called by triton.compile()", "it is not shared")
+            return local
+        fail_abandoned()  # or a retry would wait for its own first try
+        trying = attempt.get()
+        # Triton's key leaves out the setting that makes a group smaller.
+        key = f"{self.key} {filename} {bool(getattr(knobs.compilation, 'store_binary_only', 0))}"
+        try:
+            # What is in Triton's folder alone is used, and never published: it may be an override.
+            group = get_or_lease(
+                "triton",
+                key,
+                label=filename.removesuffix(".json"),
+                wait=not (trying and trying.sweeping),
+                require_hit=True if local else None,
+            )
+        except (MissError, BusyError):
+            if local:
+                return local
+            raise
+        if not group.leased:
+            with group:
+                return self._deliver(group, filename, local)
+        if local:  # there is no daemon
+            group.close()
+            return local
+        self._lease = CompileLease(group, frame)
+        if trying:
+            trying.key = self.key
+        return None
+
+    def _deliver(self, group: Group, filename: str, local: Paths | None) -> Paths:
+        paths = {name: os.path.join(self.cache_dir, name) for name in group.names}
+        for name, path in paths.items():
+            if not _holds(path, group, name):
+                group.save(name, path)
+        if paths != local:
+            super().put_group(filename, paths)
+        return paths
+
+    def _publish(self, lease: Group, filename: str, paths: Paths) -> None:
+        if json.loads(self._compiled[filename]).get("ir_override"):
+            lease.fail()  # the key has that file's path, not its text
+            return
+        for name in paths:
+            lease.add(name, self._compiled[name])
+        lease.publish()
+        if lease.outcome == "uncached":
+            fall_back("daemon", f"{filename} was not stored: {lease.reason}", "the job goes on")
+
+
+def _holds(path: str, group: Group, name: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read() == group.read(name)
+    except FileNotFoundError:
+        return False
+
+
+def _default_to_ours(original: Callable[[str], Any]) -> Callable[[str], Any]:
+    # Setting the knob instead would hide a TRITON_CACHE_MANAGER that the program sets later.
+    @functools.wraps(original)
+    def get_cache_manager(key: str) -> Any:
+        manager = original(key)
+        if type(manager) is FileCacheManager:
+            return CacheManager(manager.key)
+        if not isinstance(manager, CacheManager):
+            cause = f"Triton's cache manager is set to {type(manager).__name__}"
+            fall_back("manager", cause, "its kernels do not go through kerncache")
+        return manager
+
+    return get_cache_manager
+
+
+def install() -> None:
+    _seams.replace("triton.compiler.compiler", "get_cache_manager", _default_to_ours)
