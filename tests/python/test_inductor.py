@@ -1,0 +1,24 @@
+"""Inductor's compile workers take part. No GPU is needed."""
+
+import pytest
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch")]
+
+IN_A_WORKER = """
+from kernels import *
+from torch._inductor.async_compile import AsyncCompile
+
+if __name__ == "__main__":
+    report = AsyncCompile.process_pool().submit(compile_and_describe).result()
+    say([report["compiles"], report["builders"][0], os.getpid()])
+"""
+
+
+@pytest.mark.parametrize("start", ["subprocess", "spawn", "fork"])
+def test_workers_share_kernels_under_run_and_after_enable(python, start):
+    pool = {"TORCHINDUCTOR_COMPILE_THREADS": "2", "TORCHINDUCTOR_WORKER_START": start}
+    ((compiles, builder, parent),) = python(IN_A_WORKER, **pool).finish()
+    assert compiles == 1
+    assert builder != parent
+    enabling = 'if __name__ == "__main__":\n    import kerncache; kerncache.enable()' + IN_A_WORKER
+    assert python(enabling, run=False, **pool).finish()[0][:2] == [0, builder]
