@@ -17,8 +17,10 @@
 
 static enum look_type type_of_errno(void)
 {
-    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG)
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
         return LOOK_ABSENT;
+    if (errno == ELOOP) /* a compiler stops at a loop of links, but searches on past a gap */
+        return LOOK_SPECIAL;
     return errno == EACCES ? LOOK_DENIED : LOOK_FAILED;
 }
 

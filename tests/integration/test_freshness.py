@@ -126,6 +126,14 @@ def test_a_header_appears_in_an_earlier_folder(kc, existed, absolute):
     check_follows(kc, lambda: kc.write("early/v.h", define(2)), "a.c", "--", *flags)
 
 
+def test_a_loop_of_links_appears_where_nothing_was(kc):
+    kc.write("late/v.h", define(1))
+    kc.write("a.c", USES_HEADER)
+    kc.build("a.c", "--", "-Ilate")
+    (kc.dir / "v.h").symlink_to("v.h")
+    assert "symbolic links" in kc.cli("build", "a.c", "--", "-Ilate", status=1).stderr
+
+
 @pytest.mark.parametrize("name", ["v.h", "deep/down/v.h"])
 def test_a_file_that_has_include_missed_appears(kc, name):
     kc.write("a.c", returning("V", f'#if __has_include("{name}")\n{define(2)}#else\n{define(1)}#endif'))

@@ -46,8 +46,8 @@ def test_waiters_that_reject_a_result_regroup_by_what_they_have(world, gate):
     world.start("--jobs", 8)
     values, clients = [0, 1, 1, 2, 2, 2], []
     for place, value in enumerate(values):
-        world.write(f"{place}/v.h", f"#define V {value}\n")
-        source = world.write(f"{place}/a.c", returning("V", '#include "v.h"'))
+        world.write(f"tree{place}/v.h", f"#define V {value}\n")
+        source = world.write(f"tree{place}/a.c", returning("V", '#include "v.h"'))
         clients.append(ask(world, gate, cwd=source.parent))
         world.wait_stats(waiting=place + 1)
     gate.open()
