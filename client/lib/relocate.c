@@ -111,6 +111,7 @@ char *relocate_variable(struct plan *plan, const char *variable, bool has_paths)
 void relocate_add_layout(struct plan *plan)
 {
     const Wire__Context *context = &plan->context;
+    plan_add_fact(plan, FACT_LAYOUT, "");
     for (size_t outer = SLOT_ARGUMENT; outer < context->n_slots; outer++) {
         size_t size = strlen(context->slots[outer]);
         /* A prefix map compares text, and does not care where a name ends. */

@@ -35,6 +35,11 @@ void outputs_separate(struct build *build)
             strings_contain(names.items, names.count, path_name(seen->path)) &&
             strings_contain(written.items, written.count, resolved(&build->arena, seen->path)))
             seen->dropped = !seen_is_read(seen);
+    /* A compiler only asks whether a file is there. Another program may go by its size. */
+    EACH_SEEN (&build->trace, seen)
+        if (opaque && seen->uses & (USE_PROBE | USE_NOFOLLOW) && !(seen->uses & USES_CHANGING) &&
+            seen->target.type == LOOK_FILE)
+            seen->uses |= USE_READ;
 }
 
 /* Scans the file for slots or, given a `template`, appends it there as a depfile. */

@@ -178,6 +178,13 @@ void placer_note_file(struct placer *placer, const char *path)
     }
 }
 
+void placer_tie(struct placer *placer, const char *path)
+{
+    struct spelling *in = innermost(placer, path);
+    if (in)
+        in->tied = true;
+}
+
 static bool is_name_byte(char byte)
 {
     return isalnum((unsigned char)byte) || byte == '_' || byte == '-';
@@ -190,12 +197,13 @@ static bool spells(const char *at, const char *end, const char *value, size_t si
            (left == size || !is_name_byte(at[size]));
 }
 
-static void scan(struct placer *placer, const char *text, size_t size, bool input)
+/* Looks at the paths that start within `size` bytes. They may go on to `reach`. */
+static void scan(struct placer *placer, const char *text, size_t size, size_t reach, bool input)
 {
     const char *end = size ? text + size : text;
     for (const char *at = text; at < end && (at = memchr(at, '/', end - at)); at++) {
         EACH_SPELLING (placer, spelling)
-            if (spells(at, end, spelling->value, spelling->size))
+            if (spells(at, text + reach, spelling->value, spelling->size))
                 *(input ? &spelling->in_input : &spelling->tied) = true;
         for (size_t i = 0; input && i < placer->step_count; i++) {
             struct step *step = &placer->steps[i];
@@ -208,16 +216,16 @@ static void scan(struct placer *placer, const char *text, size_t size, bool inpu
 
 void placer_scan_input(struct placer *placer, const char *text, size_t size)
 {
-    scan(placer, text, size, true);
+    scan(placer, text, size, size, true);
 }
 
 void placer_scan_output(struct placer *placer, const char *text, size_t size)
 {
-    scan(placer, text, size, false);
+    scan(placer, text, size, size, false);
 }
 
-/* Appends one word of a depfile, with the innermost slot that starts it as a template. */
-static void template_word(struct placer *placer, const char *word, size_t size, struct buf *out)
+/* Appends one word of a depfile, with the innermost slot that starts it, if any, as a template. */
+static bool template_word(struct placer *placer, const char *word, size_t size, struct buf *out)
 {
     const struct spelling *best = NULL;
     size_t taken = 0;
@@ -235,9 +243,8 @@ static void template_word(struct placer *placer, const char *word, size_t size, 
     buf_free(&quoted);
     if (best)
         template_slot(out, best->slot, best->real);
-    else
-        placer_scan_output(placer, word, size);
     template_quote(out, word + taken, size - taken);
+    return best;
 }
 
 void placer_template_depfile(struct placer *placer, const char *text, size_t size, struct buf *out)
@@ -246,7 +253,8 @@ void placer_template_depfile(struct placer *placer, const char *text, size_t siz
         while (end < size && !isspace((unsigned char)text[end]))
             end += text[end] == '\\' && end + 1 < size && text[end + 1] != '\n' ? 2 : 1;
         end += end < size;
-        template_word(placer, text + start, end - start, out);
+        if (!template_word(placer, text + start, end - start, out))
+            scan(placer, text + start, end - start, size - start, false);
     }
 }
 

@@ -3,6 +3,7 @@
  * A path below a slot is taken to have come from that slot, so that another caller checks its own
  * folder instead. Where the path may have had another origin, a tie keeps the guess safe:
  *   - an input, output or message spells the slot's value out;
+ *   - a source in the slot uses __FILE__;
  *   - the slot lies inside another, and the inputs spell the names that lead from there to it;
  *   - a file outside every slot was read, which ".." from the nearest slot may have reached. */
 #ifndef DAEMON_RUNNER_PLACER_H
@@ -34,6 +35,9 @@ void placer_use(struct placer *placer, size_t slot);
 
 /* Notes that the build read the file at this absolute path. */
 void placer_note_file(struct placer *placer, const char *path);
+
+/* Ties the entry to the slot that this absolute path is in. */
+void placer_tie(struct placer *placer, const char *path);
 
 void placer_scan_input(struct placer *placer, const char *text, size_t size);
 void placer_scan_output(struct placer *placer, const char *text, size_t size);

@@ -1,6 +1,7 @@
 #include "daemon/runner/rows.h"
 
 #include "daemon/runner/searches.h"
+#include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/host.h"
 
@@ -50,6 +51,23 @@ static enum row_kind kind_of(const struct seen *seen, const struct look *look)
     }
 }
 
+/* An optimiser can fold __FILE__ into a length, a hash or instructions, where no search finds it.
+ * Headers are left out: most have it in macros that a build never expands. */
+static bool shows_own_path(const struct build *build, const char *path)
+{
+    static const char *const sources[] = {".c", ".cc", ".cpp", ".cxx", ".cu", NULL};
+    const char *extension = strrchr(path, '.');
+    if (!extension || !matches_any(extension, sources) ||
+        request_fact(build->request, FACT_RELOCATE) || request_fact(build->request, FACT_LAYOUT))
+        return false;
+    struct buf text = {0};
+    struct error ignored;
+    bool shows = !read_file(path, SIZE_MAX / 2, &text, &ignored) ||
+                 strstr(buf_text(&text), "_FILE__") || strstr(buf_text(&text), "__builtin_FILE");
+    buf_free(&text);
+    return shows;
+}
+
 static void add_row(struct maker *maker, const struct seen *seen, const struct look *look,
                     bool nofollow, bool relative)
 {
@@ -76,6 +94,8 @@ static void add_row(struct maker *maker, const struct seen *seen, const struct l
         row.flags |= ROW_EXECUTABLE;
     if (!relative && (row.kind == ROW_FILE || row.kind == ROW_LINK) && !seen->searched)
         placer_note_file(maker->placer, seen->path);
+    if (!relative && row.kind == ROW_FILE && shows_own_path(maker->build, seen->path))
+        placer_tie(maker->placer, seen->path);
     ARENA_PUSH(&maker->build->arena, maker->rows.items, maker->rows.count, row);
 }
 

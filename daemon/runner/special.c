@@ -45,6 +45,7 @@ static bool is_allowed(const struct trace *trace, const char *path, unsigned use
         /* realpath() walks through these on its way to the ones above. */
         const char *below = path_below(path, "/proc");
         if (!strchr(path + 1, '/') || matches_any(path, own_descriptors) ||
+            path_below(path, "/dev/pts") ||
             (below && (!strchr(below, '/') || ends_with(path, "/exe"))))
             return true;
     }

@@ -1,5 +1,6 @@
 #include "client/cli/launcher/deliver.h"
 
+#include "client/cli/launcher/launch.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 #include "proto/look.h"
@@ -14,6 +15,17 @@ static bool is_replaceable(const char *path, struct error *error)
     enum look_type type = look_at(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW).type;
     return type == LOOK_ABSENT || (type == LOOK_FILE && !access(path, W_OK)) ||
            fail(error, ERR_DENIED, "%s is not a plain file that can be written", path);
+}
+
+static mode_t choose_mode(const struct plan *plan, const Wire__Output *output, const char *path)
+{
+    mode_t usual = (output->mode & 0100 ? 0777 : 0666) & ~own_umask();
+    if (plan->unknown_program && (output->mode & 0777) != usual) /* its umask is in the key */
+        return output->mode & 0777;
+    /* Assemblers and linkers make a new file. Others write into the old, which keeps its mode. */
+    struct stat old;
+    bool anew = output->mode & 0100 || ends_with(path, ".o");
+    return !anew && !stat(path, &old) ? old.st_mode & 0777 : usual;
 }
 
 static bool put_depfile(struct slots *slots, int fd, const char *path, mode_t mode,
@@ -39,14 +51,13 @@ static bool put_output(struct plan *plan, struct slots *slots, kc_result *result
         *error = result->error;
         return false;
     }
-    /* A compiler leaves the mode to the umask. Any other command has the umask in its key. */
-    mode_t mode = plan->unknown_program ? output->mode & 0777 : output->mode & 0100 ? 0777 : 0666;
+    mode_t mode = choose_mode(plan, output, path);
     bool ok = output->role == WIRE__OUTPUT__ROLE__DEPFILE
                   ? (!lseek(fd, 0, SEEK_SET) || fail_errno(error, "read %s", output->name)) &&
                         put_depfile(slots, fd, path, mode, error)
                   : copy_file(fd, path, mode, error);
     close_fd(&fd);
-    return ok && (!plan->unknown_program || !chmod(path, mode) || fail_errno(error, "%s", path));
+    return ok && (!(mode & own_umask()) || !chmod(path, mode) || fail_errno(error, "%s", path));
 }
 
 bool deliver_files(struct plan *plan, kc_result *result, struct error *error)

@@ -5,6 +5,8 @@
 #include "client/cli/launcher/line.h"
 #include "client/lib/plan.h"
 
+#include <sys/stat.h>
+
 struct launch {
     struct arena arena;
     char **argv; /* as given, from the compiler's name on */
@@ -26,6 +28,13 @@ bool launch_describe(struct launch *launch, struct plan *plan, struct error *err
 /* For launch_describe(): what the command gets beside its arguments. */
 void launch_add_streams(struct launch *launch, struct plan *plan);
 void launch_add_variables(struct launch *launch, struct plan *plan);
+
+static inline mode_t own_umask(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return mask;
+}
 
 static inline void launch_refuse(struct launch *launch, enum reason reason, const char *why)
 {

@@ -12,14 +12,20 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-/* Another wrapper that is earlier in PATH may have run this link, and would run it again. */
-static char *find_after(struct arena *arena, const char *link)
+/* The marker's value for the programs of a launcher that was itself nested. */
+#define NESTED_TWICE "2"
+
+/* Another wrapper that searches PATH and a link that the user made can find each other for ever. */
+static void break_loop(struct arena *arena, const char *link)
 {
-    size_t size = path_name(link) - link;
-    const char *list = arena_printf(arena, ":%s", environment_compiler_path(arena));
-    const char *own =
-        size ? strstr(list, arena_printf(arena, ":%.*s:", (int)size - 1, link)) : NULL;
-    return own ? program_search(arena, own + size + 1, path_name(link)) : NULL;
+    const char *marker = getenv(NESTED_MARKER);
+    if (!marker || strcmp(marker, NESTED_TWICE))
+        return;
+    struct strings folders = strings_split(arena, environment_path(), ':'), kept = {0};
+    for (size_t i = 0; i < folders.count; i++)
+        if (!program_is_launcher(arena_printf(arena, "%s/%s", folders.items[i], path_name(link))))
+            strings_add(arena, &kept, folders.items[i]);
+    setenv("PATH", strings_join(arena, kept.items, kept.count, ":"), true);
 }
 
 static char *find_behind_link(struct launch *launch)
@@ -28,8 +34,8 @@ static char *find_behind_link(struct launch *launch)
     const char *link = (const char *)getauxval(AT_EXECFN);
     if (!link || strcmp(path_name(link), path_name(launch->argv[0])))
         return program_find(&launch->arena, path_name(launch->argv[0]));
-    char *program = getenv(NESTED_MARKER) ? find_after(&launch->arena, link) : NULL;
-    return program ? program : program_behind(&launch->arena, link);
+    break_loop(&launch->arena, link);
+    return program_behind(&launch->arena, link);
 }
 
 /* A second cache would only hide the compiler's work from the trace. */
@@ -80,7 +86,7 @@ int launch_unchanged(struct launch *launch)
     if (first.count && program_is_launcher(first.items[0]))
         launch->argv[0] = launch->program;
     if (launch->family != FAMILY_UNKNOWN)
-        setenv(NESTED_MARKER, "1", true);
+        setenv(NESTED_MARKER, getenv(NESTED_MARKER) ? NESTED_TWICE : "1", true);
     execvp(launch->program, launch->argv); /* which gives a script without #! to the shell */
     int status = errno == ENOENT ? 127 : 126;
     struct error error;

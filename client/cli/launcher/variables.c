@@ -8,7 +8,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -85,9 +84,7 @@ void launch_add_variables(struct launch *launch, struct plan *plan)
     Wire__Context *context = &plan->context;
     struct buf script = {0};
     if (plan->unknown_program) {
-        mode_t mask = umask(0);
-        umask(mask);
-        plan_add_fact(plan, FACT_UMASK, arena_printf(arena, "%03o", mask));
+        plan_add_fact(plan, FACT_UMASK, arena_printf(arena, "%03o", own_umask()));
         context->environment = plan->request.environment = NULL;
         context->n_environment = plan->request.n_environment = 0;
     } else {

@@ -1,0 +1,28 @@
+"""The real frameworks under `kerncache run`: a second build, in a new folder, runs no compiler."""
+
+from importlib.util import find_spec
+
+import pytest
+from launching import needs_nvcc, run_program
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")]
+
+
+def test_a_pytorch_extension(launch):
+    cold, warm = (run_program(launch, "extension", folder) for folder in ("one", "other"))
+    assert cold.result == warm.result == "[0.0, 2.0, 4.0]"
+    assert (cold.grew, warm.grew) == ({"built": 2}, {"hit": 2})
+
+
+def test_torch_compile_on_the_cpu(launch):
+    cold, warm = (run_program(launch, "inductor", folder) for folder in ("one", "other"))
+    assert cold.result == warm.result == "[0.0, 2.0, 4.0]"
+    assert cold.grew["built"] > 0 and set(warm.grew) == {"hit"}
+
+
+@needs_nvcc
+@pytest.mark.skipif(not find_spec("flashinfer"), reason="needs FlashInfer")
+def test_a_flashinfer_module(launch):
+    cold, warm = (run_program(launch, "flashinfer", folder) for folder in ("one", "other"))
+    assert cold.result == warm.result == "True"
+    assert set(cold.grew) == {"built"} and warm.grew == {"hit": cold.grew["built"]}
