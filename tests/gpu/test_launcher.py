@@ -10,11 +10,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "launcher"))
 
 from launching import Launcher, needs_nvcc, run_program
 
-pytestmark = [
-    pytest.mark.gpu,
-    needs_nvcc,
-    pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU"),
-]
+pytestmark = needs_nvcc
 
 PROGRAM = """
 __device__ int value = 41;

@@ -8,7 +8,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent))
 pytest.register_assert_rewrite("launching")
 
-from launching import Launcher
+from launching import Launcher  # noqa: E402
 
 
 @pytest.fixture

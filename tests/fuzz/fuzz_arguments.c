@@ -1,0 +1,51 @@
+/* A response file, through the launcher's and the library's reading of each argument in it. */
+#include "client/cli/launcher/response.h"
+#include "client/lib/arguments.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The file "f" is the input, so it can name itself. */
+static bool read_input(void *input, const char *path, struct buf *text)
+{
+    if (strcmp(path, "f"))
+        return false;
+    buf_add(text, ((struct buf *)input)->data, ((struct buf *)input)->size);
+    return true;
+}
+
+static void read_argument(const char *argument, const char *previous)
+{
+    size_t done = 0;
+    for (struct span span = {0}; argument_next_path(argument, previous, &span);) {
+        if (span.start < done || !span.size || span.start + span.size > strlen(argument))
+            abort();
+        done = span.start + span.size;
+    }
+    family_named(argument);
+    argument_records_paths(argument);
+    argument_wants_native_gpu(argument, previous);
+    argument_ignores_folder(argument, previous);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct buf input = {(char *)data, size};
+    for (enum family family = FAMILY_CLANG; family <= FAMILY_NVCC; family++) {
+        struct arena arena = {0};
+        struct expansion expansion = {&arena, family, read_input, &input};
+        response_expand(&expansion, (char *[]){family == FAMILY_NVCC ? "-optf=f" : "@f"}, 1);
+        struct strings words = expansion.words;
+        struct line line = line_read(&arena, family, words.items, words.count);
+        if (line.inputs.count > words.count || (!line.inputs.count && !line.obstacle))
+            abort();
+        line_read(&arena, FAMILY_UNKNOWN, words.items, words.count);
+        for (size_t i = 0; i < words.count; i++)
+            read_argument(words.items[i], i ? words.items[i - 1] : "");
+        arena_free(&arena);
+    }
+    return 0;
+}
