@@ -1,5 +1,6 @@
 """The real frameworks under `kerncache run`: a second build, in a new folder, runs no compiler."""
 
+import shutil
 from importlib.util import find_spec
 
 import pytest
@@ -14,8 +15,18 @@ def test_a_pytorch_extension(launch):
     assert (cold.grew, warm.grew) == ({"built": 2}, {"hit": 2})
 
 
-def test_torch_compile_on_the_cpu(launch):
-    cold, warm = (run_program(launch, "inductor", folder) for folder in ("one", "other"))
+def test_torch_compile_on_the_cpu(kc, launch):
+    """Inductor asks for debug information, which ties an entry to its folder."""
+    cold = run_program(launch, "inductor", "one")
+    shutil.rmtree(kc.dir / "one")
+    warm = run_program(launch, "inductor", "one")
+    assert cold.result == warm.result == "[0.0, 2.0, 4.0]"
+    assert cold.grew["built"] > 0 and set(warm.grew) == {"hit"}
+
+
+def test_torch_compile_in_a_new_folder_when_relocation_is_forced(launch):
+    env = {"KERNCACHE_RELOCATE": "force"}
+    cold, warm = (run_program(launch, "inductor", name, env=env) for name in ("one", "other"))
     assert cold.result == warm.result == "[0.0, 2.0, 4.0]"
     assert cold.grew["built"] > 0 and set(warm.grew) == {"hit"}
 
