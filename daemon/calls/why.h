@@ -13,13 +13,15 @@ struct miss {
     const char *difference; /* from the most recently used entry; NULL if the key had none */
     const Wire__Uncached *uncached; /* for why_note_uncached() */
     bool recache;
+    const Wire__Context *context; /* optional: lets a cause name the caller's folders */
 };
 
-/* Notes a miss. If `explained` is given, it is called once with the cause in words, maybe at once.
- */
+/* Notes a miss. One that must not build gives `explained`, which is called once with the cause in
+ * words, maybe at once. */
 void why_note(const struct miss *miss, void (*explained)(void *data, const char *text), void *data);
 
-/* Notes that the build which followed a miss was not stored. */
+/* Notes that the build which followed a miss was not stored. For a command that ran without the
+ * cache, only `peer` and `uncached` are set. */
 void why_note_uncached(const struct miss *miss);
 
 #endif

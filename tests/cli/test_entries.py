@@ -135,7 +135,7 @@ def test_gc_ends_under_the_cap_and_spares_pins(kc, ask, add):
     assert labels(ask("ls", "--pinned")) == "a.so"
 
 
-@pytest.mark.parametrize("command", ["ls", "gc", "jobs", "stats"])
+@pytest.mark.parametrize("command", ["ls", "gc", "jobs", "stats", "why", "top", "verify"])
 def test_no_daemon_is_a_failure_and_a_wrong_option_is_misuse(world, command):
     assert "no daemon" in world.cli(command, status=1).stderr
     assert "--wrong" in world.cli(command, "--wrong", status=2).stderr

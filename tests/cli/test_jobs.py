@@ -1,6 +1,6 @@
 """jobs, and cancelling one."""
 
-from harness import built, finish, is_alive, returning, wait_for
+from harness import KERNCACHE, built, finish, is_alive, returning, wait_for
 
 
 def test_jobs_shows_who_waits_and_cancels_one(world, ask):
@@ -31,3 +31,17 @@ def test_jobs_shows_who_waits_and_cancels_one(world, ask):
     assert built(other).value == 2
     assert world.stats()["cancelled"] == 1
     assert world.cli("jobs").stdout == "No build is running or queued.\n"
+
+
+def test_a_cancelled_lease_stores_nothing_and_its_compiler_goes_on(kc, ask):
+    gate = kc.gate("gcc-gated")
+    kc.write("a.c", returning(1))
+    launcher = kc.spawn(KERNCACHE, gate.path, "-c", "a.c")
+    gate.wait()
+    (job,) = ask("jobs")
+    assert job["site"] == "client"
+    kc.cli("jobs", "--cancel", job["id"])
+    assert ask("jobs") == []
+    gate.open()
+    finish(launcher)
+    assert (kc.dir / "a.o").exists() and ask("ls") == []

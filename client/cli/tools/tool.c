@@ -57,7 +57,7 @@ void *tool_ask(struct tool *tool, const char *method, const ProtobufCMessage *bo
 {
     Admin__Empty empty = ADMIN__EMPTY__INIT;
     struct call call = {method, body ? body : &empty.base, reply_type,
-                        .timeout_ms = tool->timeout_ms};
+                        .timeout_ms = tool->timeout_ms, .no_start = tool->no_start};
     return client_call(tool->client, &call, &tool->arena, &tool->error);
 }
 

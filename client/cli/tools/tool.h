@@ -13,6 +13,7 @@ struct tool {
     struct arena arena;
     struct error error;
     int timeout_ms; /* of a call; 0 for the usual */
+    bool no_start;  /* a call fails rather than start a daemon on demand */
     bool json;
     int argc;
     char **argv; /* after tool_parse(), the arguments that are no options */

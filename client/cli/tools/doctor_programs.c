@@ -1,0 +1,155 @@
+/* The checks that run a program: the compilers, and the runner's probe. */
+#include "client/cli/tools/doctor.h"
+#include "client/lib/compiler.h"
+#include "proto/base/clock.h"
+#include "proto/base/files.h"
+#include "proto/base/text.h"
+#include "proto/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    RUN_MS = 30 * 1000,
+    MOST_KEPT = 4096
+};
+
+static pid_t spawn(char *const *argv, int output)
+{
+    pid_t pid;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    int failure = posix_spawn(&pid, argv[0], &actions, NULL, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = failure;
+    return failure ? -1 : pid;
+}
+
+/* Returns whether it succeeded. `*said` is the start of what it printed, or why it did not run. */
+static bool run(struct arena *arena, char *const *argv, char **said)
+{
+    int ends[2] = {-1, -1}, status = -1;
+    pid_t pid = pipe2(ends, O_CLOEXEC) ? -1 : spawn(argv, ends[1]);
+    *said = pid < 0 ? arena_printf(arena, "run %s: %s", argv[0], strerror(errno)) : "";
+    close_fd(&ends[1]);
+    struct patience patience = {now_ms() + RUN_MS, -1};
+    for (ssize_t size = 1; pid > 0 && size > 0;) {
+        char text[MOST_KEPT];
+        struct error error;
+        if (now_ms() > patience.deadline || !patience_wait(patience, ends[0], POLLIN, &error)) {
+            *said = arena_printf(arena, "%s did not end in %d s", argv[0], RUN_MS / 1000);
+            kill(pid, SIGKILL);
+            break;
+        }
+        if ((size = read(ends[0], text, sizeof text)) > 0 && strlen(*said) < MOST_KEPT)
+            *said = arena_printf(arena, "%s%.*s", *said, (int)size, text);
+    }
+    close_fd(&ends[0]);
+    if (pid > 0)
+        waitpid(pid, &status, 0);
+    if (status && !**said)
+        *said = "it failed without a message";
+    return !status;
+}
+
+/* The first line that has the word, or else the first line. */
+static char *line_with(struct arena *arena, const char *text, const char *word)
+{
+    const char *line = strstr(text, word);
+    while (line && line > text && line[-1] != '\n')
+        line--;
+    line = line ? line : text;
+    return arena_strndup(arena, line, strcspn(line, "\n"));
+}
+
+static bool run_compiler(struct arena *arena, struct strings compiler, const char *const *arguments,
+                         char **said)
+{
+    struct strings argv = {0};
+    for (size_t i = 0; i < compiler.count; i++)
+        strings_add(arena, &argv, compiler.items[i]);
+    while (*arguments)
+        strings_add(arena, &argv, *arguments++);
+    *said = "out of memory";
+    return !arena->failed && argv.items && run(arena, argv.items, said);
+}
+
+static void examine_compiler(struct exam *exam, enum language language)
+{
+    /* Each trial needs the standard headers; for C and C++, also the assembler and the linker. */
+    static const struct {
+        const char *check, *remedy, *trial[10];
+    } compilers[] = {
+        [LANGUAGE_C] = {"c",
+                        "Install gcc and the C library's headers, or set CC",
+                        {"-shared", "-include", "stdio.h", "-xc", "/dev/null", "-o", "/dev/null"}},
+        [LANGUAGE_CXX] = {"c++",
+                          "For C++ sources, install g++, or set CXX",
+                          {"-shared", "-include", "cstdio", "-xc++", "/dev/null", "-o",
+                           "/dev/null"}},
+        [LANGUAGE_CUDA] = {"cuda",
+                           "For .cu sources, install the CUDA toolkit and a host compiler that it "
+                           "supports, or set NVCC or CUDA_HOME",
+                           {"-M", "-x", "cu", "/dev/null"}}};
+    struct arena *arena = exam->arena;
+    const char *check = compilers[language].check, *remedy = compilers[language].remedy;
+    enum grade bad = language == LANGUAGE_C ? GRADE_PROBLEM : GRADE_WARNING;
+    struct strings words = {0};
+    struct error error;
+    char *version, *trial;
+    if (!compiler_find(arena, language, NULL, &words, &error)) {
+        exam_note(exam, check, bad, remedy, "%s", error.message);
+        return;
+    }
+    const char *name = strings_join(arena, words.items, words.count, " ");
+    bool may_try = language != LANGUAGE_CUDA || strstr(name, "nvcc");
+    if (!run_compiler(arena, words, (const char *[]){"--version", NULL}, &version))
+        exam_note(exam, check, bad, remedy, "%s does not run: %s", name,
+                  line_with(arena, version, "error"));
+    else if (may_try && !run_compiler(arena, words, compilers[language].trial, &trial))
+        exam_note(exam, check, bad, remedy, "%s cannot build a module: %s", name,
+                  line_with(arena, trial, "error"));
+    else
+        exam_note(exam, check, GRADE_OK, NULL, "%s: %s", name,
+                  line_with(arena, version, "release"));
+}
+
+static void examine_tracing(struct exam *exam, const Admin__Health *health)
+{
+    const char *allow = "Use Linux 5.5 or later, and let the container or service use seccomp "
+                        "listeners or ptrace";
+    char runner[PATH_MAX], *said;
+    struct error error;
+    if (!layout_path(runner, LAYOUT_RUNNER, &error) ||
+        (access(runner, X_OK) && !fail_errno(&error, "%s", runner)))
+        exam_note(exam, "tracing", GRADE_PROBLEM, "Install kerncache again", "%s", error.message);
+    else if (!run(exam->arena, (char *[]){runner, "--probe", NULL}, &said))
+        exam_note(exam, "tracing", GRADE_PROBLEM, allow, "builds run here but are not stored: %s",
+                  line_with(exam->arena, said, ""));
+    else if (starts_with(said, "ptrace"))
+        exam_note(exam, "tracing", GRADE_WARNING,
+                  "For faster builds, let the container or service use seccomp listeners",
+                  "builds are traced with ptrace");
+    else
+        exam_note(exam, "tracing", GRADE_OK, NULL, "builds are traced with %s",
+                  line_with(exam->arena, said, ""));
+    if (health && health->untraced_builds)
+        exam_note(exam, "tracing", GRADE_WARNING, "'kerncache why' gives the cause of each",
+                  "builds that the daemon did not store for lack of a trace: %ju",
+                  (uintmax_t)health->untraced_builds);
+}
+
+void examine_programs(struct exam *exam, const Admin__Health *health)
+{
+    for (enum language language = LANGUAGE_C; language <= LANGUAGE_CUDA; language++)
+        examine_compiler(exam, language);
+    examine_tracing(exam, health);
+}

@@ -1,0 +1,94 @@
+/* kerncache verify */
+#include "client/cli/tools/human.h"
+#include "client/cli/tools/selection.h"
+#include "client/cli/waiting.h"
+#include "proto/base/clock.h"
+
+#include <unistd.h>
+
+enum {
+    REDRAW_MS = 100
+};
+
+struct tally {
+    uint64_t checked, bytes, damaged;
+    json_t *damage; /* with --json */
+};
+
+/* What it allocates is freed, since a store may have hundreds of thousands of entries. */
+static bool check_entry(struct tool *tool, const Admin__Summary *entry, struct tally *tally)
+{
+    struct arena arena = {0};
+    Admin__Id id = ADMIN__ID__INIT;
+    id.id = entry->id;
+    struct call call = {"verify", &id.base, &admin__verdict__descriptor,
+                        .timeout_ms = TOOL_LONG_WAIT_MS};
+    const Admin__Verdict *verdict = client_call(tool->client, &call, &arena, &tool->error);
+    if (!verdict) {
+        error_prefix(&tool->error, "verify %s", key_text(&arena, entry->key, SHORT_KEY_SIZE));
+    } else if (!verdict->gone) {
+        tally->checked++;
+        tally->bytes += entry->size;
+        tally->damaged += *verdict->damage != 0;
+    }
+    if (verdict && *verdict->damage && tool->json) {
+        json_t *object = listed_json(entry);
+        json_object_set_new(object, "damage", json_lossy(verdict->damage));
+        json_array_append_new(tally->damage, object);
+    } else if (verdict && *verdict->damage) {
+        status_line_clear();
+        printf("%s  %s: %s\n", key_text(&arena, entry->key, SHORT_KEY_SIZE),
+               human_text(&arena, entry->label, SIZE_MAX, NULL),
+               human_text(&arena, verdict->damage, SIZE_MAX, NULL));
+    }
+    arena_free(&arena);
+    return verdict;
+}
+
+static bool check_all(struct tool *tool, const struct selection *selection, struct tally *tally)
+{
+    struct arena *arena = &tool->arena;
+    uint64_t total = 0;
+    for (size_t i = 0; i < selection->count; i++)
+        total += selection->entries[i]->size;
+    bool ok = true, watched = isatty(STDERR_FILENO);
+    int64_t due = 0;
+    for (size_t i = 0; ok && i < selection->count; i++) {
+        if (watched && now_ms() >= due) {
+            due = now_ms() + REDRAW_MS;
+            status_line_show(
+                arena_printf(arena, "verifying %s of %s, %s of %s", human_count(arena, i + 1),
+                             human_entries(arena, selection->count),
+                             human_size(arena, tally->bytes), human_size(arena, total)));
+        }
+        ok = check_entry(tool, selection->entries[i], tally);
+    }
+    status_line_clear();
+    return ok;
+}
+
+static int verify(struct tool *tool)
+{
+    struct selection selection = {0};
+    int status = selection_parse(&selection, tool, NULL);
+    if (status)
+        return status;
+    struct tally tally = {.damage = json_array()};
+    if (!selection_fetch(&selection, tool) || !check_all(tool, &selection, &tally))
+        status = cli_fail(&tool->error);
+    else if (tool->json)
+        status = json_print(json_pack("{sI sI sO}", "entries", (json_int_t)tally.checked, "bytes",
+                                      (json_int_t)tally.bytes, "damaged", tally.damage));
+    else
+        printf("Verified %s (%s): %s damaged%s.\n", human_entries(&tool->arena, tally.checked),
+               human_size(&tool->arena, tally.bytes),
+               tally.damaged ? human_count(&tool->arena, tally.damaged) : "none",
+               tally.damaged ? " and removed" : "");
+    json_decref(tally.damage);
+    return tally.damaged ? EXIT_FAILED : status;
+}
+
+int command_verify(int argc, char **argv)
+{
+    return tool_run(verify, argc, argv);
+}

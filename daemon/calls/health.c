@@ -1,0 +1,50 @@
+/* The method "health". */
+#include "daemon/calls/call.h"
+#include "daemon/config/settings.h"
+#include "daemon/daemon.h"
+#include "daemon/server/counters.h"
+#include "daemon/server/listener.h"
+#include "daemon/store/home.h"
+#include "proto/disk.h"
+
+#include <unistd.h>
+
+struct inspection {
+    uv_work_t work;
+    struct call *call;
+    Admin__Disk disk;
+};
+
+static void inspect(uv_work_t *work)
+{
+    struct inspection *inspection = container_of(work, struct inspection, work);
+    inspection->disk = disk_inspect(&inspection->call->arena, home_folder());
+}
+
+static void report(uv_work_t *work, int status)
+{
+    (void)status;
+    struct inspection *inspection = container_of(work, struct inspection, work);
+    Admin__Health health = ADMIN__HEALTH__INIT;
+    health.release = KERNCACHE_VERSION;
+    health.pid = getpid();
+    health.uid = geteuid();
+    health.disk = &inspection->disk;
+    health.min_free = settings->min_free;
+    health.sandbox_problem = (char *)access_sandbox_problem();
+    health.one_user = !health.uid || listener_is_private();
+    health.untraced_builds = uncached_counters[REASON_NO_TRACING];
+    call_reply(inspection->call, &health.base, NULL);
+}
+
+void call_health(struct call *call, const Admin__Empty *body)
+{
+    (void)body;
+    struct inspection *inspection = arena_alloc(&call->arena, sizeof *inspection);
+    if (!inspection) {
+        call_reply(call, NULL, NULL);
+        return;
+    }
+    inspection->call = call;
+    uv_queue_work(uv_default_loop(), &inspection->work, inspect, report);
+}

@@ -1,0 +1,104 @@
+#include "daemon/calls/misses.h"
+#include "daemon/calls/traits.h"
+#include "proto/base/text.h"
+#include "proto/describe.h"
+
+#include <criterion/criterion.h>
+
+static struct arena arena;
+
+TestSuite(why, .timeout = 20);
+
+/* From words with '|' between: arguments, but "+NAME=value" for a variable and "%name=value" for a
+ * fact. */
+static struct traits traits(const char *words, const Wire__Context *context)
+{
+    Wire__Command command = WIRE__COMMAND__INIT, *commands = &command;
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.commands = &commands;
+    request.n_commands = 1;
+    struct strings list = strings_split(&arena, words, '|');
+    for (size_t i = 0; i < list.count; i++) {
+        char *word = list.items[i];
+        if (*word == '+') {
+            ARENA_PUSH(&arena, request.environment, request.n_environment, word + 1);
+        } else if (*word == '%') {
+            Wire__Fact *fact = arena_raw(&arena, sizeof *fact);
+            wire__fact__init(fact);
+            fact->name = strsep(&word, "=") + 1;
+            fact->value = word;
+            ARENA_PUSH(&arena, request.facts, request.n_facts, fact);
+        } else {
+            ARENA_PUSH(&arena, command.argv, command.n_argv, word);
+        }
+    }
+    return traits_of(&arena, &request, context);
+}
+
+Test(why, differences_are_told_in_words)
+{
+    static const struct {
+        const char *then, *now, *told;
+        size_t count;
+    } cases[] = {
+        {"cc|-arch|sm_80", "cc|-arch|sm_90", "flag -arch sm_80 changed to -arch sm_90", 1},
+        {"cc|-D|A=1|-D|B=1", "cc|-D|A=1|-D|B=2", "flag -D B=1 changed to -D B=2", 1},
+        {"cc|-DA", "cc|-DB", "flag -DA was removed; flag -DB was added", 2},
+        {"cc|-g", "cc|-g|-g", "flag -g was added", 1},
+        {"cc|x.o", "cc|y.o", "argument x.o changed to y.o", 1},
+        {"cc|${4}/a.c", "cc|-I${4}|${5}/a.c", "flag -I<folder> was added", 1},
+        {"cc|+CPATH=/a", "cc", "variable CPATH was unset, from /a", 1},
+        {"cc|+TZ=", "cc|+TZ=$$x", "variable TZ changed from '' to $x", 1},
+        {"cc|%input=my a.c 1-aa", "cc|%input=my a.c 2-bb", "my a.c changed", 1},
+        {"cc", "cc|%input=b.c 1-aa", "b.c was added", 1},
+        {"cc|%gpu=A100", "cc|%gpu=H100", "the GPU changed from A100 to H100", 1},
+        {"cc|%cwd=/a", "cc|%cwd=/b", "the working folder changed from /a to /b", 1},
+        {"cc|%key=aa", "cc|%key=bb", "the key that its framework computed changed", 1},
+        {"cc|%private=", "cc", "it is no longer private", 1},
+        {"cc|%later=1", "cc|%later=2", "later changed from 1 to 2", 1},
+        {"cc", "cc|-a|-b|-c|-d|-e|-f",
+         "flag -a was added; flag -b was added; flag -c was added; flag -d was added; and 2 more",
+         6}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        size_t count;
+        const char *told = traits_difference(&arena, traits(cases[i].then, NULL),
+                                             traits(cases[i].now, NULL), &count);
+        cr_expect_str_eq(told, cases[i].told);
+        cr_expect_eq(count, cases[i].count, "%s", told);
+    }
+}
+
+Test(why, a_long_value_is_cut_to_where_it_differs)
+{
+    size_t count;
+    const char *then = arena_printf(&arena, "cc|+V=%0500dold%0500d", 0, 0);
+    const char *now = arena_printf(&arena, "cc|+V=%0500dnew%0500d", 0, 0);
+    const char *told = traits_difference(&arena, traits(then, NULL), traits(now, NULL), &count);
+    cr_expect(strstr(told, "0old0") && strstr(told, "0new0") && strlen(told) < 256, "%s", told);
+}
+
+Test(why, the_callers_folders_are_named_when_they_are_known)
+{
+    size_t count;
+    Wire__Context context = WIRE__CONTEXT__INIT;
+    context.slots = (char *[]){"", "/here", "", "", "/opt/sdk"};
+    context.n_slots = 5;
+    cr_expect_str_eq(
+        traits_difference(&arena, traits("cc", NULL), traits("cc|-I${4}/x", &context), &count),
+        "flag -I/opt/sdk/x was added");
+    cr_expect_str_eq(describe_template(&arena, "${r1}:${2}:${5}:$${1}:${:$", &context, true),
+                     "/here:<home>:<folder2>:${1}:${:$");
+}
+
+Test(why, the_history_forgets_its_oldest)
+{
+    struct peer peer = {.scope = "own"}, other = {.scope = "user-1"};
+    struct digest old = {{1}}, recent = {{2}};
+    uint64_t first = misses_add(&(struct miss){&peer, &old}, MISS_BUILT)->serial;
+    for (int i = 1; i < 4096; i++)
+        misses_add(&(struct miss){&peer, &recent, .label = "a.so"}, MISS_BUILT);
+    cr_expect(misses_find(first) && misses_last_build(&(struct miss){&peer, &old}));
+    cr_expect_not(misses_last_build(&(struct miss){&other, &old}));
+    misses_add(&(struct miss){&peer, &recent}, MISS_BUILT);
+    cr_expect_not(misses_find(first) || misses_last_build(&(struct miss){&peer, &old}));
+}
