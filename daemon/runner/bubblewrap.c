@@ -67,14 +67,16 @@ static bool is_covered(const char *path, char *const *trees, size_t count)
     return false;
 }
 
-static struct strings arguments(struct arena *arena, const char *work, char *const *trees,
-                                size_t count)
+static struct strings arguments(struct arena *arena, char *const *trees, size_t count)
 {
     static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"};
     static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
     struct strings argv = {0};
     ADD(arena, &argv, "bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc",
-        "--unshare-uts", "--die-with-parent", "--new-session", "--info-fd", "4", "--seccomp", "3");
+        "--unshare-uts", "--die-with-parent", "--info-fd", "4", "--seccomp", "3");
+    /* The sandbox ends with `cat`, so no command may tamper with it. As process 1 it takes no
+     * signal, and any capability that a command lacks closes its memory. This one does nothing. */
+    ADD(arena, &argv, "--as-pid-1", "--cap-add", "CAP_LEASE");
     for (size_t i = 0; i < count; i++)
         if (!is_covered(trees[i], trees, count))
             add_tree(arena, &argv, trees[i]);
@@ -87,8 +89,7 @@ static struct strings arguments(struct arena *arena, const char *work, char *con
     for (size_t i = 0; i < COUNT(streams); i++)
         ADD(arena, &argv, "--symlink", arena_printf(arena, "/proc/self/fd/%zu", i), streams[i]);
     ADD(arena, &argv, "--symlink", "/proc/self/fd", "/dev/fd", "--proc", "/proc", "--dir",
-        SANDBOX_HOME, "--bind", work, SANDBOX_WORK, "--remount-ro", "/", "--chdir", "/",
-        "/bin/cat");
+        SANDBOX_HOME, "--tmpfs", SANDBOX_WORK, "--remount-ro", "/", "--chdir", "/", "/bin/cat");
     return argv;
 }
 
@@ -132,11 +133,11 @@ static bool await_ready(int talk, pid_t *member, struct error *error)
     return fail(error, ERR_SYSTEM, "%.*s", (int)strcspn(complaint, "\n"), complaint);
 }
 
-bool bubblewrap_start(const char *work, char *const *trees, size_t count, const struct buf *filter,
-                      pid_t *member, struct error *error)
+bool bubblewrap_start(char *const *trees, size_t count, const struct buf *filter, pid_t *member,
+                      struct error *error)
 {
     struct arena arena = {0};
-    struct strings argv = arguments(&arena, work, trees, count);
+    struct strings argv = arguments(&arena, trees, count);
     int ends[2] = {-1, -1}, program = memory_file("filter", filter->data, filter->size, error);
     bool ok = program >= 0 && (!arena.failed || fail_memory(error)) &&
               ((lseek(program, 0, SEEK_SET) == 0 &&

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 /* Returns once they are ready, with a process that is in them. `filter` is a seccomp program. */
-bool bubblewrap_start(const char *work, char *const *trees, size_t count, const struct buf *filter,
-                      pid_t *member, struct error *error);
+bool bubblewrap_start(char *const *trees, size_t count, const struct buf *filter, pid_t *member,
+                      struct error *error);
 
 #endif

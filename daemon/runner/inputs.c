@@ -1,6 +1,7 @@
 #include "daemon/runner/inputs.h"
 
 #include "daemon/runner/macros.h"
+#include "daemon/runner/sandbox.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
 
@@ -65,6 +66,8 @@ static bool find_digest(struct build *build, struct seen *seen, int fd, const ui
             return fail_errno(error, "read %s", seen->path);
         if (seen->hashed && !digest_equal(&seen->digest, &learned.digest))
             changed(build, seen->path);
+        if (!memcmp(&learned.stamp, &seen->target.stamp, FINGERPRINT_SIZE))
+            learned.stamp = sandbox_stamp(seen->path, &seen->target);
         if (lasting)
             buf_add(&build->learned, &learned, sizeof learned);
         seen->digest = learned.digest;
@@ -96,9 +99,12 @@ static const uint8_t *ask_memo(struct build *build, struct error *error)
 {
     const struct patience patient = {INT64_MAX, -1};
     struct buf stamps = {0};
-    EACH_SEEN (&build->trace, seen)
-        if (seen_is_read(seen))
-            buf_add(&stamps, &seen->target.stamp, FINGERPRINT_SIZE);
+    EACH_SEEN (&build->trace, seen) {
+        if (!seen_is_read(seen))
+            continue;
+        struct fingerprint stamp = sandbox_stamp(seen->path, &seen->target);
+        buf_add(&stamps, &stamp, sizeof stamp);
+    }
     Wire__StampQuery query = WIRE__STAMP_QUERY__INIT;
     query.stamps = bytes_of_buf(&stamps);
     size_t expected = stamps.size / FINGERPRINT_SIZE * DIGEST_SIZE;

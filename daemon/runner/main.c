@@ -170,8 +170,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && !strcmp(argv[1], "--probe"))
         _exit(probe_tracer());
-    if (argc > 3 && !strcmp(argv[1], "--probe-sandbox"))
-        _exit(probe_sandbox(argv[2], argv + 3, argc - 3));
+    if (argc > 2 && !strcmp(argv[1], "--probe-sandbox"))
+        _exit(probe_sandbox(argv + 2, argc - 2));
     if (argc > 1 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
         fprintf(stderr, "This program is a part of kerncache, which runs it when needed.\n");
         return 2;

@@ -38,10 +38,10 @@ int probe_tracer(void)
     return command_hold_signals(&error) ? trace_something() : answer(error.message, 1);
 }
 
-int probe_sandbox(const char *work, char *const *trees, size_t count)
+int probe_sandbox(char *const *trees, size_t count)
 {
     struct error error;
-    return command_hold_signals(&error) && sandbox_enter(work, trees, count, &error)
+    return command_hold_signals(&error) && sandbox_enter(trees, count, &error)
                ? trace_something()
                : answer(error.message, 1);
 }

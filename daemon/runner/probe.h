@@ -8,7 +8,7 @@
 /* Prints the name of the tracer that a build would get, or why there is none. */
 int probe_tracer(void);
 
-/* The same inside a sandbox of these trees, with the existing folder `work`. */
-int probe_sandbox(const char *work, char *const *trees, size_t count);
+/* The same inside a sandbox of these trees. */
+int probe_sandbox(char *const *trees, size_t count);
 
 #endif

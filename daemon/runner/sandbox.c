@@ -18,6 +18,8 @@
 
 static struct buf restrictions; /* a seccomp program; empty outside a sandbox */
 
+static int outer_root = -1;
+
 /* Checks the path and each folder on the way to it, as they are spelled. */
 static bool each_step_is_roots(const char *path, struct error *error)
 {
@@ -73,16 +75,20 @@ static bool make_restrictions(struct error *error)
 
 static bool join(pid_t member, struct error *error)
 {
-    /* The first gives the right to enter the others. */
-    static const char *const names[] = {"user", "pid", "net", "ipc", "uts", "mnt"};
-    for (size_t i = 0; i < COUNT(names); i++) {
+    /* The first gives the right to enter the others. RestrictNamespaces= wants the type stated. */
+    static const struct {
+        const char *name;
+        int type;
+    } kinds[] = {{"user", CLONE_NEWUSER}, {"pid", CLONE_NEWPID}, {"net", CLONE_NEWNET},
+                 {"ipc", CLONE_NEWIPC},   {"uts", CLONE_NEWUTS}, {"mnt", CLONE_NEWNS}};
+    for (size_t i = 0; i < COUNT(kinds); i++) {
         char path[PATH_MAX];
-        path_format(path, "%d/ns/%s", member, names[i]);
+        path_format(path, "%d/ns/%s", member, kinds[i].name);
         int fd = openat(family_proc(), path, O_RDONLY | O_CLOEXEC);
-        bool joined = fd >= 0 && setns(fd, 0) == 0;
+        bool joined = fd >= 0 && setns(fd, kinds[i].type) == 0;
         close_fd(&fd);
         if (!joined)
-            return fail_errno(error, "enter the sandbox's %s namespace", names[i]);
+            return fail_errno(error, "enter the sandbox's %s namespace", kinds[i].name);
     }
     /* Less of the kernel to attack. Where /proc/sys is read-only, the sandbox holds without it. */
     int limit = openat(family_proc(), "sys/user/max_user_namespaces", O_WRONLY | O_CLOEXEC);
@@ -91,7 +97,7 @@ static bool join(pid_t member, struct error *error)
     return true;
 }
 
-bool sandbox_enter(const char *work, char *const *trees, size_t count, struct error *error)
+bool sandbox_enter(char *const *trees, size_t count, struct error *error)
 {
     if (!geteuid()) /* its commands would keep their capabilities */
         return fail(error, ERR_DENIED, "root cannot use the sandbox");
@@ -101,16 +107,28 @@ bool sandbox_enter(const char *work, char *const *trees, size_t count, struct er
     /* We keep our capabilities in the new user namespace, and a command loses them in execve().
      * Until then, they stop what an earlier command left running from tracing our child. */
     pid_t member;
+    outer_root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     return make_restrictions(error) &&
-           bubblewrap_start(work, trees, count, &restrictions, &member, error) &&
-           join(member, error);
+           bubblewrap_start(trees, count, &restrictions, &member, error) && join(member, error);
+}
+
+struct fingerprint sandbox_stamp(const char *path, const struct look *look)
+{
+    char real[PATH_MAX];
+    if (outer_root < 0 || !look->coarse || !realpath(path, real))
+        return look->stamp;
+    struct look outside = look_at(outer_root, real + 1, AT_SYMLINK_NOFOLLOW);
+    bool same = outside.device == look->device && outside.inode == look->inode &&
+                outside.size == look->size && outside.ctime_ns == look->ctime_ns;
+    return same ? outside.stamp : look->stamp;
 }
 
 bool sandbox_restrict(struct error *error)
 {
     if (!restrictions.size)
         return true;
-    close(family_proc());
-    return (setsid() >= 0 && filter_install(&restrictions)) ||
+    close(family_proc()); /* or execve() could take a path through these */
+    close_fd(&outer_root);
+    return (setpgid(0, 0) == 0 && filter_install(&restrictions)) ||
            fail_errno(error, "restrict the compiler");
 }

@@ -6,20 +6,22 @@
 #ifndef DAEMON_RUNNER_SANDBOX_H
 #define DAEMON_RUNNER_SANDBOX_H
 
-#include "proto/base/error.h"
+#include "proto/look.h"
 
-#include <stddef.h>
-
-#define SANDBOX_WORK "/kerncache/work" /* the only place to write */
+#define SANDBOX_WORK "/kerncache/work" /* in memory; the only place to write */
 #define SANDBOX_HOME "/kerncache/home" /* empty */
 
 /* Whether only root can change what this path leads to. A missing end does not count against it.
  * Call it before sandbox_enter(), after which every owner reads the same. */
 bool sandbox_is_roots(const char *path, struct error *error);
 
-/* From here on the runner sees the trees, read-only, and `work` as SANDBOX_WORK. After a failure it
+/* From here on the runner sees the trees, read-only, and SANDBOX_WORK. After a failure it
  * must run no command. The sandbox ends with the runner. */
-bool sandbox_enter(const char *work, char *const *trees, size_t count, struct error *error);
+bool sandbox_enter(char *const *trees, size_t count, struct error *error);
+
+/* The stamp under which the memo knows a file. Some stamps depend on the mount, and each sandbox
+ * has new mounts, so this is the one that the same file has outside. */
+struct fingerprint sandbox_stamp(const char *path, const struct look *look);
 
 /* For each child, before it executes a command. Does nothing outside a sandbox. */
 bool sandbox_restrict(struct error *error);

@@ -1,10 +1,13 @@
 #include "daemon/runner/shared.h"
 
 #include "daemon/runner/sandbox.h"
-#include "proto/base/files.h"
 #include "proto/base/text.h"
 
-#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+#include <unistd.h>
+
+enum {
+    MOST_FOLDERS = 32
+};
 
 static bool is_toolchain(const Wire__Run *run, const char *path, struct error *error)
 {
@@ -14,13 +17,29 @@ static bool is_toolchain(const Wire__Run *run, const char *path, struct error *e
                       run->request->name);
 }
 
-/* Each client repeats the build's searches with its own PATH, and rejects a different answer. */
-static char *path_for(struct arena *arena, const char *program)
+static bool is_tool_folder(const Wire__Run *run, const char *folder)
 {
-    static const char *const usual[] = {"/usr/local/bin", "/usr/bin", "/bin", NULL};
-    char *folder = arena_strndup(arena, program, path_name(program) - program - 1);
-    return matches_any(folder, usual) ? "PATH=" SYSTEM_PATH
-                                      : arena_printf(arena, "PATH=%s:" SYSTEM_PATH, folder);
+    bool shown = !strcmp(folder, "/bin") || !strcmp(folder, "/sbin");
+    for (size_t i = 0; i < run->n_sandbox; i++)
+        shown |= path_below(folder, run->sandbox[i]) != NULL;
+    struct error ignored;
+    return shown && (ends_with(folder, "/bin") || ends_with(folder, "/sbin")) &&
+           is_plain_path(folder + 1) && !access(folder, X_OK) && sandbox_is_roots(folder, &ignored);
+}
+
+/* Each client repeats the build's searches with its own PATH, and rejects a different answer. So
+ * the caller may choose among root's folders of tools. The system's always follow, as a search that
+ * had nowhere to look would leave no record. */
+static char *shared_path(struct arena *arena, const Wire__Run *run)
+{
+    const char *given =
+        environment_value(run->context->environment, run->context->n_environment, "PATH");
+    struct strings folders = strings_split(arena, given ? given : "", ':'), kept = {0};
+    for (size_t i = 0; i < folders.count && kept.count < MOST_FOLDERS; i++)
+        if (is_tool_folder(run, folders.items[i]))
+            strings_add(arena, &kept, folders.items[i]);
+    strings_add(arena, &kept, "/usr/bin:/bin");
+    return arena_printf(arena, "PATH=%s", strings_join(arena, kept.items, kept.count, ":"));
 }
 
 bool shared_begin(struct build *build, Wire__Run *run, struct error *error)
@@ -37,19 +56,15 @@ bool shared_begin(struct build *build, Wire__Run *run, struct error *error)
         if (!is_toolchain(run, context->slots[slot], error))
             return false;
     struct slots slots = {&build->arena, context->slots, context->n_slots};
-    for (size_t i = 0; i < request->n_commands; i++) {
-        const char *program = template_expand(&slots, request->commands[i]->argv[0]);
-        if (!is_toolchain(run, program, error))
+    for (size_t i = 0; i < request->n_commands; i++)
+        if (!is_toolchain(run, template_expand(&slots, request->commands[i]->argv[0]), error))
             return false;
-        environment[0] = path_for(&build->arena, program);
-    }
+    environment[0] = shared_path(&build->arena, run);
     context->environment = environment;
     context->n_environment = COUNT(environment);
 
-    const char *work = run->work_parent;
     run->work_parent = SANDBOX_WORK;
-    return make_folders(work, 0700, error) &&
-           sandbox_enter(work, run->sandbox, run->n_sandbox, error);
+    return sandbox_enter(run->sandbox, run->n_sandbox, error);
 }
 
 void shared_tie(struct build *build, struct placer *placer)

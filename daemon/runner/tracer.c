@@ -22,7 +22,9 @@ const struct tracer_kind *const *tracer_kinds(struct error *error)
 
 bool tracer_prepare(struct tracer *tracer, struct error *error)
 {
-    return syscalls_filter(tracer->kind->action, &tracer->filter, error);
+    /* libseccomp refuses an action that the kernel lacks. */
+    return syscalls_filter(tracer->kind->action, &tracer->filter, error) ||
+           fail_within(error, "%s is not available", tracer->kind->name);
 }
 
 bool tracer_enter(const struct tracer *tracer, int link)

@@ -70,19 +70,15 @@ static bool ask(char *const *argv, struct error *error)
 bool trial_sandbox(const struct strings *trees, struct error *error)
 {
     char runner[PATH_MAX];
-    struct path work = home_path("tmp/trial");
-    if (!check_trees(trees, error) || !layout_path(runner, LAYOUT_RUNNER, error) ||
-        !make_folders(work.text, 0700, error))
+    if (!check_trees(trees, error) || !layout_path(runner, LAYOUT_RUNNER, error))
         return false;
     struct arena arena = {0};
     struct strings argv = {0};
     strings_add(&arena, &argv, runner);
     strings_add(&arena, &argv, "--probe-sandbox");
-    strings_add(&arena, &argv, work.text);
     for (size_t i = 0; i < trees->count; i++)
         strings_add(&arena, &argv, trees->items[i]);
     bool ok = arena.failed ? fail_memory(error) : ask(argv.items, error);
     arena_free(&arena);
-    rmdir(work.text);
     return ok;
 }
