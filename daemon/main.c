@@ -15,6 +15,7 @@ enum {
 enum {
     OPTION_SETTING = 256,
     OPTION_CONFIG,
+    OPTION_OPTIONAL_CONFIG,
     OPTION_ON_DEMAND,
     OPTION_HELP,
     OPTION_VERSION
@@ -25,9 +26,9 @@ static void print_help(void)
     printf("Usage: kerncached [--config FILE] [--SETTING VALUE]...\n\n"
            "Compiles kernel modules once, and serves them to every process on this node.\n"
            "It stays in the foreground. SIGTERM stops it, and SIGHUP reloads the file.\n\n"
-           "  %-34s %s\n  %-34s %s\n\nSettings, which override the file's:\n",
-           "--config FILE", "Read settings from FILE", "--help, --version",
-           "Print this, or the release");
+           "  %-34s %s\n  %-34s %s\n  %-34s %s\n\nSettings, which override the file's:\n",
+           "--config FILE", "Read settings from FILE", "--optional-config FILE",
+           "The same, if it exists", "--help, --version", "Print this, or the release");
     for (const struct setting *setting = setting_table; setting->name; setting++) {
         char flag[64];
         snprintf(flag, sizeof flag, "--%s %s", setting->name, setting->type->placeholder);
@@ -45,12 +46,14 @@ static int usage(const char *problem, const char *argument)
 /* Returns the exit status if there is nothing more to do, else -1. */
 static int parse(int argc, char **argv, struct arena *arena, struct launch *launch)
 {
-    struct option options[SETTING_COUNT + 5] = {{"config", required_argument, NULL, OPTION_CONFIG},
-                                                {"on-demand", no_argument, NULL, OPTION_ON_DEMAND},
-                                                {"help", no_argument, NULL, OPTION_HELP},
-                                                {"version", no_argument, NULL, OPTION_VERSION}};
+    struct option options[SETTING_COUNT + 6] = {
+        {"config", required_argument, NULL, OPTION_CONFIG},
+        {"optional-config", required_argument, NULL, OPTION_OPTIONAL_CONFIG},
+        {"on-demand", no_argument, NULL, OPTION_ON_DEMAND},
+        {"help", no_argument, NULL, OPTION_HELP},
+        {"version", no_argument, NULL, OPTION_VERSION}};
     for (size_t i = 0; i < SETTING_COUNT; i++)
-        options[4 + i] =
+        options[5 + i] =
             (struct option){setting_table[i].name, required_argument, NULL, OPTION_SETTING};
     struct strings overrides = {0};
     struct error error;
@@ -64,6 +67,8 @@ static int parse(int argc, char **argv, struct arena *arena, struct launch *laun
             strings_add(arena, &overrides, optarg);
             break;
         case OPTION_CONFIG:
+        case OPTION_OPTIONAL_CONFIG:
+            launch->config_optional |= option == OPTION_OPTIONAL_CONFIG;
             launch->config = optarg;
             break;
         case OPTION_ON_DEMAND:
