@@ -5,6 +5,8 @@ function(kerncache_unit_tests name folder)
   kerncache_sources(sources ${folder})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE PkgConfig::criterion ${ARGN})
+  # Nothing refers to the sections that list the tests.
+  target_link_options(${name} PRIVATE -Wl,--no-gc-sections)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name})
   # Without abort_on_error, a leak report leaves a Criterion run green.

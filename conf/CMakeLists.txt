@@ -1,0 +1,1 @@
+install(FILES kerncached.conf TYPE DOC)

@@ -1,0 +1,17 @@
+# With clang and KERNCACHE_SANITIZE=fuzzer-no-link,...: a libFuzzer program for each fuzz_*.c.
+# Other builds only compile them, so that the warnings and the linters cover them.
+kerncache_sources(sources .)
+set(libraries daemon runner cli kernel)
+add_library(fuzz-objects OBJECT ${sources})
+target_link_libraries(fuzz-objects PRIVATE ${libraries})
+if(KERNCACHE_SANITIZE MATCHES fuzzer)
+  add_custom_target(fuzzers)
+  foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${libraries})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+    add_dependencies(fuzzers ${name})
+  endforeach()
+endif()

@@ -1,0 +1,15 @@
+/* The configuration file, with its sizes, durations and lists. */
+#include "daemon/config/file.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct settings parsed = {0};
+    struct error error;
+    if (!config_parse(&parsed, (const char *)data, size, &error) && strncmp(error.message, "line ", 5))
+        abort();
+    arena_free(&parsed.arena);
+    return 0;
+}

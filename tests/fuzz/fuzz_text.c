@@ -1,0 +1,32 @@
+/* The scanners that meet users' text: templates, paths, time macros, depfiles and spelled slots. */
+#include "daemon/runner/macros.h"
+#include "daemon/runner/placer.h"
+#include "proto/base/text.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *text = (const char *)data;
+    struct arena arena = {0};
+    struct slots slots = {&arena, (char *[]){"", "/no/a", "/no", "", "/no/a/b c", "/no/$"}, 6};
+    struct placer *placer = placer_new(&slots);
+    placer_scan_input(placer, text, size);
+    time_macros_in(text, size, true);
+
+    /* A depfile that is expanded where it was made comes back as it was. */
+    struct buf template = {0}, back = {0};
+    placer_template_depfile(placer, text, size, &template);
+    if (!template_expand_to(&back, &slots, buf_text(&template), template.size, quote_for_make) ||
+        back.size != size || memcmp(buf_text(&back), text, size))
+        abort();
+
+    char *string = arena_strndup(&arena, text, size);
+    template_expand(&slots, string);
+    text_escape(&back, string);
+    path_tidy(string);
+    is_plain_path(string);
+    buf_free(&template);
+    buf_free(&back);
+    arena_free(&arena);
+    return 0;
+}

@@ -1,0 +1,1 @@
+kerncache_unit_tests(unit-core . daemon runner)

@@ -1,0 +1,92 @@
+#include "daemon/pool/queue.h"
+
+#include <criterion/criterion.h>
+
+static struct queue queue;
+static struct claim claims[16];
+static struct queue_limits limits = {1, 100, 100};
+
+static void clear(void)
+{
+    for (size_t i = 0; i < 16; i++)
+        queue_remove(&queue, &claims[i]);
+    cr_assert_null(queue.shares);
+}
+
+TestSuite(queue, .timeout = 20, .fini = clear);
+
+static void add(int index, uint64_t user, uint64_t memory)
+{
+    claims[index] = (struct claim){user, memory};
+    cr_assert(queue_add(&queue, &claims[index], false));
+}
+
+/* The index of the claim started, or -1. */
+static int start(void)
+{
+    struct claim *claim = queue_next(&queue, &limits);
+    if (claim)
+        queue_start(&queue, claim);
+    return claim ? (int)(claim - claims) : -1;
+}
+
+static int replace(int finished)
+{
+    cr_assert_eq(start(), -1);
+    queue_remove(&queue, &claims[finished]);
+    return start();
+}
+
+Test(queue, a_newcomer_goes_next_and_then_users_take_turns)
+{
+    for (int i = 0; i < 4; i++)
+        add(i, 'a', 0);
+    cr_assert_eq(start(), 0);
+    add(8, 'b', 0);
+    add(9, 'b', 0);
+    cr_assert_eq(replace(0), 8);
+    cr_assert_eq(replace(8), 1);
+    cr_assert_eq(replace(1), 9);
+}
+
+Test(queue, newcomers_do_not_starve_a_long_line)
+{
+    add(0, 'a', 0);
+    add(1, 'a', 0);
+    cr_assert_eq(start(), 0);
+    add(8, 'b', 0);
+    cr_assert_eq(replace(0), 8);
+    add(9, 'c', 0);
+    cr_assert_eq(replace(8), 1);
+}
+
+Test(queue, one_user_leaves_workers_for_others)
+{
+    limits = (struct queue_limits){4, 1, 100};
+    add(0, 'a', 0);
+    add(1, 'a', 0);
+    cr_assert_eq(start(), 0);
+    cr_assert_eq(replace(0), 1);
+}
+
+Test(queue, memory_admits_and_a_large_build_is_not_overtaken)
+{
+    limits.workers = 8;
+    add(0, 'a', 60);
+    add(1, 'a', 500);
+    add(2, 'a', 1);
+    cr_assert_eq(start(), 0);
+    cr_assert_eq(replace(0), 1);
+    cr_assert_eq(replace(1), 2);
+}
+
+Test(queue, a_retried_build_runs_alone)
+{
+    limits.workers = 8;
+    for (int i = 0; i < 3; i++)
+        add(i, 'a', 1);
+    claims[1].alone = true;
+    cr_assert_eq(start(), 0);
+    cr_assert_eq(replace(0), 1);
+    cr_assert_eq(replace(1), 2);
+}
