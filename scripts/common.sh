@@ -47,7 +47,10 @@ need_venv() {
     echo "$*" >"$venv/requirements"
 }
 
-need_test_venv() {
+need_test_tools() {
+    need_build_packages libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
+        git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
+        dpkg-dev man-db
     need_venv test triton numpy pytest pytest-xdist hypothesis ruff mypy
 }
 
@@ -63,4 +66,23 @@ compile() {
         echo "$log"
         return 1
     }
+}
+
+build_plain() {
+    configure build -DKERNCACHE_TESTS=ON -DKERNCACHE_WERROR=ON
+    compile build
+}
+
+# build_sanitized FOLDER SANITIZERS [TARGET]...
+build_sanitized() {
+    local compiler=gcc
+    [[ $2 != *fuzzer* ]] || compiler=clang
+    CC=$compiler configure "$1" -DKERNCACHE_TESTS=ON -DKERNCACHE_WERROR=ON \
+        "-DKERNCACHE_SANITIZE=$2" "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1"
+    compile "$1" "${@:3}"
+}
+
+need_torch() {
+    need_venv torch torch numpy ninja setuptools pytest hypothesis flashinfer-python
+    build_plain
 }

@@ -138,6 +138,7 @@ void victims_choose(struct db *db, struct victims *victims)
     choose_entries(db, victims, &tally);
     if (victims->removed || victims->folder_count)
         return;
+    tally.lingering = tally.retired; /* all that could go has gone; some of the rest is held */
     wanted = policy_overhang(&tally);
     int64_t before = victims->forced ? INT64_MAX : wall_ms() - SHORTEST_GRACE_MS;
     add_folders(db, victims, before, false, &wanted);

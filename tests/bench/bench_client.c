@@ -18,7 +18,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_SAMPLES = 2000000 };
+enum {
+    MOST_SAMPLES = 2000000
+};
 
 static kc_request *request;
 static struct arena arena;
@@ -73,7 +75,8 @@ static struct strings paths_of(const kc_result *result, const struct plan *plan)
     for (struct row row; manifest_next(&reader, &row);) {
         if (row.kind > ROW_SEARCH)
             strings_add(&arena, &paths,
-                        arena_printf(&arena, "%s%s%s", plan->context.slots[row.slot], row.slot ? "/" : "", row.path));
+                        arena_printf(&arena, "%s%s%s", plan->context.slots[row.slot],
+                                     row.slot ? "/" : "", row.path));
         for (size_t i = 0; row.kind == ROW_SEARCH && i < folders.count; i++) {
             strings_add(&arena, &paths, arena_printf(&arena, "%s/%s", folders.items[i], row.path));
             if (!access(paths.items[paths.count - 1], X_OK))
@@ -112,15 +115,18 @@ static void compare_with_floor(kc_client *client, size_t count, const struct pla
             stat(paths.items[j], &status);
         samples[1][i] = now_us() - start;
     }
-    printf("%.1f %.1f %zu\n", percentile(samples[0], count, 50), percentile(samples[1], count, 50), paths.count);
+    printf("%.1f %.1f %zu\n", percentile(samples[0], count, 50), percentile(samples[1], count, 50),
+           paths.count);
 }
 
 static void measure_latency(kc_client *client, size_t count)
 {
     size_t done = 0;
-    while (done < (count ? count : MOST_SAMPLES) && (count || !done || !poll(&(struct pollfd){0, POLLIN}, 1, 0)))
+    while (done < (count ? count : MOST_SAMPLES) &&
+           (count || !done || !poll(&(struct pollfd){0, POLLIN}, 1, 0)))
         samples[0][done++] = time_hit(client);
-    printf("%.1f %.1f %zu\n", percentile(samples[0], done, 50), percentile(samples[0], done, 99), done);
+    printf("%.1f %.1f %zu\n", percentile(samples[0], done, 50), percentile(samples[0], done, 99),
+           done);
 }
 
 static void fill(kc_client *client, size_t count, struct plan *plan)
@@ -140,8 +146,9 @@ static void fill(kc_client *client, size_t count, struct plan *plan)
         Wire__Publish publish = WIRE__PUBLISH__INIT;
         publish.product = model->product;
         Wire__Accept accept = WIRE__ACCEPT__INIT;
-        bool ok = link_ask(link, &acquire.base, WIRE__FRAME__BODY_MISS, &frames, patience, &error) &&
-                  link_send(link, &build.base, NULL, patience, &error);
+        bool ok =
+            link_ask(link, &acquire.base, WIRE__FRAME__BODY_MISS, &frames, patience, &error) &&
+            link_send(link, &build.base, NULL, patience, &error);
         Wire__Frame *frame = NULL;
         while (ok && (ok = (frame = link_receive(link, &frames, patience, &error))) &&
                frame->body_case != WIRE__FRAME__BODY_CANDIDATE)
@@ -151,7 +158,8 @@ static void fill(kc_client *client, size_t count, struct plan *plan)
         Wire__Release release = WIRE__RELEASE__INIT;
         release.hold = frame->candidate->hold;
         require(link_send(link, &accept.base, NULL, patience, &error) &&
-                    link_send(link, &release.base, NULL, patience, &error), error.message);
+                    link_send(link, &release.base, NULL, patience, &error),
+                error.message);
         arena_free(&frames);
     }
 }
@@ -180,5 +188,6 @@ int main(int argc, char **argv)
         fflush(stdout);
         getchar();
     }
-    return 0;
+    fflush(stdout);
+    _exit(0); /* with its results still held */
 }

@@ -39,7 +39,9 @@ class Subject:
         return [[KERNCACHE, "build", self.source, "--", *self.flags, f"-DTAG={tag}"]]
 
     def plain(self, tag=0):
-        return [[self.compiler, "-shared", self.source, "-o", "p.so", *self.options, f"-DTAG={tag}"]]
+        return [
+            [self.compiler, "-shared", self.source, "-o", "p.so", *self.options, f"-DTAG={tag}"]
+        ]
 
     def peer(self, program, tag=0):
         # A peer's second try, on the preprocessed source, must miss too.
@@ -91,7 +93,9 @@ def cold(world, subject):
 
 def crowd(world, subject, rounds=3):
     builds = world.stats()["builds"]
-    ways = {n: lambda i, n=n: seconds(subject.kerncache(100 * n + i), world.env, n) for n in (1, 64)}
+    ways = {
+        n: lambda i, n=n: seconds(subject.kerncache(100 * n + i), world.env, n) for n in (1, 64)
+    }
     took = medians(ways, rounds)
     compiles = (world.stats()["builds"] - builds - rounds) / rounds
     times = (f"{t:.2f} s" for t in took.values())

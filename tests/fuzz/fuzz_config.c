@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct settings parsed = {0};
     struct error error;
-    if (!config_parse(&parsed, (const char *)data, size, &error) && strncmp(error.message, "line ", 5))
+    if (!config_parse(&parsed, (const char *)data, size, &error) &&
+        strncmp(error.message, "line ", 5))
         abort();
     arena_free(&parsed.arena);
     return 0;

@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             hello_check(frame->hello, &error);
         if (frame->body_case == WIRE__FRAME__BODY_PUBLISH)
             product_check(frame->publish->product, &error);
-        if (frame->body_case == WIRE__FRAME__BODY_RUN && request_check(frame->run->request, &error)) {
+        if (frame->body_case == WIRE__FRAME__BODY_RUN &&
+            request_check(frame->run->request, &error)) {
             request_key(frame->run->request);
             context_check(frame->run->context, frame->run->request, &error);
         }

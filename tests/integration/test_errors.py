@@ -18,7 +18,10 @@ def test_every_waiter_gets_the_compilers_own_text(kc):
     kc.wait_stats(waiting=8)
     gate.open()
     for client in clients:
-        assert finish(client, status=1).stderr == f"{plain}kerncache: {gate.path} exited with status 1\n"
+        assert (
+            finish(client, status=1).stderr
+            == f"{plain}kerncache: {gate.path} exited with status 1\n"
+        )
     assert len(gate.pids()) == 1
     refused(kc, "--compiler", gate.path, "a.c")
     assert len(gate.pids()) == 2, "a failure is not remembered"
@@ -39,7 +42,7 @@ def test_a_waiter_that_has_the_header_does_not_share_the_failure(kc):
 
 
 def test_warnings_are_replayed_on_a_hit(kc):
-    kc.write("a.c", returning(1, "#warning \xe9"). encode("latin-1"))
+    kc.write("a.c", returning(1, "#warning \xe9").encode("latin-1"))
     first, second = (kc.cli("build", "a.c", text=False) for _ in range(2))
     assert b"warning: #warning" in first.stderr and second.stderr == first.stderr
     assert kc.stats()["hits"] == 1
@@ -103,7 +106,10 @@ def test_no_daemon_on_the_chosen_socket(world):
 
 
 def test_help_and_version(world):
-    assert "build" in world.cli("--help").stdout and "--compiler" in world.cli("build", "--help").stdout
+    assert (
+        "build" in world.cli("--help").stdout
+        and "--compiler" in world.cli("build", "--help").stdout
+    )
     assert "--cache-dir" in world.run(KERNCACHED, "--help").stdout
     release = world.cli("--version").stdout.split()[1]
     assert world.run(KERNCACHED, "--version").stdout == f"kerncached {release}\n"

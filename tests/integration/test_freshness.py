@@ -43,7 +43,8 @@ def static_library(kc, value):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "source"), [("gcc", "a.c"), ("clang", "a.c"), ("g++", "a.cc"), ("clang++", "a.cxx")]
+    ("compiler", "source"),
+    [("gcc", "a.c"), ("clang", "a.c"), ("g++", "a.cc"), ("clang++", "a.cxx")],
 )
 def test_an_edited_header(kc, compiler, source):
     kc.write("v.h", define(1))
@@ -136,7 +137,9 @@ def test_a_loop_of_links_appears_where_nothing_was(kc):
 
 @pytest.mark.parametrize("name", ["v.h", "deep/down/v.h"])
 def test_a_file_that_has_include_missed_appears(kc, name):
-    kc.write("a.c", returning("V", f'#if __has_include("{name}")\n{define(2)}#else\n{define(1)}#endif'))
+    kc.write(
+        "a.c", returning("V", f'#if __has_include("{name}")\n{define(2)}#else\n{define(1)}#endif')
+    )
     check_follows(kc, lambda: kc.write(name, ""), "a.c")
 
 
@@ -226,7 +229,9 @@ def test_a_reinstall_with_new_bytes_and_older_mtimes(kc):
     install(1, 2_000_000)
     kc.write("a.c", returning("10 * v + other()", "#include <v.h>\nint other(void);"))
     kc.write("b.c", "#include <w.h>\nint other(void) { return w; }")
-    check_follows(kc, lambda: install(2, 1_000_000), "a.c", "b.c", "--", "-Iinclude", values=(11, 22))
+    check_follows(
+        kc, lambda: install(2, 1_000_000), "a.c", "b.c", "--", "-Iinclude", values=(11, 22)
+    )
 
 
 def test_a_reinstall_with_the_same_bytes_runs_no_compiler(kc):

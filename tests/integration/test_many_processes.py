@@ -8,7 +8,9 @@ import pytest
 from harness import KERNCACHE, built, finish, is_alive, returning, wait_for
 
 # In another mount namespace, the daemon cannot know what the client sees, and gives it a lease.
-ELSEWHERE = ["unshare", "--mount"] if os.geteuid() == 0 else ["unshare", "--mount", "--map-current-user"]
+ELSEWHERE = (
+    ["unshare", "--mount"] if os.geteuid() == 0 else ["unshare", "--mount", "--map-current-user"]
+)
 
 
 @pytest.fixture
@@ -88,7 +90,9 @@ def endless_compiler(world):
     """Returns a function that waits for it to start, and gives the pids of its family."""
     pids = world.write("pids", "")
     world.write("a.c", returning(1))
-    world.script("endless", f"setsid sleep 600 &\necho $! >> {pids}\nsleep 600 &\necho $! $$ >> {pids}\nwait")
+    world.script(
+        "endless", f"setsid sleep 600 &\necho $! >> {pids}\nsleep 600 &\necho $! $$ >> {pids}\nwait"
+    )
     return lambda: wait_for(lambda: len(found := pids.read_text().split()) == 3 and found)
 
 

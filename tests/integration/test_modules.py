@@ -15,7 +15,9 @@ def test_the_path_alone_is_printed(kc):
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_c_stays_c_beside_cxx(kc, compiler):
     kc.write("a.c", "int class = sizeof 'c';")
-    kc.write("b.cpp", returning("c + (__cplusplus == 201703)", 'extern int c asm("class"); extern "C"'))
+    kc.write(
+        "b.cpp", returning("c + (__cplusplus == 201703)", 'extern int c asm("class"); extern "C"')
+    )
     module = kc.build("--compiler", compiler, "a.c", "b.cpp", "--", "-lm", "-std=c99", "-Werror")
     assert (module.value, module.stderr) == (5, "")
 
@@ -46,7 +48,10 @@ def test_relative_flags_of_a_sent_source_mean_the_callers_folder(kc):
 def test_a_variable_counts_only_if_it_is_listed(kc):
     kc.write("a.c", returning("V"))
     kc.script("cc", 'exec gcc -DV="${MINE:-0}" "$@"')
-    for env, value in (({"MINE": 1}, 0), *(({"MINE": v, "KERNCACHE_ENV": "X,MINE"}, v) for v in (1, 2))):
+    for env, value in (
+        ({"MINE": 1}, 0),
+        *(({"MINE": v, "KERNCACHE_ENV": "X,MINE"}, v) for v in (1, 2)),
+    ):
         assert kc.build("--compiler", "./cc", "a.c", env=env).value == value
 
 

@@ -1,4 +1,4 @@
 # The shared library as a user's program sees it, against the real daemon.
-kerncache_unit_tests(library . libkerncache base Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(library PRIVATE KERNCACHED="$<TARGET_FILE:kerncached>")
-add_dependencies(library kerncached kerncache-runner)
+kerncache_unit_tests(library-tests . libkerncache base Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(library-tests PRIVATE KERNCACHED="$<TARGET_FILE:kerncached>")
+add_dependencies(library-tests kerncached kerncache-runner)

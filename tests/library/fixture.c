@@ -24,7 +24,8 @@ void start_daemon(void)
         _exit(127);
     }
     /* The socket is open to all once it listens. */
-    for (struct stat status; stat("socket", &status) || (status.st_mode & 0777) != 0666; usleep(2000))
+    for (struct stat status; stat("socket", &status) || (status.st_mode & 0777) != 0666;
+         usleep(2000))
         cr_assert_eq(waitpid(daemon_pid, NULL, WNOHANG), 0);
 }
 
@@ -90,7 +91,8 @@ kc_job *start(kc_request *request)
 int value_of(kc_result *result, kc_outcome expected)
 {
     void *module = kc_result_load(result, RTLD_NOW);
-    cr_assert_not_null(module, "%s%s", kc_result_diagnostics(result, NULL), kc_result_error(result));
+    cr_assert_not_null(module, "%s%s", kc_result_diagnostics(result, NULL),
+                       kc_result_error(result));
     cr_assert_str_eq(kc_outcome_name(kc_result_outcome(result)), kc_outcome_name(expected));
     kc_result_free(result);
     int (*value)(void) = dlsym(module, "value");

@@ -6,7 +6,9 @@
 #include <kerncache/kerncache.h>
 #include <string.h>
 
-enum { PATIENCE_MS = 60 * 1000 };
+enum {
+    PATIENCE_MS = 60 * 1000
+};
 
 extern kc_client *client;
 

@@ -10,8 +10,9 @@ TestSuite(modules, .timeout = 100, .init = set_up, .fini = tear_down);
 Test(modules, sources_from_memory_and_from_files_with_headers_and_libraries)
 {
     static const char header[] = "#define BASE 40\n";
-    static const char source[] = "#include \"deep/base.h\"\n#include <math.h>\nint one(void);\n"
-                                 "int value(void) { volatile double x = ONE; return BASE + cbrt(x) + one(); }";
+    static const char source[] =
+        "#include \"deep/base.h\"\n#include <math.h>\nint one(void);\n"
+        "int value(void) { volatile double x = ONE; return BASE + cbrt(x) + one(); }";
     put_file("one.cpp", "#include <deep/base.h>\nextern \"C\" int one() { return BASE / 40; }");
     kc_request *request = kc_request_module(NULL);
     kc_request_add_header(request, "deep/base.h", header, strlen(header));
@@ -49,7 +50,9 @@ Test(modules, errors_gather_in_the_result)
 
 Test(modules, many_jobs_are_polled_from_one_thread)
 {
-    enum { JOBS = 6 };
+    enum {
+        JOBS = 6
+    };
     kc_job *jobs[JOBS];
     struct pollfd fds[JOBS];
     for (int i = 0; i < JOBS; i++) {
@@ -106,7 +109,9 @@ static void *get_often(void *built)
 
 Test(modules, threads_share_a_client_and_a_build)
 {
-    enum { THREADS = 12 };
+    enum {
+        THREADS = 12
+    };
     pthread_t threads[THREADS];
     int built[THREADS] = {0}, total = 0;
     for (int i = 0; i < THREADS; i++)

@@ -19,7 +19,7 @@
 static struct plan {
     atomic_long countdown; /* the call that takes it to 0 fails */
     char program[24], failed[24];
-} *plan;
+} * plan;
 
 __attribute__((constructor)) static void find_plan(void)
 {
@@ -48,16 +48,16 @@ static bool is_file(int fd)
     return fd > STDERR_FILENO && !fstat(fd, &status) && S_ISREG(status.st_mode);
 }
 
-#define REAL(name) \
+#define REAL(name)                         \
     static __typeof__(name) *_Atomic real; \
-    if (!real) \
-        real = dlsym(RTLD_NEXT, #name)
+    if (!real)                             \
+    real = dlsym(RTLD_NEXT, #name)
 
 #define FALLIBLE(type, name, parameters, arguments, when, cause, failure) \
-    type name parameters \
-    { \
-        REAL(name); \
-        return (when) && fails(#name, cause) ? failure : real arguments; \
+    type name parameters                                                  \
+    {                                                                     \
+        REAL(name);                                                       \
+        return (when) && fails(#name, cause) ? failure : real arguments;  \
     }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -68,7 +68,8 @@ FALLIBLE(ssize_t, write, (int a, const void *b, size_t c), (a, b, c), is_file(a)
 FALLIBLE(ssize_t, read, (int a, void *b, size_t c), (a, b, c), is_file(a), EIO, -1)
 FALLIBLE(ssize_t, pread, (int a, void *b, size_t c, off_t d), (a, b, c, d), true, EIO, -1)
 FALLIBLE(ssize_t, pread64, (int a, void *b, size_t c, off64_t d), (a, b, c, d), true, EIO, -1)
-FALLIBLE(ssize_t, pwrite64, (int a, const void *b, size_t c, off64_t d), (a, b, c, d), true, ENOSPC, -1)
+FALLIBLE(ssize_t, pwrite64, (int a, const void *b, size_t c, off64_t d), (a, b, c, d), true, ENOSPC,
+         -1)
 FALLIBLE(int, fdatasync, (int a), (a), true, EIO, -1)
 FALLIBLE(int, mkdir, (const char *a, mode_t b), (a, b), true, ENOSPC, -1)
 FALLIBLE(int, rename, (const char *a, const char *b), (a, b), true, ENOSPC, -1)
@@ -77,7 +78,8 @@ FALLIBLE(int, socketpair, (int a, int b, int c, int d[2]), (a, b, c, d), true, E
 FALLIBLE(int, pipe2, (int a[2], int b), (a, b), true, EMFILE, -1)
 FALLIBLE(ssize_t, sendmsg, (int a, const struct msghdr *b, int c), (a, b, c), true, ENOBUFS, -1)
 FALLIBLE(ssize_t, recvmsg, (int a, struct msghdr *b, int c), (a, b, c), true, ENOMEM, -1)
-FALLIBLE(int, statx, (int a, const char *b, int c, unsigned d, struct statx *e), (a, b, c, d, e), true, EIO, -1)
+FALLIBLE(int, statx, (int a, const char *b, int c, unsigned d, struct statx *e), (a, b, c, d, e),
+         true, EIO, -1)
 
 int open(const char *path, int flags, ...)
 {

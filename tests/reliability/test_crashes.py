@@ -10,7 +10,9 @@ from harness import built, is_alive, returning, wait_for
 
 def check_tidy(world):
     assert not list((world.cache / "tmp").glob("entry-*"))
-    wait_for(lambda: len(world.stored()) == world.stats()["entries"], "the store to match the index")
+    wait_for(
+        lambda: len(world.stored()) == world.stats()["entries"], "the store to match the index"
+    )
     world.cli("verify")
 
 

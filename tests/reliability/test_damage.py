@@ -73,7 +73,12 @@ def test_a_corrupt_index_is_set_aside(kc, start):
 
 
 @pytest.mark.parametrize(
-    "sql", ["UPDATE parts SET data = x''", "UPDATE bodies SET parts = x''", "UPDATE bodies SET entry = x'ff'"]
+    "sql",
+    [
+        "UPDATE parts SET data = x''",
+        "UPDATE bodies SET parts = x''",
+        "UPDATE bodies SET entry = x'ff'",
+    ],
 )
 def test_a_damaged_row_is_not_believed(kc, sql):
     kc.build("a.c")
@@ -129,7 +134,7 @@ class SmallDisk:
 @pytest.mark.parametrize(
     ("options", "fill"),
     [
-        ("size=12m", 'cat /dev/zero > "$1/filler"'),
+        ("size=12m", 'cat /dev/zero >> "$1/filler"'),
         ("nr_inodes=40", 'for i in $(seq 40); do touch "$1/filler$i"; done'),
     ],
     ids=["bytes", "inodes"],
@@ -138,10 +143,14 @@ def test_a_full_disk(world, options, fill):
     disk = SmallDisk(world, options)
     world.build("-", input=returning(1))
     disk.run(fill)
+    world.build("-", input=returning(2))  # may use up the reserve
+    disk.run(fill)
+    entries = world.stats()["entries"]
     module = world.build("a.c")
     assert (module.outcome, module.value) == ("uncached", 7)
     assert "No space left on device" in module["reason"]
-    assert world.build("-", input=returning(1)).outcome == "hit" and world.stats()["entries"] == 1
+    assert world.build("-", input=returning(1)).outcome == "hit"
+    assert world.stats()["entries"] == entries
     disk.run('rm "$1"/filler*')
     assert outcomes(world) == ["built", "hit"]
 
@@ -162,7 +171,9 @@ def test_running_out_of_descriptors(kc):
     held = Raw(kc)
     kc.wait_stats(clients=2)
     in_use = wait_for(lambda: {int(n) for n in os.listdir(f"/proc/{kc.daemon.pid}/fd")})
-    resource.prlimit(kc.daemon.pid, resource.RLIMIT_NOFILE, (min(set(range(999)) - in_use), limit[1]))
+    resource.prlimit(
+        kc.daemon.pid, resource.RLIMIT_NOFILE, (min(set(range(999)) - in_use), limit[1])
+    )
     others = [Raw(kc, greet=False) for _ in range(2)]
     assert "open files" in kc.cli("build", "a.c", status=1).stderr.lower()
     assert "reply" in held.ask('call { method: "stats" }') and others
@@ -180,5 +191,7 @@ def test_two_hosts_that_share_a_folder_keep_separate_stores(world):
             host.start(prefix=prefix, env=nfs)
             assert host.build("-", input=returning(1)).outcome == "built"
         assert accepts(world.socket)
-    indexes = sorted(path.relative_to(world.cache).parts[1] for path in world.cache.rglob("index.db"))
+    indexes = sorted(
+        path.relative_to(world.cache).parts[1] for path in world.cache.rglob("index.db")
+    )
     assert indexes == ["left", "right"]

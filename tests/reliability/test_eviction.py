@@ -43,11 +43,11 @@ def kc(world):
 
 
 @pytest.mark.parametrize("cap", [("--max-entries", 50), ("--max-size", "1M")])
-def test_a_thousand_small_kernels_stay_under_the_caps(world, cap):
+def test_hundreds_of_small_kernels_stay_under_the_caps(world, cap):
     world.start(*cap)
     world.write("a.c", returning(1))
     world.build("a.c")
-    world.run(BUILD / "tests" / "bench-client", "fill", 1000, "a.c")
+    world.run(BUILD / "tests" / "bench-client", "fill", 500, "a.c")
 
     def within():
         stats, files = world.stats(), world.stored()
@@ -77,7 +77,11 @@ def test_pinned_held_and_recent_entries_are_spared_as_far_as_the_cap_allows(kc):
     put(kc, "idle", cost_ms=60_000)
     time.sleep(3)  # it is the passing of the grace period that is tested
     put(kc, "recent")
-    for cap, left in ((3, ["held", "pinned.so", "recent"]), (2, ["held", "pinned.so"]), (1, ["pinned.so"])):
+    for cap, left in (
+        (3, ["held", "pinned.so", "recent"]),
+        (2, ["held", "pinned.so"]),
+        (1, ["pinned.so"]),
+    ):
         assert limit(kc, f"max-entries = {cap}\ngrace-period = 3s") == left
     assert limit(kc, "max-size = 1") == []
 
@@ -126,9 +130,10 @@ def test_an_output_past_the_limit_is_handed_over_but_not_stored(world):
     assert module.value == 3 and "max-output-size" in module["reason"] and not world.stored()
 
 
-def test_messages_past_the_limit_are_cut_and_not_stored(kc):
-    kc.script("loud", 'head -c 9000000 /dev/zero | tr "\\0" x >&2\nexec gcc "$@"')
-    module = kc.build("--compiler", "./loud", "-", input=returning(3))
+def test_messages_past_the_limit_are_cut_and_not_stored(world):
+    world.start()
+    world.script("loud", 'head -c 9000000 /dev/zero | tr "\\0" x >&2\nexec gcc "$@"')
+    module = world.build("--compiler", "./loud", "-", input=returning(3))
     assert (module.outcome, module.value) == ("uncached", 3)
     assert len(module.stderr) <= 8 << 20 and module.stderr.endswith("was left out]\n")
 

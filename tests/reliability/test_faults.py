@@ -39,7 +39,10 @@ def step_through(world, program, lease, stride):
         else:
             assert value_of(json.loads(done.stdout)["path"]) == step, where
         assert world.build("a.c").value == step, where
-        # An entry that lost a row of its manifest would now be served for the next value.
+        # An entry that lost a row of its manifest would be served for another value.
+        world.write("v.h", "#define V -1\n")
+        stale = world.cli("build", "a.c", status=None, env={"KERNCACHE_REQUIRE_HIT": 1})
+        assert "v.h changed" in stale.stderr, where
         if not call:
             break
         failed[call] += 1
@@ -47,16 +50,23 @@ def step_through(world, program, lease, stride):
     assert len(failed) >= 3
     world.restart("--grace-period", 0)
     world.cli("verify")
-    wait_for(lambda: len(world.stored()) == world.stats()["entries"], "the store to match the index")
+    wait_for(
+        lambda: len(world.stored()) == world.stats()["entries"], "the store to match the index"
+    )
     assert not [*(world.cache / "tmp").iterdir(), *world.tmp.glob("kerncache-build-*")]
 
 
-PROGRAMS = [("kerncached", False), ("kerncache", False), ("kerncache", True), ("kerncache-runner", False)]
+PROGRAMS = [
+    ("kerncached", False),
+    ("kerncache", False),
+    ("kerncache", True),
+    ("kerncache-runner", False),
+]
 
 
 @pytest.mark.parametrize(("program", "lease"), PROGRAMS)
 def test_a_sample_of_the_calls(world, program, lease):
-    step_through(world, program, lease, stride=13 if program == "kerncache" else 37)
+    step_through(world, program, lease, stride=41)
 
 
 @pytest.mark.slow

@@ -29,7 +29,9 @@ def hungry_builds(world, count):
     world.write("hungry", text).chmod(0o755)
     world.write("a.c", returning("V"))
     counts = world.write(world.tmp / "counts", "")
-    clients = [world.start_build("--compiler", "./hungry", "a.c", "--", f"-DV={v}") for v in range(count)]
+    clients = [
+        world.start_build("--compiler", "./hungry", "a.c", "--", f"-DV={v}") for v in range(count)
+    ]
     assert [built(client).value for client in clients] == list(range(count))
     return max(map(int, counts.read_text().split()))
 
@@ -50,7 +52,7 @@ def test_builds_that_outgrow_their_guess_are_put_back(world):
 
 def test_what_builds_needed_is_known_after_a_restart(world):
     world.start()
-    world.script("big", "head -c 100m /dev/zero | tail > /dev/null\nexec gcc \"$@\"")
+    world.script("big", 'head -c 100m /dev/zero | tail > /dev/null\nexec gcc "$@"')
     world.build("--compiler", "./big", world.write("a.c", returning(1)))
     world.restart("--jobs", 8, "--memory-budget", "300M")
     gate = world.gate("big")

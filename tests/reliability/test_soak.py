@@ -61,7 +61,9 @@ def soak(world, clients, seconds, seed):
     world.cli("gc")
     world.cli("verify")
     world.wait_stats(running=0, queued=0, waiting=0, clients=1)
-    wait_for(lambda: len(world.stored()) == world.stats()["entries"] <= SOURCES // 2, "a tidy store")
+    wait_for(
+        lambda: len(world.stored()) == world.stats()["entries"] <= SOURCES // 2, "a tidy store"
+    )
     wait_for(lambda: not list(world.tmp.glob("kerncache-build-*")), "the runners to clear up")
 
 

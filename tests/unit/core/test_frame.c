@@ -57,8 +57,8 @@ static struct hex key_of(char *first, char *second, char *variable)
 
 Test(frame, keys_tell_where_each_field_ends)
 {
-    struct hex keys[] = {key_of("ab", "c", NULL), key_of("a", "bc", NULL), key_of("abc", NULL, NULL),
-                         key_of("ab", NULL, "c")};
+    struct hex keys[] = {key_of("ab", "c", NULL), key_of("a", "bc", NULL),
+                         key_of("abc", NULL, NULL), key_of("ab", NULL, "c")};
     for (size_t i = 0; i < 4; i++)
         for (size_t j = 0; j < i; j++)
             cr_assert_str_neq(keys[i].text, keys[j].text);

@@ -28,7 +28,8 @@ TestSuite(limits, .timeout = 20, .init = set_up, .fini = clear);
 
 static void put(const char *path, const char *text)
 {
-    cr_assert(make_folders(arena_printf(&arena, "./%.*s", (int)(path_name(path) - path), path), 0700, &error));
+    cr_assert(make_folders(arena_printf(&arena, "./%.*s", (int)(path_name(path) - path), path),
+                           0700, &error));
     cr_assert(write_file(path, text, strlen(text), 0600, &error));
 }
 
@@ -71,7 +72,8 @@ Test(limits, follow_version_1_inside_a_container)
 /* Plain files stand in for the kernel's. */
 Test(limits, a_cgroup_is_used_only_if_it_is_the_daemons_alone)
 {
-    const char *files[] = {"cgroup.subtree_control", "daemon/cgroup.procs", "builds/memory.max", "builds/7/cgroup.procs"};
+    const char *files[] = {"cgroup.subtree_control", "daemon/cgroup.procs", "builds/memory.max",
+                           "builds/7/cgroup.procs"};
     for (size_t i = 0; i < COUNT(files); i++)
         put(files[i], "");
     put("cgroup.controllers", "cpu memory\n");
@@ -93,12 +95,14 @@ Test(limits, only_idle_entries_make_room_for_lingering_folders_and_the_floor)
     tally = (struct tally){{100, 10}, {50, 1}, {5, 1}, .min_free = 40, .free = 10};
     cr_assert_eq(policy_excess(&tally, TIER_IDLE).bytes, 25);
     cr_assert_not(is_something(policy_excess(&tally, TIER_PINNED)));
-    cr_assert(policy_credit(999) == 0 && policy_credit(6000) == 3600 * 1000 && policy_credit(UINT64_MAX) > 0);
+    cr_assert(policy_credit(999) == 0 && policy_credit(6000) == 3600 * 1000 &&
+              policy_credit(UINT64_MAX) > 0);
 }
 
 Test(limits, a_migration_keeps_the_rows_and_a_failed_one_changes_nothing)
 {
-    const char *steps[] = {schema_migrations[0], "ALTER TABLE meta ADD COLUMN extra DEFAULT 5", "NONSENSE"};
+    const char *steps[] = {schema_migrations[0], "ALTER TABLE meta ADD COLUMN extra DEFAULT 5",
+                           "NONSENSE"};
     struct db db = {0};
     cr_assert(schema_open(&db, "index", steps, 1));
     db_run(&db, "INSERT INTO meta VALUES ('kept', 2)", "");

@@ -40,12 +40,15 @@ Test(manifest, rows_come_back_sorted_without_repeats)
 
 static Wire__Product toolchain(size_t left_out)
 {
-    enum { HEADERS = 1000 };
+    enum {
+        HEADERS = 1000
+    };
     struct row *rows = arena_array(&arena, HEADERS, sizeof *rows);
     size_t count = 0;
     for (size_t i = 0; i < HEADERS; i++)
         if (i != left_out)
-            rows[count++] = (struct row){ROW_FILE, .path = arena_printf(&arena, "/usr/include/%zu.h", i), .digest = digest};
+            rows[count++] = (struct row){
+                ROW_FILE, .path = arena_printf(&arena, "/usr/include/%zu.h", i), .digest = digest};
     return encode(rows, count);
 }
 

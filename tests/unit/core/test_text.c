@@ -9,7 +9,8 @@ TestSuite(text, .timeout = 20);
 
 Test(text, paths_are_tidied_but_keep_their_parents)
 {
-    const char *cases[][2] = {{"//a/./b//", "/a/b"}, {"/", "/"}, {"/a/../b", "/a/../b"}, {"./a", "a"}, {"/.a/.", "/.a"}};
+    const char *cases[][2] = {
+        {"//a/./b//", "/a/b"}, {"/", "/"}, {"/a/../b", "/a/../b"}, {"./a", "a"}, {"/.a/.", "/.a"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         char path[16];
         snprintf(path, sizeof path, "%s", cases[i][0]);
@@ -32,13 +33,16 @@ Test(text, sizes_and_durations_in_every_spelling)
 {
     const char *sizes[] = {"10G", "10 GB", "10GiB", "10g", "10240 mb", "10737418240", "10.0Gi"};
     const char *durations[] = {"90", "90s", "1.5 min", "90000ms", "0.025H"};
-    const char *bad[] = {"", "G", "-1", "1,5G", "1e3", "0x10", "1.5", "10 Q", "99999999999999999999T", "1..2G"};
+    const char *bad[] = {
+        "", "G", "-1", "1,5G", "1e3", "0x10", "1.5", "10 Q", "99999999999999999999T", "1..2G"};
     uint64_t value;
     struct error error;
     for (size_t i = 0; i < COUNT(sizes); i++)
-        cr_expect(parse_size(sizes[i], &value, &error) && value == UINT64_C(10) << 30, "%s", sizes[i]);
+        cr_expect(parse_size(sizes[i], &value, &error) && value == UINT64_C(10) << 30, "%s",
+                  sizes[i]);
     for (size_t i = 0; i < COUNT(durations); i++)
-        cr_expect(parse_duration(durations[i], &value, &error) && value == 90000, "%s", durations[i]);
+        cr_expect(parse_duration(durations[i], &value, &error) && value == 90000, "%s",
+                  durations[i]);
     for (size_t i = 0; i < COUNT(bad); i++)
         cr_expect_not(parse_size(bad[i], &value, &error), "%s", bad[i]);
 }
@@ -65,6 +69,7 @@ Test(text, time_macros_count_outside_comments)
                  {"'\"' // x\n__TIME__", MACRO_CLOCK},
                  {"R\"(\n/*)\" __TIME__ /**/", MACRO_CLOCK}};
     for (size_t i = 0; i < COUNT(cases); i++)
-        cr_expect_eq(time_macros_in(cases[i].text, strlen(cases[i].text), true), cases[i].macros, "%s", cases[i].text);
+        cr_expect_eq(time_macros_in(cases[i].text, strlen(cases[i].text), true), cases[i].macros,
+                     "%s", cases[i].text);
     cr_assert(time_macros_in("ls /* __TIME__ */", 17, false));
 }
