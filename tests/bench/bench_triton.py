@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).absolute().parents[2]
 PROGRAMS = ROOT / "tests/python/programs"
 BUILD = Path(os.environ.get("KERNCACHE_BUILD", ROOT / "build")).absolute()
-GPU = bool(shutil.which("nvidia-smi") and util.find_spec("torch"))
+GPU = bool("--no-gpu" not in sys.argv and shutil.which("nvidia-smi") and util.find_spec("torch"))
 DEVICE = [] if GPU else ["--no-gpu"]
 
 
@@ -93,11 +93,13 @@ def autotune(options):
             reports = fresh.tune(options.configs, ranks)
         compiling = statistics.mean(report["compile_seconds"] for report in reports)
         wall = max(report["seconds"] for report in reports)
-        figures.append((sum(report["compiles"] for report in reports), compiling, wall))
-    compiles, compiling, wall = zip(*figures, strict=True)
+        own = statistics.mean(report["own_compile_seconds"] for report in reports)
+        figures.append((sum(report["compiles"] for report in reports), compiling, own, wall))
+    compiles, compiling, own, wall = zip(*figures, strict=True)
     name = f"Cold autotune, {ranks} ranks"
     row(f"{name}: compiles", options.configs, *compiles, compiles[1] / compiles[0])
     seconds_row(f"{name}: compiling or waiting, mean", f"ratio {1.3 / ranks:.2f}", *compiling)
+    seconds_row(f"{name}: of that, in its own compilers' stages (a floor)", "none", *own)
     seconds_row(f"{name}: wall time with benchmarking", "none", *wall)
 
 
@@ -129,7 +131,7 @@ def warm(options):
     with node(False) as stock, node(True) as ours:
         runs = [
             [side.run("first_kernel.py", *DEVICE)[0] for side in (stock, ours)]
-            for _ in range(1 + 2 * options.repeats)
+            for _ in range(1 + options.repeats)
         ][1:]
     assert all(report["hit"] for pair in runs for report in pair)
     for measure, target, field in (
@@ -146,6 +148,7 @@ def main():
     parser.add_argument("--ranks", type=int, default=min(8, len(os.sched_getaffinity(0))))
     parser.add_argument("--configs", type=int, default=24)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--no-gpu", action="store_true", help="launch nothing, as without one")
     parser.add_argument("--only", choices=measures, action="append")
     options = parser.parse_args()
     print(f"Triton {metadata.version('triton')}, {'with' if GPU else 'without'} a GPU\n")

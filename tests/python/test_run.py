@@ -129,3 +129,21 @@ def test_some_other_package_called_triton_still_imports(front, tmp_path):
     finished = front("run", sys.executable, "-c", code, PYTHONPATH=str(tmp_path))
     assert finished.stdout == "1 SourceFileLoader\n"
     assert finished.stderr.count("kerncache: cannot adapt this Triton") == 1
+
+
+def test_each_python_version_loads_a_module_built_for_itself(kc):
+    kc.write(
+        "version.c",
+        """#include <Python.h>
+        static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "version", PY_VERSION};
+        PyMODINIT_FUNC PyInit_version(void) { return PyModuleDef_Init(&definition); }""",
+    )
+    code = """if 1:
+        import platform, sys
+        if sys.version_info >= (3, 10):
+            import kerncache
+            module = kerncache.compile_module_from_src(open("version.c").read(), "version")
+            print(module.__doc__ == platform.python_version())
+    """
+    printed = "".join(kc.cli("run", "--", each, "-c", code).stdout for each in pythons())
+    assert set(printed.split()) == {"True"}

@@ -36,11 +36,14 @@ def matmul(a, b, out, size, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr
     tl.store(out + rows[:, None] * size + columns[None, :], total.to(tl.float16))
 
 
-report = {"compiles": 0, "compile_seconds": 0.0}
+report = {"compiles": 0, "compile_seconds": 0.0, "own_compile_seconds": 0.0}
 
 
-def count(*, cache_hit, **details):
-    report["compiles"] += not cache_hit
+def count(*, cache_hit, times, **details):
+    if not cache_hit:
+        report["compiles"] += 1
+        # The time before the first stage would include a wait for the lease.
+        report["own_compile_seconds"] += times.total_lowering / 1e6
 
 
 def timed_compile(*args, **kwargs):
