@@ -50,9 +50,8 @@ void check_file(struct check *check, const char *path, const char *shown, const 
 {
     if (take_stamps(&check->stamps, look))
         return;
-    char *copy = arena_strdup(check->arena, path);
     ARENA_PUSH(check->arena, check->unknown, check->unknown_count,
-               ((struct unknown){copy, copy + (shown - path), digest, *look}));
+               ((struct unknown){path, shown, digest, *look}));
 }
 
 static bool hash(struct check *check, int fd, struct digest *digest)

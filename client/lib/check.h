@@ -35,7 +35,8 @@ void check_differ(struct check *check, const void *detail, size_t size, const ch
     PRINTF_LIKE(4);
 void check_rows(struct check *check);
 
-/* Takes the next file's stamps. If none matches, the file is left to be hashed. */
+/* Takes the next file's stamps. If none matches, the file is left to be hashed. The strings
+ * must live in the arena. */
 void check_file(struct check *check, const char *path, const char *shown, const struct look *look,
                 const uint8_t *digest);
 

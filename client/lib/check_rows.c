@@ -1,7 +1,7 @@
 /* The manifest's rows, each against what is there now. */
 #include "client/lib/check.h"
 
-#include "proto/base/files.h"
+#include "client/lib/shortcut.h"
 #include "proto/base/text.h"
 #include "proto/host.h"
 #include "proto/manifest.h"
@@ -13,23 +13,13 @@
 struct walk {
     struct check *check;
     struct slots slots;
-    char path[PATH_MAX];
-    const char *shown; /* the end of `path` that a message gives */
+    struct shortcuts shortcuts;
 
-    /* The kernel walks a long path slowly, so a run of rows in one folder starts from there. */
-    char folder[PATH_MAX];
-    size_t folder_size, run;
-    int folder_fd;
+    /* The rows about paths, and for each the whole path. */
+    struct row *rows;
+    const char **paths;
+    size_t count;
 };
-
-enum {
-    RUN_WORTH_OPENING = 3
-};
-
-static void differ(struct walk *walk, const struct row *row, const char *how)
-{
-    check_differ(walk->check, row->path, strlen(row->path), "%s %s", walk->shown, how);
-}
 
 static void check_tie(struct walk *walk, const struct row *row)
 {
@@ -76,99 +66,100 @@ static void check_search(struct walk *walk, const struct row *row)
     }
 }
 
-static bool set_path(struct walk *walk, const struct row *row)
+/* Keeps a row about a path for check_path(). The row's own path is then the end of the whole one
+ * that a message gives. */
+static void keep_row(struct walk *walk, struct row row)
 {
-    const char *folder = row->slot == SLOT_NONE ? "" : slot_value(&walk->slots, row->slot, false);
-    size_t size = strlen(folder), rest = strlen(row->path);
-    walk->shown = row->path;
-    if ((row->slot == SLOT_NONE ? *row->path != '/' : !size) || size + rest + 2 > PATH_MAX)
-        return false;
-    char *end = mempcpy(walk->path, folder, size);
+    struct arena *arena = walk->check->arena;
+    const char *folder = row.slot == SLOT_NONE ? "" : slot_value(&walk->slots, row.slot, false);
+    size_t size = strlen(folder), rest = strlen(row.path);
+    if (row.slot == SLOT_NONE ? *row.path != '/' : !size) {
+        check_differ(walk->check, row.path, rest, "%s is in a folder that this caller lacks",
+                     row.path);
+        return;
+    }
+    char *path = arena_raw(arena, size + rest + 2);
+    if (!path)
+        return;
+    char *end = mempcpy(path, folder, size);
     if (size > 1 && rest)
         *end++ = '/';
-    memcpy(end, row->path, rest + 1);
-    walk->shown = row->slot == SLOT_CWD && rest ? end : walk->path;
-    return true;
+    memcpy(end, row.path, rest + 1);
+    row.path = row.slot == SLOT_CWD && rest ? end : path;
+    row.value = row.kind == ROW_LINK ? arena_strdup(arena, row.value) : "";
+    size_t count = walk->count;
+    ARENA_PUSH(arena, walk->paths, count, path);
+    if (count > walk->count)
+        ARENA_PUSH(arena, walk->rows, walk->count, row);
 }
 
-static struct look look_at_row(struct walk *walk, const struct row *row)
-{
-    int flags = row->flags & ROW_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0;
-    const char *name = path_name(walk->path);
-    size_t size = name - walk->path;
-    if (size != walk->folder_size || memcmp(walk->folder, walk->path, size)) {
-        close_fd(&walk->folder_fd);
-        *(char *)mempcpy(walk->folder, walk->path, size) = '\0';
-        walk->folder_size = size;
-        walk->run = 0;
-    }
-    if (++walk->run == RUN_WORTH_OPENING)
-        walk->folder_fd = open(walk->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return walk->folder_fd >= 0 && *name ? look_at(walk->folder_fd, name, flags)
-                                         : look_at(AT_FDCWD, walk->path, flags);
-}
-
-static void check_content(struct walk *walk, const struct row *row, const struct look *look)
-{
-    char text[PATH_MAX];
-    struct digest digest;
-    ssize_t size;
-    if (row->kind == ROW_FILE)
-        check_file(walk->check, walk->path, walk->shown, look, row->digest);
-    else if (row->kind == ROW_LISTING &&
-             !(hash_listing(walk->path, &digest) && digest_equal(&digest, row->digest)))
-        differ(walk, row, "holds other files");
-    else if (row->kind == ROW_LINK &&
-             ((size = readlink(walk->path, text, sizeof text)) < 0 ||
-              (size_t)size != strlen(row->value) || memcmp(text, row->value, size)))
-        differ(walk, row, "links to something else");
-}
-
-static void check_path(struct walk *walk, const struct row *row)
+static const char *compare_look(const struct row *row, const struct look *look)
 {
     static const enum look_type expected[ROW_KINDS] = {
         [ROW_ABSENT] = LOOK_ABSENT,   [ROW_FOLDER] = LOOK_FOLDER, [ROW_PRESENT] = LOOK_FILE,
-        [ROW_SPECIAL] = LOOK_SPECIAL, [ROW_LINK] = LOOK_LINK,     [ROW_FILE] = LOOK_FILE,
-        [ROW_LISTING] = LOOK_FOLDER};
-    if (!set_path(walk, row)) {
-        differ(walk, row, "is in a folder that this caller lacks");
-        return;
+        [ROW_SPECIAL] = LOOK_SPECIAL, [ROW_FILE] = LOOK_FILE,     [ROW_LISTING] = LOOK_FOLDER};
+    if (look->type == LOOK_DENIED || look->type == LOOK_FAILED)
+        return "cannot be read";
+    if (look->type != expected[row->kind])
+        return row->kind == ROW_ABSENT     ? "appeared"
+               : look->type == LOOK_ABSENT ? "is gone"
+                                           : "changed its type";
+    return look->executable == !!(row->flags & ROW_EXECUTABLE) ? NULL : "changed its mode";
+}
+
+/* How the path differs from its row, or NULL. A file's content is left to check_file(). */
+static const char *check_path(struct walk *walk, size_t index)
+{
+    const struct row *row = &walk->rows[index];
+    const char *path = walk->paths[index], *rest;
+    int folder = shortcuts_find(&walk->shortcuts, walk->paths + index, walk->count - index, &rest);
+    if (row->kind == ROW_DENIED)
+        return faccessat(folder, rest, R_OK, AT_EACCESS) && errno == EACCES
+                   ? NULL
+                   : "is no longer forbidden";
+    if (row->kind == ROW_LINK) {
+        char text[PATH_MAX];
+        ssize_t size = readlinkat(folder, rest, text, sizeof text);
+        if (size < 0)
+            return "is no longer a link";
+        return (size_t)size == strlen(row->value) && !memcmp(text, row->value, size)
+                   ? NULL
+                   : "links to something else";
     }
-    if (row->kind == ROW_DENIED) {
-        if (!faccessat(AT_FDCWD, walk->path, R_OK, AT_EACCESS) || errno != EACCES)
-            differ(walk, row, "is no longer forbidden");
-        return;
-    }
-    struct look look = look_at_row(walk, row);
-    if (look.type == LOOK_DENIED || look.type == LOOK_FAILED)
-        differ(walk, row, "cannot be read");
-    else if (look.type != expected[row->kind])
-        differ(walk, row,
-               row->kind == ROW_ABSENT    ? "appeared"
-               : look.type == LOOK_ABSENT ? "is gone"
-                                          : "changed its type");
-    else if (look.executable != !!(row->flags & ROW_EXECUTABLE))
-        differ(walk, row, "changed its mode");
-    else
-        check_content(walk, row, &look);
+    struct look look = look_at(folder, rest, row->flags & ROW_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
+    const char *how = compare_look(row, &look);
+    struct digest digest;
+    if (!how && row->kind == ROW_FILE)
+        check_file(walk->check, path, row->path, &look, row->digest);
+    if (!how && row->kind == ROW_LISTING &&
+        !(hash_listing(path, &digest) && digest_equal(&digest, row->digest)))
+        return "holds other files";
+    return how;
 }
 
 void check_rows(struct check *check)
 {
     const Wire__Context *context = &check->plan->context;
-    struct walk walk;
-    walk.check = check;
-    walk.slots = (struct slots){check->arena, context->slots, context->n_slots};
-    walk.folder_size = 0;
-    walk.folder_fd = -1;
+    struct walk walk = {check, {check->arena, context->slots, context->n_slots}};
     struct manifest_reader reader;
     manifest_open(&reader, check->candidate->product);
-    for (struct row row; !check->difference && manifest_next(&reader, &row);)
-        (row.kind == ROW_TIE      ? check_tie
-         : row.kind == ROW_HOST   ? check_host
-         : row.kind == ROW_SEARCH ? check_search
-                                  : check_path)(&walk, &row);
-    close_fd(&walk.folder_fd);
+    for (struct row row; !check->difference && manifest_next(&reader, &row);) {
+        if (row.kind == ROW_TIE)
+            check_tie(&walk, &row);
+        else if (row.kind == ROW_HOST)
+            check_host(&walk, &row);
+        else if (row.kind == ROW_SEARCH)
+            check_search(&walk, &row);
+        else
+            keep_row(&walk, row);
+    }
     if (reader.malformed)
         check_differ(check, NULL, 0, "the entry's manifest is from a newer release");
+    for (size_t i = 0; i < walk.count && !check->difference; i++) {
+        const char *how = check_path(&walk, i), *shown = walk.rows[i].path,
+                   *name = path_name(shown);
+        if (how)
+            check_differ(check, name, strlen(name), "%s %s", shown, how);
+    }
+    shortcuts_close(&walk.shortcuts);
 }
