@@ -176,10 +176,10 @@ int main(int argc, char **argv)
         fprintf(stderr, "This program is a part of kerncache, which runs it when needed.\n");
         return 2;
     }
-    static struct build build = {.control = {.fd = CONTROL_FD},
-                                 .printed = {-1, -1, -1},
-                                 .diagnostics = {-1, -1, -1},
-                                 .product = WIRE__PRODUCT__INIT};
+    struct build build = {.control = {.fd = CONTROL_FD},
+                          .printed = {-1, -1, -1},
+                          .diagnostics = {-1, -1, -1},
+                          .product = WIRE__PRODUCT__INIT};
     struct error error, ignored;
     if (build_and_publish(&build, &error))
         _exit(0);

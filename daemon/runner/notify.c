@@ -61,7 +61,7 @@ static bool attach(struct tracer *tracer, pid_t child, int link, struct error *e
 {
     (void)child;
     struct channel channel = {.fd = link};
-    struct descriptors listener;
+    struct descriptors listener = {{-1}};
     Wire__Frame *frame = channel_receive(&channel, tracer->trace->arena, patient, error);
     bool ok = frame && (frame->body_case == WIRE__FRAME__BODY_ERROR
                             ? fail_as_told(error, frame->error)

@@ -6,6 +6,7 @@
 #include "daemon/server/bind.h"
 #include "daemon/server/policy.h"
 #include "daemon/server/session.h"
+#include "daemon/server/tenants.h"
 #include "daemon/service/service.h"
 #include "daemon/store/home.h"
 #include "proto/base/files.h"
@@ -93,25 +94,15 @@ static bool add_listener(const char *tenant, const char *path, int fd, struct er
     return true;
 }
 
-static bool check_tenant(const char *name, struct error *error)
-{
-    return policy_is_tenant(name) ||
-           fail(error, ERR_INVALID,
-                "the tenant '%s' needs a name of 1 to %d letters, digits, - or _", name,
-                LONGEST_TENANT);
-}
-
 static bool add_inherited(const struct inherited *socket, struct error *error)
 {
-    static const char prefix[] = "tenant-";
     struct {
         struct sockaddr_un address;
         char end;
     } own = {0};
     getsockname(socket->fd, (struct sockaddr *)&own, &(socklen_t){sizeof own.address});
-    const char *tenant = starts_with(socket->name, prefix) ? socket->name + strlen(prefix) : NULL;
-    return (!tenant || check_tenant(tenant, error)) &&
-           add_listener(tenant ? tenant : "", own.address.sun_path, socket->fd, error);
+    const char *tenant = tenant_of_socket(socket->name, error);
+    return tenant && add_listener(tenant, own.address.sun_path, socket->fd, error);
 }
 
 bool listener_is_private(void)
@@ -164,19 +155,6 @@ void listener_close_all(void)
         remove_listener(listeners);
 }
 
-/* `item` is TENANT=PATH. Returns the path, or NULL. */
-static const char *read_item(const char *item, char tenant[PATH_MAX], struct error *error)
-{
-    const char *path = item + strcspn(item, "=");
-    path += *path != '\0';
-    path += strspn(path, " \t");
-    path_format(tenant, "%.*s", (int)strcspn(item, "= \t"), item);
-    if (*path != '/')
-        error_set(error, ERR_INVALID, "'%s' is not TENANT=PATH, with a whole path", item);
-    return *path == '/' && check_tenant(tenant, error) && bind_check_length(path, error) ? path
-                                                                                         : NULL;
-}
-
 static struct listener *find_listener(const char *tenant, const char *path)
 {
     struct listener *listener = listeners;
@@ -193,7 +171,7 @@ bool listener_configure(struct error *error)
     LL_FOREACH (listeners, listener)
         listener->wanted = listener->inherited || !*listener->tenant;
     for (size_t i = 0; i < items->count; i++) {
-        const char *path = read_item(items->items[i], tenant, error);
+        const char *path = tenant_of_item(items->items[i], tenant, error);
         if (!path)
             return fail_within(error, "listeners");
         if ((listener = find_listener(tenant, path)))
@@ -203,7 +181,7 @@ bool listener_configure(struct error *error)
         if (!listener->wanted)
             remove_listener(listener);
     for (size_t i = 0; i < items->count; i++) {
-        const char *path = read_item(items->items[i], tenant, error);
+        const char *path = tenant_of_item(items->items[i], tenant, error);
         if (!path || (!find_listener(tenant, path) && !add_listener(tenant, path, -1, error)))
             return fail_within(error, "listeners");
     }

@@ -103,6 +103,21 @@ def machine(world):
     print(made.run("journalctl", "--no-pager", "-n", "40", status=None))
 
 
+@pytest.mark.slow
+def test_the_user_units_serve_their_user(machine):
+    machine.run("dpkg", "-i", "/package.deb")
+    machine.run("systemctl", "stop", "kerncache.socket")
+    machine.run("useradd", "--uid", ALICE, "--create-home", "alice")
+    machine.run("install", "-d", "-o", "alice", "-m", "700", "/run/alice")
+    session = "XDG_RUNTIME_DIR=/run/alice"
+    manager = ["systemd-run", "--uid=alice", "-pDelegate=yes", "-pType=notify", f"-E{session}"]
+    machine.run(*manager, "/lib/systemd/systemd", "--user")
+    alice = [*machine.user(ALICE), "env", session, "HOME=/home/alice"]
+    machine.run(*alice, "systemctl", "--user", "enable", "--now", "kerncache.socket")
+    path = machine.run(*alice, "kerncache", "build", "-", input=SEVEN)
+    assert path.startswith("/home/alice/.cache/kerncache-service/store/own/")
+
+
 def test_the_package_installs_serves_upgrades_and_goes(machine):
     config = "/etc/kerncache/kerncached.conf"
     machine.run("dpkg", "-i", "/package.deb")

@@ -41,7 +41,8 @@ def test_results_stay_fresh_without_seccomp_notification(world, host):
 
 
 def test_without_any_tracer_a_build_works_and_is_not_stored(world):
-    world.start(prefix=[RESTRICTED, "no-tracing"])
+    no_leak_check = {"ASAN_OPTIONS": world.env["ASAN_OPTIONS"] + ":detect_leaks=0"}  # it traces
+    world.start(prefix=[RESTRICTED, "no-tracing"], env=no_leak_check)
     module = world.build(world.write("m.c", returning(4)))
     assert (module.outcome, module.value) == ("uncached", 4)
     assert "ptrace" in module["reason"]

@@ -1,0 +1,34 @@
+#include "daemon/server/tenants.h"
+
+#include "daemon/server/bind.h"
+#include "daemon/server/policy.h"
+#include "proto/base/files.h"
+#include "proto/base/text.h"
+
+static bool check_tenant(const char *name, struct error *error)
+{
+    return policy_is_tenant(name) ||
+           fail(error, ERR_INVALID,
+                "the tenant '%s' needs a name of 1 to %d letters, digits, - or _", name,
+                LONGEST_TENANT);
+}
+
+const char *tenant_of_socket(const char *name, struct error *error)
+{
+    static const char prefix[] = "tenant-";
+    if (!starts_with(name, prefix))
+        return "";
+    return check_tenant(name + strlen(prefix), error) ? name + strlen(prefix) : NULL;
+}
+
+const char *tenant_of_item(const char *item, char tenant[PATH_MAX], struct error *error)
+{
+    const char *path = item + strcspn(item, "=");
+    path += *path != '\0';
+    path += strspn(path, " \t");
+    path_format(tenant, "%.*s", (int)strcspn(item, "= \t"), item);
+    if (*path != '/')
+        error_set(error, ERR_INVALID, "'%s' is not TENANT=PATH, with a whole path", item);
+    return *path == '/' && check_tenant(tenant, error) && bind_check_length(path, error) ? path
+                                                                                         : NULL;
+}
