@@ -25,6 +25,7 @@ EXTENSION = """#include <torch/extension.h>
 torch::Tensor twice(torch::Tensor x) { return x * 2; }
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("twice", torch::wrap_pybind_function(twice)); }
 """
+MOST_MS = 5000
 PEERS = {name: path for name in ("ccache", "sccache") if (path := shutil.which(name))}
 TOOLS = {"kerncache": KERNCACHE} | PEERS
 
@@ -44,12 +45,16 @@ def row(measure, target, figure, ratio):
     print(f"| {measure} | {target} | {figure} | {ratio} |", flush=True)
 
 
-def race(measure, target, rounds, run):
-    """Medians of `run(tool, round)`, with the tools taking turns."""
-    samples = [[run(tool, n) for tool in TOOLS.values()] for n in range(rounds)]
-    ms = dict(zip(TOOLS, map(statistics.median, zip(*samples, strict=True)), strict=True))
+def race(measure, target, rounds, run, tools=TOOLS):
+    """Medians of `run(tool)`. The tools take turns, and one that is slow drops out early."""
+    samples = {name: [] for name in tools}
+    for _ in range(rounds):
+        for name, taken in samples.items():
+            if len(taken) < 3 or sum(taken) < MOST_MS:
+                taken.append(run(TOOLS[name]))
+    ms = {name: statistics.median(taken) for name, taken in samples.items()}
     figure = ", ".join(f"{name} {value:.2f} ms" for name, value in ms.items())
-    ratio = ", ".join(f"{ms[name] / ms['kerncache']:.1f}x {name}" for name in PEERS)
+    ratio = ", ".join(f"{ms[name] / ms['kerncache']:.1f}x {name}" for name in ms if name in PEERS)
     row(measure, target, figure, ratio or "no peer in PATH")
 
 
@@ -61,10 +66,10 @@ def write_aged(world, name, text):
 
 
 def hits(world, title, folder, command):
-    for tool in [*TOOLS.values()] * 2:
+    for tool in TOOLS.values():
         timed(world, folder, [tool, *command])
     before = world.stats()["hits"]
-    race(f"`-c` hit, {title}", "2x ccache", 60, lambda t, _: timed(world, folder, [t, *command]))
+    race(f"`-c` hit, {title}", "2x ccache", 60, lambda t: timed(world, folder, [t, *command]))
     assert world.stats()["hits"] == before + 60
 
 
@@ -111,17 +116,18 @@ def torch_extension(world):
             finish(rank, timeout=900)
     runs = world.stats()["builds"] - before
     row("8 processes, 8 folders, 2 steps", "each step runs once", f"{runs} runs", f"{runs / 2:.1f}")
+    time.sleep(1.1)
     hits(world, "`torch/extension.h`", folders[0], steps(folders[0])[0])
 
     fresh = [new_folder() for _ in range(7 * len(TOOLS))]
     time.sleep(1.1)
 
-    def rebuild(tool, _):
+    def rebuild(tool):
         folder = fresh.pop()
         return timed(world, folder, *([tool, *step] for step in steps(folder)))
 
-    TOOLS.pop("sccache", None), PEERS.pop("sccache", None)  # it would compile in each new folder
-    race("Extension in a new folder (ccache with base_dir)", "5x ccache", 7, rebuild)
+    tools = [name for name in TOOLS if name != "sccache"]  # it would compile in each new folder
+    race("Extension in a new folder (ccache with base_dir)", "5x ccache", 7, rebuild, tools)
     assert world.stats()["builds"] == before + runs
     cold(world, "extension", folders[0], steps(folders[0]), 1)
 
