@@ -128,8 +128,9 @@ static bool add_output(struct build *build, struct placer *placer, const char *p
         if (ends_with(path, ".ptx"))
             scan_ptx(placer, path);
     }
-    if (fd >= 0)
-        build->outputs.fds[build->outputs.count++] = fd;
+    if (fd < 0)
+        return false;
+    build->outputs.fds[build->outputs.count++] = fd;
     ARENA_PUSH(&build->arena, build->product.outputs, build->product.n_outputs, output);
     return ok;
 }
@@ -162,7 +163,8 @@ static const char *side_effect(const struct seen *seen, const struct look *now, 
     return "changed in place";
 }
 
-static bool collect_written(struct build *build, struct placer *placer, struct error *error)
+/* The command has done its work, so trouble here costs only the entry. */
+static void collect_written(struct build *build, struct placer *placer)
 {
     struct arena *arena = &build->arena;
     bool opaque = request_fact(build->request, FACT_OPAQUE);
@@ -192,14 +194,16 @@ static bool collect_written(struct build *build, struct placer *placer, struct e
             buf_free(&text);
         }
         char *name = arena_printf(arena, "%zu-%.200s", build->outputs.count, path_name(seen->path));
-        if (!add_output(build, placer, seen->path, name, template, error))
-            return false;
+        struct error error;
+        if (!add_output(build, placer, seen->path, name, template, &error))
+            trace_give_up(&build->trace, REASON_STORE_FAILED, "%s", error.message);
     }
-    return true;
 }
 
 bool outputs_collect(struct build *build, struct placer *placer, struct error *error)
 {
-    return build->request->kind == WIRE__KIND__KIND_MODULE ? collect_module(build, placer, error)
-                                                           : collect_written(build, placer, error);
+    if (build->request->kind == WIRE__KIND__KIND_MODULE)
+        return collect_module(build, placer, error);
+    collect_written(build, placer);
+    return true;
 }

@@ -1,14 +1,18 @@
 """The same sources hit in another folder, and only where the result would be the same there."""
 
 import shutil
+import sys
 
 import pytest
-from harness import returning, value_of
+from harness import BUILD, ROOT, returning, value_of
 from launching import KERNEL, needs_nvcc
 
 SOURCE = returning("A + B", '#include "a.h"\n#include <b.h>')
 PROJECT = {"src/m.c": SOURCE, "src/a.h": "#define A 1\n", "include/b.h": "#define B 10\n"}
 LENGTH = "int value(void) { const char *volatile f = NAME; return __builtin_strlen(f); }\n"
+PACKAGE = {"PYTHONPATH": ROOT / "client/python", "KERNCACHE_BUILD": BUILD}
+CALL = """import sys, kerncache
+print(kerncache.compile_so_from_file(sys.argv[1], "m", [], sys.argv[2:3], [], sys.argv[3:]))"""
 
 
 def make_trees(world, files, names=("one", "a longer two")):
@@ -31,7 +35,13 @@ def through_build(launch, tree, *flags, env=None):
     return module.outcome, module.value
 
 
-@pytest.fixture(params=[through_launcher, through_build], ids=["launcher", "build"])
+def through_library(launch, tree, *flags, env=None):
+    line = (sys.executable, "-c", CALL, tree / "src/m.c", tree / "include", *flags)
+    done = launch.watch(*line, cwd=tree / "out", env=PACKAGE | (env or {}))
+    return done.outcome, value_of(done.stdout.strip())
+
+
+@pytest.fixture(params=[through_launcher, through_build, through_library])
 def make(request, launch):
     return lambda *arguments, **options: request.param(launch, *arguments, **options)
 
@@ -212,3 +222,34 @@ def test_a_kernel_in_a_new_temporary_folder_hits_unless_its_code_names_it(
     one, two = make_trees(kc, {"k.cu": body}, ["one", "two"])
     assert [compile_in(one).outcome, compile_in(two).outcome] == ["built", outcome]
     assert (two / "k.fatbin").stat().st_size
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang", pytest.param("nvcc", marks=needs_nvcc)])
+def test_default_outputs_go_to_the_working_folder_wherever_the_source_is(kc, launch, compiler):
+    one, two = make_trees(kc, {"m.c": "int m;\n"}, ["one", "two"])
+    for tree, cwd, outcome in ((one, one, "built"), (two, two / "out", "hit")):
+        assert launch(compiler, "-c", "-MD", tree / "m.c", cwd=cwd).outcome == outcome
+    assert sorted(path.name for path in (two / "out").iterdir()) == ["m.d", "m.o"]
+    assert f" {two}/m.c" in (two / "out/m.d").read_text()
+
+
+def test_a_toolchain_in_another_environment_or_behind_a_link_is_checked_there(kc, launch):
+    kc.write("m.c", returning("T", "#include <t.h>"))
+    for name, value in (("venv", 1), ("same", 1), ("differs", 2)):
+        kc.script(f"{name}/bin/env-gcc", 'exec gcc -isystem "${0%/bin/*}/include" "$@"')
+        kc.write(f"{name}/include/t.h", f"#define T {value}\n")
+    (kc.dir / "link").symlink_to("venv")
+    results = []
+    for name in ("venv", "same", "link", "differs"):
+        done = launch(kc.dir / name / "bin/env-gcc", "-shared", "m.c", "-o", "m.so")
+        results.append((done.outcome, value_of(kc.dir / "m.so")))
+    assert results == [("built", 1), ("hit", 1), ("hit", 1), ("built", 2)]
+
+
+@pytest.mark.parametrize("option", ["-I", "-isystem"])
+def test_a_header_that_reaches_into_another_named_folder_is_followed(kc, make, option):
+    files = {"src/m.c": returning("C", "#include <b.h>"), "sys/b.h": '#include "../other/c.h"\n'}
+    one, two = make_trees(kc, files | {"other/c.h": "#define C 1\n"}, ["one", "two"])
+    kc.write(two / "other/c.h", "#define C 2\n")
+    assert make(one, option, one / "sys", f"-I{one}/other") == ("built", 1)
+    assert make(two, option, two / "sys", f"-I{one}/other") == ("built", 2)

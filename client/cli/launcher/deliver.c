@@ -1,83 +1,107 @@
 #include "client/cli/launcher/deliver.h"
 
 #include "client/cli/launcher/launch.h"
+#include "proto/base/clock.h"
 #include "proto/base/files.h"
 #include "proto/base/text.h"
-#include "proto/look.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <stdio.h>
 #include <unistd.h>
 
-/* Whether a command replaces a link or writes through it, only the command knows. */
-static bool is_replaceable(const char *path, struct error *error)
-{
-    enum look_type type = look_at(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW).type;
-    return type == LOOK_ABSENT || (type == LOOK_FILE && !access(path, W_OK)) ||
-           fail(error, ERR_DENIED, "%s is not a plain file that can be written", path);
-}
+struct delivery {
+    const Wire__Output *output;
+    const char *path;
+    bool exists;
+    mode_t mode;
+};
 
-static mode_t choose_mode(const struct plan *plan, const Wire__Output *output, const char *path)
+static bool prepare(const struct plan *plan, struct slots *slots, struct delivery *delivery,
+                    struct error *error)
 {
-    mode_t usual = (output->mode & 0100 ? 0777 : 0666) & ~own_umask();
-    if (plan->unknown_program && (output->mode & 0777) != usual) /* its umask is in the key */
-        return output->mode & 0777;
-    /* Assemblers and linkers make a new file. Others write into the old, which keeps its mode. */
+    const Wire__Output *output = delivery->output;
+    const char *path = delivery->path = template_expand(slots, output->path);
+    if (!path || output->role > WIRE__OUTPUT__ROLE__DEPFILE)
+        return fail(error, ERR_PROTOCOL, "the output %s cannot be placed here", output->name);
+    /* Whether a command replaces a link or writes through it, only the command knows. */
     struct stat old;
-    bool anew = output->mode & 0100 || ends_with(path, ".o");
-    return !anew && !stat(path, &old) ? old.st_mode & 0777 : usual;
+    delivery->exists = !lstat(path, &old);
+    if (delivery->exists && (!S_ISREG(old.st_mode) || access(path, W_OK)))
+        return fail(error, ERR_DENIED, "%s is not a plain file that can be written", path);
+
+    mode_t stored = output->mode & 0777, usual = (stored & 0100 ? 0777 : 0666) & ~own_umask();
+    /* Assemblers and linkers make a new file. Others write into the old, which keeps its mode. */
+    bool anew = !delivery->exists || stored & 0100 || ends_with(path, ".o");
+    bool own_choice = plan->unknown_program && stored != usual; /* its umask is in the key */
+    delivery->mode = own_choice ? stored : anew ? usual : old.st_mode & 0777;
+    return true;
 }
 
-static bool put_depfile(struct slots *slots, int fd, const char *path, mode_t mode,
-                        struct error *error)
+static bool copy_depfile(struct slots *slots, int from, int to, struct error *error)
 {
     struct buf template = {0}, text = {0};
     bool ok =
-        read_all(fd, SIZE_MAX / 2, &template, error) &&
+        (!lseek(from, 0, SEEK_SET) || fail_errno(error, "seek")) &&
+        read_all(from, SIZE_MAX / 2, &template, error) &&
         (template_expand_to(&text, slots, buf_text(&template), template.size, quote_for_make) ||
-         fail(error, ERR_PROTOCOL, "%s names a folder that this caller lacks", path)) &&
-        write_file(path, text.data, text.size, mode, error);
+         fail(error, ERR_PROTOCOL, "it names a folder that this caller lacks")) &&
+        (write_all(to, text.data, text.size) || fail_errno(error, "write"));
     buf_free(&template);
     buf_free(&text);
     return ok;
 }
 
-static bool put_output(struct plan *plan, struct slots *slots, kc_result *result, size_t index,
-                       const char *path, struct error *error)
+/* When a rename replaces a file, ext4 first starts to write the new one out, which takes three
+ * times as long as the copy. No compiler waits for that, and an exchange does not either. */
+static bool move_in(const char *temporary, const struct delivery *delivery)
 {
-    const Wire__Output *output = result->product->outputs[index];
-    int fd = result_open(result, index);
-    if (fd < 0) {
-        *error = result->error;
-        return false;
-    }
-    mode_t mode = choose_mode(plan, output, path);
-    bool ok = output->role == WIRE__OUTPUT__ROLE__DEPFILE
-                  ? (!lseek(fd, 0, SEEK_SET) || fail_errno(error, "read %s", output->name)) &&
-                        put_depfile(slots, fd, path, mode, error)
-                  : copy_file(fd, path, mode, error);
-    close_fd(&fd);
-    return ok && (!(mode & own_umask()) || !chmod(path, mode) || fail_errno(error, "%s", path));
+    if (delivery->exists &&
+        !renameat2(AT_FDCWD, temporary, AT_FDCWD, delivery->path, RENAME_EXCHANGE))
+        return !unlink(temporary);
+    return !rename(temporary, delivery->path);
+}
+
+static bool put(struct slots *slots, int from, const struct delivery *delivery, struct error *error)
+{
+    char temporary[PATH_MAX];
+    const char *path = delivery->path;
+    int to = path_format(temporary, "%.*s.kerncache-%x-%jx", (int)(path_name(path) - path), path,
+                         getpid(), (uintmax_t)clock_ns(CLOCK_REALTIME))
+                 ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, delivery->mode)
+                 : -1;
+    if (to < 0)
+        return fail_errno(error, "create %s", path);
+    bool ok = (delivery->output->role == WIRE__OUTPUT__ROLE__DEPFILE
+                   ? copy_depfile(slots, from, to, error)
+                   : copy_bytes(from, to) || fail_errno(error, "write")) &&
+              (!(delivery->mode & own_umask()) || !fchmod(to, delivery->mode) ||
+               fail_errno(error, "chmod"));
+    if (!ok)
+        close_fd(&to);
+    else if ((!close(to) && move_in(temporary, delivery)) || fail_errno(error, "write"))
+        return true;
+    unlink(temporary);
+    return fail_within(error, "%s", path);
 }
 
 bool deliver_files(struct plan *plan, kc_result *result, struct error *error)
 {
     struct slots slots = {&plan->arena, plan->context.slots, plan->context.n_slots};
-    const Wire__Product *product = result->product;
-    const char *paths[MAX_OUTPUTS];
-    size_t count = product->n_outputs;
+    struct delivery deliveries[MAX_OUTPUTS];
+    size_t count = result->product->n_outputs;
     for (size_t i = 0; i < count; i++) {
-        const Wire__Output *output = product->outputs[i];
-        if (output->role > WIRE__OUTPUT__ROLE__DEPFILE ||
-            !(paths[i] = template_expand(&slots, output->path)))
-            return fail(error, ERR_PROTOCOL, "the output %s cannot be placed here", output->name);
-        if (!is_replaceable(paths[i], error))
+        deliveries[i].output = result->product->outputs[i];
+        if (!prepare(plan, &slots, &deliveries[i], error))
             return false;
     }
-    for (size_t i = 0; i < count; i++)
-        if (!put_output(plan, &slots, result, i, paths[i], error))
-            return false;
-    return true;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        int from = result_open(result, i);
+        ok = from >= 0 ? put(&slots, from, &deliveries[i], error)
+                       : fail(error, result->error.code, "%s", result->error.message);
+        close_fd(&from);
+    }
+    return ok;
 }
 
 bool deliver_messages(const kc_result *result, struct error *error)

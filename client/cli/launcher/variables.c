@@ -38,13 +38,24 @@ static bool mentions(const struct buf *script, const char *name)
     return false;
 }
 
-static bool compiler_needs(struct plan *plan, const struct buf *script, const char *variable)
+/* Where that matters to -arch=native, the GPUs' fact has it. Else all ranks share the entry. */
+static bool chooses_gpus(const struct plan *plan, const char *variable)
 {
+    return !plan->unknown_program && starts_with(variable, "CUDA_VISIBLE_DEVICES=") &&
+           request_fact(&plan->request, FACT_GPU);
+}
+
+static bool compiler_needs(enum family family, struct plan *plan, const struct buf *script,
+                           const char *variable)
+{
+    static const char *const of_nvcc[] = {"INCLUDES=*", "SYSTEM_INCLUDES=*", "LIBRARIES=*", NULL};
     static const char *const of_terminal[] = {"TERM=*", "COLORTERM=*", "COLUMNS=*", NULL};
     static const char *const given[] = {"PATH=*", "HOME=*", "TMPDIR=*", NULL};
     if (starts_with(variable, "PWD=")) /* debug information has this spelling of the folder */
         return plan->relocation == RELOCATE_OFF;
     if (matches_any(variable, of_terminal) && request_fact(&plan->request, FACT_TERMINAL))
+        return true;
+    if ((family == FAMILY_NVCC && matches_any(variable, of_nvcc)) || chooses_gpus(plan, variable))
         return true;
     if (!script->size || matches_any(variable, given))
         return false;
@@ -56,7 +67,7 @@ static bool compiler_needs(struct plan *plan, const struct buf *script, const ch
 static bool is_keyed(const struct plan *plan, const char *variable)
 {
     static const char *const passing[] = {"_=*", "OLDPWD=*", "SHLVL=*", "KERNCACHE_*", NULL};
-    return !matches_any(variable, passing) &&
+    return !matches_any(variable, passing) && !chooses_gpus(plan, variable) &&
            !(starts_with(variable, "PWD=") && !strcmp(variable + 4, plan->context.slots[SLOT_CWD]));
 }
 
@@ -92,7 +103,7 @@ void launch_add_variables(struct launch *launch, struct plan *plan)
     }
     struct strings keyed = {0};
     for (char **each = environ; *each; each++) {
-        if (!plan->unknown_program && !compiler_needs(plan, &script, *each))
+        if (!plan->unknown_program && !compiler_needs(launch->family, plan, &script, *each))
             continue;
         char *variable = starts_with(*each, "PATH=")
                              ? arena_printf(arena, "PATH=%s", environment_compiler_path(arena))
