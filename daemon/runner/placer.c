@@ -1,38 +1,7 @@
 #include "daemon/runner/placer.h"
 
+#include "daemon/runner/placer_state.h"
 #include "proto/base/text.h"
-
-#include <ctype.h>
-
-/* One way to write a slot's value: as given, or with links resolved. */
-struct spelling {
-    size_t slot, size;
-    const char *value;
-    bool real;
-    bool system;   /* no path is put down to it */
-    bool reached;  /* some row was */
-    bool in_input; /* a text input spells it out */
-    bool tied;
-};
-
-/* A folder's name on the way from one slot to another inside it. */
-struct step {
-    const char *name;
-    size_t size;
-    bool spelled;
-};
-
-struct placer {
-    struct slots *slots;
-    struct spelling *spellings;
-    struct step *steps;
-    size_t spelling_count, step_count;
-    bool used[SLOT_ARGUMENT];
-};
-
-#define EACH_SPELLING(placer, at)                   \
-    for (struct spelling *at = (placer)->spellings; \
-         at && at < (placer)->spellings + (placer)->spelling_count; at++)
 
 static void add_spellings(struct placer *placer, size_t slot)
 {
@@ -178,84 +147,39 @@ void placer_note_file(struct placer *placer, const char *path)
     }
 }
 
+/* ".." may have led from any slot below the first `top` bytes of `path` to that path, in `in`. */
+static void note_climb(struct placer *placer, struct spelling *in, const char *path, size_t top)
+{
+    EACH_SPELLING (placer, at) {
+        if (at->slot == in->slot || !is_used(placer, at) || at->size <= top ||
+            at->value[top] != '/' || memcmp(at->value, path, top))
+            continue;
+        if (top >= in->size && (!at->climbed_to || at->climbed_to == in))
+            at->climbed_to = in;
+        else
+            at->tied = in->tied = true;
+    }
+}
+
+void placer_note_resolved(struct placer *placer, const char *path)
+{
+    struct spelling *in = innermost(placer, path);
+    if (!in || strstr(slot_value(placer->slots, in->slot, false), "/.."))
+        return;
+    for (size_t i = 0; i < placer->descents.count; i++) {
+        const char *descent = placer->descents.items[i];
+        size_t size = strlen(descent);
+        for (const char *at = path; (at = strstr(at + 1, descent));)
+            if (at[-1] == '/' && (!at[size] || at[size] == '/'))
+                note_climb(placer, in, path, at - 1 - path);
+    }
+}
+
 void placer_tie(struct placer *placer, const char *path)
 {
     struct spelling *in = innermost(placer, path);
     if (in)
         in->tied = true;
-}
-
-static bool is_name_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '-';
-}
-
-static bool spells(const char *at, const char *end, const char *value, size_t size)
-{
-    size_t left = end - at;
-    return left >= size && at[1] == value[1] && !memcmp(at, value, size) &&
-           (left == size || !is_name_byte(at[size]));
-}
-
-/* Looks at the paths that start within `size` bytes. They may go on to `reach`. */
-static void scan(struct placer *placer, const char *text, size_t size, size_t reach, bool input)
-{
-    const char *end = size ? text + size : text;
-    for (const char *at = text; at < end && (at = memchr(at, '/', end - at)); at++) {
-        EACH_SPELLING (placer, spelling)
-            if (spells(at, text + reach, spelling->value, spelling->size))
-                *(input ? &spelling->in_input : &spelling->tied) = true;
-        for (size_t i = 0; input && i < placer->step_count; i++) {
-            struct step *step = &placer->steps[i];
-            step->spelled |= (size_t)(at - text) >= step->size &&
-                             at[-1] == step->name[step->size - 1] &&
-                             !memcmp(at - step->size, step->name, step->size);
-        }
-    }
-}
-
-void placer_scan_input(struct placer *placer, const char *text, size_t size)
-{
-    scan(placer, text, size, size, true);
-}
-
-void placer_scan_output(struct placer *placer, const char *text, size_t size)
-{
-    scan(placer, text, size, size, false);
-}
-
-/* Appends one word of a depfile, with the innermost slot that starts it, if any, as a template. */
-static bool template_word(struct placer *placer, const char *word, size_t size, struct buf *out)
-{
-    const struct spelling *best = NULL;
-    size_t taken = 0;
-    struct buf quoted = {0};
-    EACH_SPELLING (placer, at) {
-        quoted.size = 0;
-        quote_for_make(&quoted, at->value);
-        if (!at->system && quoted.size > taken && quoted.size < size && word[quoted.size] == '/' &&
-            !memcmp(word, quoted.data, quoted.size)) {
-            best = at;
-            taken = quoted.size;
-        }
-    }
-    out->failed |= quoted.failed;
-    buf_free(&quoted);
-    if (best)
-        template_slot(out, best->slot, best->real);
-    template_quote(out, word + taken, size - taken);
-    return best;
-}
-
-void placer_template_depfile(struct placer *placer, const char *text, size_t size, struct buf *out)
-{
-    for (size_t start = 0, end = 0; start < size; start = end) {
-        while (end < size && !isspace((unsigned char)text[end]))
-            end += text[end] == '\\' && end + 1 < size && text[end + 1] != '\n' ? 2 : 1;
-        end += end < size;
-        if (!template_word(placer, text + start, end - start, out))
-            scan(placer, text + start, end - start, size - start, false);
-    }
 }
 
 static void add_tie(struct placer *placer, struct rows *rows, const struct spelling *spelling,
@@ -273,8 +197,9 @@ void placer_add_ties(struct placer *placer, struct rows *rows)
             add_tie(placer, rows, inner, (struct place){SLOT_NONE, inner->value});
         EACH_SPELLING (placer, outer) {
             const char *way = path_below(inner->value, outer->value);
-            if (way && inner->reached && outer->slot != inner->slot && is_used(placer, outer) &&
-                way_is_spelled(placer, way))
+            bool descended = way && inner->reached && outer->slot != inner->slot &&
+                             is_used(placer, outer) && way_is_spelled(placer, way);
+            if (descended || (way && inner->climbed_to == outer))
                 add_tie(placer, rows, inner, (struct place){outer->slot, way, outer->real});
         }
     }

@@ -5,6 +5,7 @@
  *   - an input, output or message spells the slot's value out;
  *   - a source in the slot uses __FILE__;
  *   - the slot lies inside another, and the inputs spell the names that lead from there to it;
+ *   - the inputs spell a way through ".." from another slot to a file that was read;
  *   - a file outside every slot was read, which ".." from the nearest slot may have reached. */
 #ifndef DAEMON_RUNNER_PLACER_H
 #define DAEMON_RUNNER_PLACER_H
@@ -35,6 +36,10 @@ void placer_use(struct placer *placer, size_t slot);
 
 /* Notes that the build read the file at this absolute path. */
 void placer_note_file(struct placer *placer, const char *path);
+
+/* Notes that realpath() may have made this absolute path, as gcc does for system headers. The ".."
+ * that led here from another slot is then gone from it. */
+void placer_note_resolved(struct placer *placer, const char *path);
 
 /* Ties the entry to the slot that this absolute path is in. */
 void placer_tie(struct placer *placer, const char *path);

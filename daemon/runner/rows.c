@@ -94,6 +94,8 @@ static void add_row(struct maker *maker, const struct seen *seen, const struct l
         row.flags |= ROW_EXECUTABLE;
     if (!relative && (row.kind == ROW_FILE || row.kind == ROW_LINK) && !seen->searched)
         placer_note_file(maker->placer, seen->path);
+    if (!relative && row.kind == ROW_FILE && nofollow)
+        placer_note_resolved(maker->placer, seen->path);
     if (!relative && row.kind == ROW_FILE && shows_own_path(maker->build, seen->path))
         placer_tie(maker->placer, seen->path);
     ARENA_PUSH(&maker->build->arena, maker->rows.items, maker->rows.count, row);

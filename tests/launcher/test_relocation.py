@@ -247,9 +247,18 @@ def test_a_toolchain_in_another_environment_or_behind_a_link_is_checked_there(kc
 
 
 @pytest.mark.parametrize("option", ["-I", "-isystem"])
-def test_a_header_that_reaches_into_another_named_folder_is_followed(kc, make, option):
-    files = {"src/m.c": returning("C", "#include <b.h>"), "sys/b.h": '#include "../other/c.h"\n'}
-    one, two = make_trees(kc, files | {"other/c.h": "#define C 1\n"}, ["one", "two"])
-    kc.write(two / "other/c.h", "#define C 2\n")
-    assert make(one, option, one / "sys", f"-I{one}/other") == ("built", 1)
-    assert make(two, option, two / "sys", f"-I{one}/other") == ("built", 2)
+@pytest.mark.parametrize("way", ["include", "link"])
+@pytest.mark.parametrize(("named", "header"), [("other", "other/c.h"), ("", "c.h")])
+def test_a_way_up_into_another_named_folder_starts_from_the_callers_own(
+    kc, launch, option, way, named, header
+):
+    files = {"src/m.c": "#include <b.h>\nint c = C;", f"lib/{header}": "#define C 1\n"}
+    one, two = make_trees(kc, files, ["one", "two"])
+    kc.write(two / "lib" / header, "#define C 2\n")
+    for tree, value in ((one, 1), (two, 2)):
+        start = kc.write(tree / "lib/sys/b.h", f'#include "../{header}"\n')
+        if way == "link":
+            start.unlink()
+            start.symlink_to(f"../{header}")
+        flags = (option, start.parent, f"-I{one / 'lib' / named}")
+        assert f".long\t{value}" in launch("gcc", "-S", *flags, tree / "src/m.c", "-o-").stdout
