@@ -74,6 +74,7 @@ def test_a_lone_rank_does_what_stock_triton_does(python):
         inner = triton.autotune([triton.Config({}, num_warps=n) for n in (1, 2)], key=[])(fill)
         inner.configs[0].all_kwargs = lambda: {"maxnreg": 32}
         inner.configs[1].all_kwargs = lambda: {"maxnreg": 64}
+        fill.add_pre_run_hook(lambda *args, **kwargs: events.append("run"))
         report("nested", tuned([64, 128], inner))
 
         @triton.jit

@@ -1,12 +1,14 @@
 """Times one process from `import triton` to its first kernel, loaded on the GPU if there is one."""
 
+import contextlib
 import json
 import sys
 import time
 
-if on_gpu := "--no-gpu" not in sys.argv:
-    import torch
+with contextlib.suppress(ImportError):
+    import torch  # Triton 3.6 would import it on a kernel's first call, GPU or not
 
+if on_gpu := "--no-gpu" not in sys.argv:
     torch.zeros(1, device="cuda")
     assert "triton" not in sys.modules
 

@@ -1,6 +1,7 @@
 """One rank that autotunes a matrix product. Its last line of output is a JSON report."""
 
 import argparse
+import contextlib
 import itertools
 import json
 import sys
@@ -8,6 +9,9 @@ import time
 
 import triton
 import triton.language as tl
+
+with contextlib.suppress(ImportError):
+    import torch  # Triton 3.6 would import it on a kernel's first call, GPU or not
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--no-gpu", action="store_true")
@@ -62,8 +66,6 @@ if options.no_gpu:
 
     a, b, out = (no_gpu.tensor(tl.float16) for _ in range(3))
 else:
-    import torch
-
     a, b, out = (torch.randn(SIZE, SIZE, device="cuda", dtype=torch.float16) for _ in range(3))
 if options.together:
     print("ready", flush=True)
