@@ -34,14 +34,6 @@ static ProtobufCMessage *change_entries(struct call *call, struct db *db)
     return (ProtobufCMessage *)changed;
 }
 
-static void after_change(struct call *call, ProtobufCMessage *reply)
-{
-    const Admin__Change *change = call->body;
-    if (change->action == ADMIN__CHANGE__ACTION__REMOVE)
-        evict_start(NULL, NULL); /* deletes the folders that nobody uses */
-    call_reply(call, reply, NULL);
-}
-
 void call_change(struct call *call, const Admin__Change *body)
 {
     if (body->action < ADMIN__CHANGE__ACTION__REMOVE || body->action > ADMIN__CHANGE__ACTION__UNPIN)
@@ -50,7 +42,7 @@ void call_change(struct call *call, const Admin__Change *body)
         call_refuse(call, ERR_LIMIT, "one call changes at most %d entries",
                     ADMIN__CHANGE__LIMIT__MOST_IDS);
     else
-        call_query(call, change_entries, after_change);
+        call_query(call, change_entries, NULL);
 }
 
 static void after_eviction(void *data, struct amount freed, const struct error *error)

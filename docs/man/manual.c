@@ -2,8 +2,6 @@
 #include "docs/man/generate.h"
 #include "proto/base/text.h"
 
-#include <ctype.h>
-
 static void add_text(struct buf *out, const char *text)
 {
     for (; *text; text++) {
@@ -27,8 +25,6 @@ static void add_in_font(struct buf *out, char font, const char *text)
 static void add_sentence(struct buf *out, const char *text)
 {
     buf_puts(out, "\n\\&");
-    if (islower((unsigned char)*text) && !strchr(",-_", text[strcspn(text, " ,-_")]))
-        buf_printf(out, "%c", toupper((unsigned char)*text++));
     add_text(out, text);
     buf_puts(out, ".");
 }

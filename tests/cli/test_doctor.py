@@ -44,3 +44,12 @@ def test_a_low_disk_and_a_bad_tmpdir_are_warnings(world, doctor):
     found = doctor(0, TMPDIR="/no/tmp")
     for check, cause in [("store", "below min-free"), ("environment", "TMPDIR is /no/tmp")]:
         assert found[check]["status"] == "warning" and cause in found[check]["detail"]
+
+
+def test_a_small_noexec_store_is_reported(world, doctor):
+    world.cache.mkdir()
+    mount = 'mount -t tmpfs -o noexec,size=8M none "$0" && exec "$@"'
+    world.start(prefix=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, world.cache])
+    found = doctor(1)
+    assert found["mount"]["status"] == "warning" and "noexec" in found["mount"]["detail"]
+    assert found["store"]["status"] == "problem" and "MiB free" in found["store"]["detail"]

@@ -6,6 +6,10 @@
 
 #define ACTION(name) ADMIN__CHANGE__ACTION__##name
 
+enum {
+    IDS_PER_CALL = 8 /* other callers' look-ups wait behind each call */
+};
+
 /* A key that was named must have an entry that the caller may change. */
 static bool check_rights(const struct selection *selection, struct tool *tool)
 {
@@ -29,7 +33,7 @@ static bool send_changes(const struct selection *selection, struct tool *tool,
                          Admin__Change__Action action, Admin__Changed *total, uint64_t *spared)
 {
     bool spare_pinned = action == ACTION(REMOVE) && !tool->argc && !selection->pinned;
-    uint64_t ids[ADMIN__CHANGE__LIMIT__MOST_IDS];
+    uint64_t ids[IDS_PER_CALL];
     Admin__Change change = ADMIN__CHANGE__INIT;
     change.action = action;
     change.ids = ids;
