@@ -1,14 +1,20 @@
-/* For a daemon that is built without remote stores. */
+/* For a daemon that is built without remote stores. It still takes bundles. */
+#include "daemon/bundle/transfer.h"
+#include "daemon/bundle/trust.h"
+#include "daemon/config/settings.h"
 #include "daemon/remote/remote.h"
 
 bool remote_configure(struct error *error)
 {
-    (void)error;
-    return true;
+    return trust_configure(error) &&
+           (!settings->remote.count ||
+            fail(error, ERR_INVALID,
+                 "remote: this kerncached was built without libcurl and hiredis"));
 }
 
 void remote_stop(void)
 {
+    transfers_stop();
 }
 
 struct remote_claim *remote_begin(const struct remote_query *query)

@@ -1,0 +1,174 @@
+/* kerncache export */
+#include "client/cli/bundle/courier.h"
+#include "client/cli/bundle/file.h"
+#include "client/cli/cli.h"
+#include "proto/base/files.h"
+#include "proto/base/text.h"
+#include "proto/base/units.h"
+#include "proto/keys.h"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char partial[PATH_MAX]; /* the file being written, until it takes its real name */
+
+static void on_signal(int number)
+{
+    unlink(partial);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A file is replaced whole or not at all. A pipe or device is written as it is. */
+static int open_target(const char *path, char *final, struct error *error)
+{
+    struct stat status;
+    int fd = -1;
+    if (!strcmp(path, "-")) {
+        fd = dup(STDOUT_FILENO);
+    } else if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+        fd = open(path, O_WRONLY | O_CLOEXEC);
+    } else if ((realpath(path, final) || path_format(final, "%s", path)) &&
+               path_format(partial, "%.*s.kerncache-export-%08x", (int)(path_name(final) - final),
+                           final, randombytes_random())) {
+        signal(SIGINT, on_signal);
+        signal(SIGTERM, on_signal);
+        fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    if (fd < 0)
+        error_set_errno(error, "create it");
+    return fd;
+}
+
+static bool pack_output(struct courier *courier, struct packer *packer, const struct member *member,
+                        struct error *error)
+{
+    char block[TRANSFER_BLOCK];
+    bool ok = packer_begin(packer, member, error);
+    for (uint64_t left = member->size, size; ok && left; left -= size) {
+        size = left < sizeof block ? left : sizeof block;
+        ok = stream_read(courier->daemon.in, block, size, error) &&
+             packer_write(packer, block, size, error);
+        courier_note_bytes(courier, size);
+    }
+    return ok;
+}
+
+static bool pack_members(struct courier *courier, struct packer *packer, struct digest *digest,
+                         struct error *error)
+{
+    for (struct member member; member_read(courier->daemon.in, &member, error);) {
+        if (member_is_output(&member)) {
+            if (!pack_output(courier, packer, &member, error))
+                return false;
+            continue;
+        }
+        if (!member_read_content(courier->daemon.in, &member, &courier->content, error))
+            return false;
+        if (!*member.name)
+            return courier_take_outcome(courier, error);
+        bundle_digest_add(digest, bytes_of_buf(&courier->content));
+        courier_note_member(courier, &member);
+        if (!packer_begin(packer, &member, error) ||
+            !packer_write(packer, courier->content.data, member.size, error))
+            return false;
+    }
+    return false;
+}
+
+static bool pack_signature(struct arena *arena, struct packer *packer, const struct key_pair *key,
+                           const struct digest *digest, struct error *error)
+{
+    Bundle__Signature *signature = signature_make(arena, key, digest);
+    if (!signature)
+        return fail_memory(error);
+    bytes_t content = message_pack(arena, &signature->base);
+    return (!arena->failed || fail_memory(error)) &&
+           packer_begin(packer, &(struct member){content.len, MEMBER_SIGNATURE}, error) &&
+           packer_write(packer, content.data, content.len, error);
+}
+
+static bool write_bundle(struct courier *courier, const Bundle__Export *body, const char *path,
+                         const struct key_pair *key, struct error *error)
+{
+    char final[PATH_MAX];
+    struct digest digest = {0};
+    struct packer packer = {.fd = open_target(path, final, error)};
+    bool ok = packer.fd >= 0 && courier_open(courier, &body->base, error) &&
+              packer_open(&packer, error) && pack_members(courier, &packer, &digest, error) &&
+              (courier->outcome->entries || !(body->n_names + body->n_keys) ||
+               fail(error, ERR_MISS, "no entry that may leave this node has such a name or key")) &&
+              (!key || pack_signature(&courier->arena, &packer, key, &digest, error)) &&
+              packer_seal(&packer, error);
+    packer_close(&packer);
+    if (ok && *partial && (fsync(packer.fd) || rename(partial, final)))
+        ok = fail_errno(error, "write the bundle");
+    if (!ok && *partial)
+        unlink(partial);
+    close_fd(&packer.fd);
+    return ok;
+}
+
+/* Returns the exit status if the arguments are wrong, else EXIT_OK. */
+static int parse(int argc, char **argv, struct courier *courier, Bundle__Export *body,
+                 const char **key_path)
+{
+    const struct option known[] = {{"name", required_argument, NULL, 'n'},
+                                   {"key", required_argument, NULL, 'k'},
+                                   {"used-within", required_argument, NULL, 'u'},
+                                   {"scope", required_argument, NULL, 'c'},
+                                   {"sign", required_argument, NULL, 's'},
+                                   {"progress", no_argument, &courier->progress, true},
+                                   {"json", no_argument, &courier->json, true},
+                                   {0}};
+    struct error error;
+    for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
+        if (option == 'n') {
+            ARENA_PUSH(&courier->arena, body->names, body->n_names, optarg);
+        } else if (option == 'k') {
+            if (!*optarg || optarg[strspn(optarg, "0123456789abcdefABCDEF")])
+                return cli_usage("--key: '%s' is not hexadecimal", optarg);
+            ARENA_PUSH(&courier->arena, body->keys, body->n_keys, optarg);
+        } else if (option == 'u') {
+            if (!parse_duration(optarg, &body->used_within_ms, &error))
+                return cli_usage("--used-within: %s", error.message);
+            if (!body->used_within_ms)
+                return cli_usage("--used-within: it must be more than 0");
+        } else if (option == 'c') {
+            body->scope = optarg;
+        } else if (option == 's') {
+            *key_path = optarg;
+        } else if (option) {
+            return cli_bad_option(argv);
+        }
+    }
+    if (argc - optind != 1)
+        return cli_usage("name one file to write");
+    if (!strcmp(argv[optind], "-") && (courier->json || isatty(STDOUT_FILENO)))
+        return cli_usage("a bundle on standard output suits neither --json nor a terminal");
+    return EXIT_OK;
+}
+
+int command_export(int argc, char **argv)
+{
+    struct courier courier = {"export"};
+    Bundle__Export body = BUNDLE__EXPORT__INIT;
+    const char *key_path = NULL;
+    int status = parse(argc, argv, &courier, &body, &key_path);
+    if (status != EXIT_OK) {
+        arena_free(&courier.arena);
+        return status;
+    }
+    const char *path = argv[optind];
+    struct key_pair key;
+    struct error error;
+    bool ok = (sodium_init() >= 0 || fail(&error, ERR_SYSTEM, "libsodium could not start")) &&
+              (!key_path || key_pair_load(key_path, &key, &error)) &&
+              write_bundle(&courier, &body, path, key_path ? &key : NULL, &error);
+    return courier_finish(&courier, path, "left out as private, damaged or gone",
+                          strcmp(path, "-") ? stdout : stderr, ok ? NULL : &error);
+}

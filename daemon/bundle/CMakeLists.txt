@@ -1,0 +1,2 @@
+kerncache_sources(sources .)
+target_sources(daemon PRIVATE ${sources})

@@ -1,0 +1,138 @@
+#include "daemon/bundle/errand.h"
+
+#include "daemon/daemon.h"
+#include "daemon/store/store.h"
+
+#include <signal.h>
+#include <utlist.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct errand_note *notes; /* under the mutex */
+static uv_async_t wake;
+static size_t running;
+
+static void post(struct errand_note *note)
+{
+    pthread_mutex_lock(&mutex);
+    DL_APPEND(notes, note);
+    pthread_mutex_unlock(&mutex);
+    uv_async_send(&wake);
+}
+
+static void on_wake(uv_async_t *handle)
+{
+    (void)handle;
+    pthread_mutex_lock(&mutex);
+    struct errand_note *taken = notes, *note, *next;
+    notes = NULL;
+    pthread_mutex_unlock(&mutex);
+    DL_FOREACH_SAFE (taken, note, next)
+        note->deliver(note);
+}
+
+static void *serve(void *data)
+{
+    struct errand *errand = data;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    errand->run(errand);
+    post(&errand->ended);
+    return NULL;
+}
+
+static void start_next(struct crew *crew)
+{
+    struct errand *errand = crew->queue;
+    if (!errand || crew->running >= crew->limit)
+        return;
+    DL_DELETE(crew->queue, errand);
+    crew->waiting--;
+    crew->running++;
+    if (running++ == 0)
+        uv_ref((uv_handle_t *)&wake);
+    errand->started = !pthread_create(&errand->thread, NULL, serve, errand);
+    if (!errand->started)
+        post(&errand->ended);
+}
+
+static void on_ended(struct errand_note *note)
+{
+    struct errand *errand = container_of(note, struct errand, ended);
+    struct crew *crew = errand->crew;
+    if (errand->started)
+        pthread_join(errand->thread, NULL);
+    crew->running--;
+    if (--running == 0)
+        uv_unref((uv_handle_t *)&wake);
+    errand->done(errand);
+    start_next(crew);
+}
+
+void errand_start(struct crew *crew, struct errand *errand)
+{
+    if (!wake.loop)
+        uv_async_init(uv_default_loop(), &wake, on_wake);
+    *errand = (struct errand){errand->run, errand->done, crew, .ended = {on_ended}};
+    DL_APPEND(crew->queue, errand);
+    crew->waiting++;
+    start_next(crew);
+}
+
+struct visit {
+    struct errand_note note;
+    struct task task;
+    void (*on_loop)(void *data);
+    void (*on_index)(void *data, struct db *db);
+    void *data;
+    struct error *error;
+    bool failed;
+    uv_sem_t over;
+};
+
+static void run_task(struct task *task, struct db *db)
+{
+    struct visit *visit = container_of(task, struct visit, task);
+    visit->on_index(visit->data, db);
+}
+
+static void end_task(struct task *task, const struct error *error)
+{
+    struct visit *visit = container_of(task, struct visit, task);
+    visit->failed = error;
+    if (error)
+        *visit->error = *error;
+    uv_sem_post(&visit->over);
+}
+
+static void arrive(struct errand_note *note)
+{
+    struct visit *visit = container_of(note, struct visit, note);
+    if (visit->on_index) {
+        visit->task = (struct task){run_task, end_task, true};
+        store_submit(&visit->task);
+    } else {
+        visit->on_loop(visit->data);
+        uv_sem_post(&visit->over);
+    }
+}
+
+static bool pay(struct visit *visit)
+{
+    visit->note.deliver = arrive;
+    uv_sem_init(&visit->over, 0);
+    post(&visit->note);
+    uv_sem_wait(&visit->over);
+    uv_sem_destroy(&visit->over);
+    return !visit->failed;
+}
+
+void errand_on_loop(void (*function)(void *data), void *data)
+{
+    pay(&(struct visit){.on_loop = function, .data = data});
+}
+
+bool errand_on_index(void (*function)(void *data, struct db *db), void *data, struct error *error)
+{
+    return pay(&(struct visit){.on_index = function, .data = data, .error = error});
+}
