@@ -105,8 +105,9 @@ bool contents_expect(struct contents *contents, const Wire__Output *output, stru
         !expect_name(&member, member_of_output(contents->entries, output).name, error))
         return false;
     if (member.size != output->size)
-        return fail(error, ERR_INVALID, "'%s' has %" PRIu64 " bytes, not its stated size of %" PRIu64,
-                    member.name, member.size, output->size);
+        return fail(error, ERR_INVALID,
+                    "'%s' has %" PRIu64 " bytes, not its stated size of %" PRIu64, member.name,
+                    member.size, output->size);
     return count(&contents->output_bytes, member.size, contents->header->output_bytes,
                  "bytes of outputs", error);
 }

@@ -19,7 +19,7 @@ struct errand_note {
 };
 
 struct errand {
-    void (*run)(struct errand *errand); /* on its thread; not called if none could be started */
+    void (*run)(struct errand *errand);  /* on its thread; not called if none could be started */
     void (*done)(struct errand *errand); /* later, on the loop. It may free the errand */
 
     /* private */

@@ -133,7 +133,8 @@ static bool work(struct transfer *transfer, struct error *error)
     for (uint64_t i = 0; ok && i < shipment->header.entries; i++) {
         shipment->cursor = ((const int64_t *)shipment->ids.data)[i];
         shipment->loaded = NULL;
-        ok = errand_on_index(load, shipment, error) && send_entry(transfer, shipment->loaded, error);
+        ok =
+            errand_on_index(load, shipment, error) && send_entry(transfer, shipment->loaded, error);
         entry_unref(shipment->loaded);
     }
     buf_free(&shipment->ids);

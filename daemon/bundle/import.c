@@ -49,7 +49,8 @@ static bool check_room(const struct delivery *delivery, struct error *error)
         return fail(error, ERR_LIMIT, "its %" PRIu64 " entries are over max-entries",
                     stated->entries);
     if (stated->output_bytes > delivery->max_size)
-        return fail(error, ERR_LIMIT, "its %" PRIu64 " bytes are over max-size or max-size-per-user",
+        return fail(error, ERR_LIMIT,
+                    "its %" PRIu64 " bytes are over max-size or max-size-per-user",
                     stated->output_bytes);
     if (stated->output_bytes > room || stated->record_bytes > room - stated->output_bytes)
         return fail(error, ERR_LIMIT, "it needs more than the %" PRIu64 " bytes free in %s", room,
@@ -94,7 +95,8 @@ static bool stage(struct delivery *delivery, struct entry *entry, struct error *
 static bool stage_all(struct delivery *delivery, struct error *error)
 {
     bool ok = true;
-    for (struct entry *entry; ok && (ok = contents_next(&delivery->contents, &entry, error)) && entry;
+    for (struct entry *entry;
+         ok && (ok = contents_next(&delivery->contents, &entry, error)) && entry;
          entry_unref(entry))
         ok = stage(delivery, entry, error);
     return ok && (!fseek(delivery->spool, 0, SEEK_SET) || fail_errno(error, "write the entries"));
@@ -184,13 +186,14 @@ static bool work(struct transfer *transfer, struct error *error)
 {
     struct delivery *delivery = container_of(transfer, struct delivery, transfer);
     bool node = ((const Bundle__Import *)transfer->body)->node;
-    delivery->contents = (struct contents){transfer->client.in,
-                                         node ? SCOPE_NODE : transfer->peer.scope,
-                                         node ? &delivery->trusted : NULL};
+    delivery->contents =
+        (struct contents){transfer->client.in, node ? SCOPE_NODE : transfer->peer.scope,
+                          node ? &delivery->trusted : NULL};
     randombytes_buf(&delivery->first_id, sizeof delivery->first_id);
     delivery->first_id |= 1;
     bool ok = contents_open(&delivery->contents, error) && check_room(delivery, error) &&
-              open_spool(delivery, error) && stage_all(delivery, error) && commit_all(delivery, error);
+              open_spool(delivery, error) && stage_all(delivery, error) &&
+              commit_all(delivery, error);
     if (delivery->spool)
         fclose(delivery->spool);
     if (ok)

@@ -54,10 +54,10 @@ bool intake_output(const struct entry *entry, const Wire__Output *output, intake
                    void *data, struct error *error)
 {
     char path[PATH_MAX], block[TRANSFER_BLOCK];
-    int to = path_format(path, "%s/%s", folder_staging_path(entry).text, output->name)
-                 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                        output->mode & 0100 ? 0555 : 0444)
-                 : -1;
+    int to =
+        path_format(path, "%s/%s", folder_staging_path(entry).text, output->name)
+            ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444)
+            : -1;
     bool ok = to >= 0 || fail_errno(error, "write %s", output->name);
     hasher_t hasher;
     hasher_start(&hasher);

@@ -15,8 +15,8 @@ static la_ssize_t read_block(struct archive *archive, void *data, const void **b
     memmove(unpacker->block, unpacker->block + unpacker->given, unpacker->size);
     unpacker->given = 0;
     while (unpacker->size <= SEAL_SIZE) {
-        ssize_t size =
-            TEMP_FAILURE_RETRY(read(unpacker->fd, unpacker->block + unpacker->size, TRANSFER_BLOCK));
+        ssize_t size = TEMP_FAILURE_RETRY(
+            read(unpacker->fd, unpacker->block + unpacker->size, TRANSFER_BLOCK));
         if (size < 0)
             unpacker->failure = errno;
         if (size <= 0)

@@ -1,0 +1,146 @@
+#include "daemon/remote/cluster.h"
+
+#include "daemon/bundle/transfer.h"
+#include "daemon/bundle/trust.h"
+#include "daemon/config/settings.h"
+#include "daemon/log.h"
+#include "daemon/remote/remote.h"
+#include "proto/base/clock.h"
+#include "proto/base/text.h"
+
+#include <stdlib.h>
+
+#define AUDIENCE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+
+enum {
+    LAST_UPLOADS_MS = 10 * 1000
+};
+
+struct cluster *cluster_now;
+static _Atomic int64_t stop_at = INT64_MAX;
+
+struct cluster *cluster_ref(struct cluster *cluster)
+{
+    cluster->references++;
+    return cluster;
+}
+
+void cluster_unref(struct cluster *cluster)
+{
+    if (!cluster || --cluster->references)
+        return;
+    for (size_t i = 0; i < cluster->depot_count; i++)
+        depot_close(&cluster->depots[i]);
+    arena_free(&cluster->arena);
+    free(cluster);
+}
+
+bool cluster_is_out_of_time(void)
+{
+    return now_ms() > stop_at;
+}
+
+static bool add_share(struct cluster *cluster, const char *item, struct error *error)
+{
+    const char *equals = strchr(item, '=');
+    if (!equals && strcmp(item, SCOPE_NODE))
+        return fail(error, ERR_INVALID,
+                    "remote-scopes: say who the entries of '%s' are for, as in %s=my-team", item,
+                    item);
+    const char *audience = equals ? equals + 1 + strspn(equals + 1, " \t") : item;
+    struct share share = {arena_strndup(&cluster->arena, item, strcspn(item, "= \t")),
+                          arena_strdup(&cluster->arena, audience)};
+    if (!is_plain_name(share.scope) || strlen(share.scope) >= SCOPE_SIZE || !*audience ||
+        audience[strspn(audience, AUDIENCE_LETTERS)] || strlen(audience) >= SCOPE_SIZE)
+        return fail(error, ERR_INVALID,
+                    "remote-scopes: '%s' is not SCOPE=AUDIENCE, with up to %d letters, digits, - "
+                    "and _",
+                    item, SCOPE_SIZE - 1);
+    ARENA_PUSH(&cluster->arena, cluster->shares, cluster->share_count, share);
+    return true;
+}
+
+static bool add_depots(struct cluster *cluster, const struct credentials *credentials,
+                       struct error *error)
+{
+    struct arena *arena = &cluster->arena;
+    if (!(cluster->depots = arena_array(arena, settings->remote.count, sizeof *cluster->depots)))
+        return fail_memory(error);
+    for (size_t i = 0; i < settings->remote.count; i++) {
+        struct depot *depot = &cluster->depots[cluster->depot_count++];
+        *depot = (struct depot){.ca_file = arena_strdup(arena, settings->remote_ca_file),
+                                .timeout = (int64_t)settings->remote_timeout,
+                                .backoff = (int64_t)settings->remote_backoff,
+                                .expiry = (int64_t)settings->remote_expiry,
+                                .mutex = PTHREAD_MUTEX_INITIALIZER};
+        if (!place_parse(&depot->place, settings->remote.items[i], credentials, arena, error))
+            return fail_within(error, "remote, URL %zu", i + 1);
+        if (!cluster->arbiter && cluster->writable && depot->place.kind == PLACE_REDIS)
+            cluster->arbiter = depot;
+    }
+    return true;
+}
+
+static bool fill(struct cluster *cluster, struct error *error)
+{
+    static bool curl_started;
+    struct credentials credentials;
+    bool wanted = settings->remote.count;
+    if (!credentials_load(&credentials, wanted ? settings->remote_credentials : "", &cluster->arena,
+                          error) ||
+        !trust_configure(error))
+        return false;
+    if (!wanted)
+        return true;
+    if (!curl_started && !(curl_started = !curl_global_init(CURL_GLOBAL_DEFAULT)))
+        return fail(error, ERR_SYSTEM, "libcurl could not start");
+    cluster->writable = !settings->remote_read_only;
+    cluster->trusted = trust_copy_keys(&cluster->arena);
+    cluster->lease_time = (int64_t)settings->remote_lease_time;
+    cluster->wait = (int64_t)settings->remote_wait;
+    cluster->max_size = or_unlimited(settings->remote_max_size);
+    if (cluster->writable && !trust_signing_key())
+        return fail(error, ERR_INVALID,
+                    "remote: uploads need a signing-key, from 'kerncache keygen'; or set "
+                    "remote-read-only");
+    if (cluster->writable)
+        cluster->key = *trust_signing_key();
+    if (!cluster->trusted.count)
+        return fail(error, ERR_INVALID, "remote: without trusted-keys, no entry would be taken");
+    for (size_t i = 0; i < settings->remote_scopes.count; i++)
+        if (!add_share(cluster, settings->remote_scopes.items[i], error))
+            return false;
+    return add_depots(cluster, &credentials, error) &&
+           (!cluster->arena.failed || fail_memory(error));
+}
+
+/* After a failure no remote store is used: the old settings may trust a key that was withdrawn. */
+bool remote_configure(struct error *error)
+{
+    cluster_unref(cluster_now);
+    cluster_now = NULL;
+    struct cluster *cluster = calloc(1, sizeof *cluster);
+    if (!cluster)
+        return fail_memory(error);
+    bool ok = fill(cluster_ref(cluster), error);
+    if (!ok || !cluster->depot_count) {
+        cluster_unref(cluster);
+        return ok;
+    }
+    cluster_now = cluster;
+    for (size_t i = 0; i < cluster->depot_count; i++)
+        log_info("remote store %s is %s", cluster->depots[i].place.name,
+                 cluster->writable ? "read and written" : "only read");
+    for (size_t i = 0; i < cluster->share_count; i++)
+        log_info("the scope %s is shared with the audience %s", cluster->shares[i].scope,
+                 cluster->shares[i].audience);
+    return true;
+}
+
+void remote_stop(void)
+{
+    transfers_stop();
+    stop_at = now_ms() + LAST_UPLOADS_MS;
+    cluster_unref(cluster_now);
+    cluster_now = NULL;
+}

@@ -1,0 +1,84 @@
+#include "daemon/remote/credentials.h"
+
+#include "proto/base/files.h"
+#include "proto/base/text.h"
+
+#include <ctype.h>
+#include <ini.h>
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+    LARGEST_FILE = 1 << 20
+};
+
+static const char *const names[] = {
+#define X(name) #name,
+    CREDENTIALS(X)
+#undef X
+};
+
+struct parser {
+    struct credentials *credentials;
+    struct arena *arena;
+    const char *profile;
+};
+
+static int on_line(void *data, const char *section, const char *name, const char *value)
+{
+    struct parser *parser = data;
+    if (*section && strcmp(section, parser->profile))
+        return true;
+    if (starts_with(name, "export "))
+        name += strlen("export ");
+    if (!strcasecmp(name, "region"))
+        name = names[AWS_REGION];
+    size_t size = strlen(value);
+    bool quoted = size > 1 && strchr("\"'", *value) && value[size - 1] == *value;
+    size -= 2 * quoted;
+    for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
+        if (!strcasecmp(name, names[i]))
+            parser->credentials->values[i] =
+                size ? arena_strndup(parser->arena, value + quoted, size) : NULL;
+    return true;
+}
+
+bool credentials_parse(struct credentials *credentials, const char *text, struct arena *arena,
+                       struct error *error)
+{
+    const char *profile = credentials->values[AWS_PROFILE];
+    struct parser parser = {credentials, arena, profile ? profile : "default"};
+    ini_allow_inline_comments = false;
+    ini_allow_multiline = false;
+    ini_max_line = 2 * PATH_MAX;
+    int bad_line = ini_parse_string(text, on_line, &parser);
+    return !bad_line || fail(error, ERR_INVALID, "line %d is not of the form NAME=value", bad_line);
+}
+
+static const struct credentials *take_from_environment(void)
+{
+    static struct credentials taken;
+    static struct arena arena;
+    for (size_t i = 0; i < CREDENTIAL_COUNT; i++) {
+        char *value = getenv(names[i]);
+        if (!value)
+            continue;
+        /* One that was made from a file often ends in a newline. */
+        taken.values[i] = *value ? arena_strndup(&arena, value, strcspn(value, "\r\n")) : NULL;
+        explicit_bzero(value, strlen(value)); /* /proc/PID/environ shows these very bytes */
+        unsetenv(names[i]);
+    }
+    return &taken;
+}
+
+bool credentials_load(struct credentials *credentials, const char *path, struct arena *arena,
+                      struct error *error)
+{
+    *credentials = *take_from_environment();
+    struct buf text = {0};
+    bool ok = !*path || (read_file(path, LARGEST_FILE, &text, error) &&
+                         (credentials_parse(credentials, buf_text(&text), arena, error) ||
+                          fail_within(error, "%s", path)));
+    buf_free(&text);
+    return ok || fail_within(error, "remote-credentials");
+}

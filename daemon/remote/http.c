@@ -1,0 +1,121 @@
+/* GET and PUT on a plain HTTP server, or with SigV4 on S3. Redirects are not followed. */
+#include "daemon/remote/depot.h"
+
+#include "proto/base/text.h"
+#include "proto/digest.h"
+
+#include <ctype.h>
+
+static size_t receive(char *data, size_t one, size_t size, void *body)
+{
+    (void)one;
+    struct buf *buf = body;
+    if (size > MAX_OBJECT_BYTES - buf->size)
+        return 0;
+    buf_add(buf, data, size);
+    return buf->failed ? 0 : size;
+}
+
+static void add_header(struct curl_slist **headers, const char *text, struct arena *arena)
+{
+    struct curl_slist *longer = curl_slist_append(*headers, text);
+    arena->failed |= !longer;
+    *headers = longer ? longer : *headers;
+}
+
+static void log_in(CURL *curl, const struct place *place, bytes_t body, struct curl_slist **headers,
+                   struct arena *arena)
+{
+    if (place->user) {
+        curl_easy_setopt(curl, CURLOPT_USERNAME, place->user);
+        curl_easy_setopt(curl, CURLOPT_PASSWORD, place->password ? place->password : "");
+    }
+    if (place->kind == PLACE_S3 && place->user) {
+        uint8_t sum[crypto_hash_sha256_BYTES];
+        crypto_hash_sha256(sum, body.len ? body.data : (const uint8_t *)"", body.len);
+        curl_easy_setopt(curl, CURLOPT_AWS_SIGV4,
+                         arena_printf(arena, "aws:amz:%s:s3", place->region));
+        add_header(headers,
+                   arena_printf(arena, "x-amz-content-sha256: %s", hex(sum, sizeof sum).text),
+                   arena);
+        if (place->token)
+            add_header(headers, arena_printf(arena, "x-amz-security-token: %s", place->token),
+                       arena);
+    } else if (place->kind == PLACE_HTTP && place->token && !place->user) {
+        add_header(headers, arena_printf(arena, "Authorization: Bearer %s", place->token), arena);
+    }
+}
+
+/* Of S3's error document only the code is shown: the rest repeats the request's credentials. */
+static char *s3_code(const struct buf *body, struct arena *arena)
+{
+    const char *code = strstr(buf_text(body), "<Code>");
+    code = code ? code + strlen("<Code>") : "";
+    size_t size = 0;
+    while (size < 64 && isalpha((unsigned char)code[size]))
+        size++;
+    return arena_strndup(arena, code, size);
+}
+
+static bool judge(long status, const struct buf *body, struct request *request, struct arena *arena,
+                  struct error *error)
+{
+    bool get = request->kind == REQUEST_GET;
+    request->yes = get ? status == 200 : status / 100 == 2;
+    if (request->yes)
+        return true;
+    const char *code = s3_code(body, arena);
+    if (get && (status == 404 || status == 410) && strcmp(code, "NoSuchBucket"))
+        return true;
+    request->transient = status == 408 || status == 429 || status == 500 ||
+                         (status >= 502 && status <= 504) || !strcmp(code, "RequestTimeout");
+    return fail(error, ERR_DENIED, "%s was answered with status %ld%s%s%s", get ? "GET" : "PUT",
+                status, *code ? " " : "", code,
+                get && !strcmp(code, "AccessDenied")
+                    ? " (without s3:ListBucket, S3 says so of a missing object too)"
+                    : "");
+}
+
+static bool perform(struct line *line, const struct buf *body, struct request *request,
+                    struct arena *arena, struct error *error)
+{
+    CURLcode result = curl_easy_perform(line->curl);
+    long status = 0;
+    curl_easy_getinfo(line->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (!result)
+        return judge(status, body, request, arena, error);
+    if (result == CURLE_WRITE_ERROR)
+        return fail(error, ERR_LIMIT, "an answer has over %d bytes", MAX_OBJECT_BYTES);
+    request->transient = result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR ||
+                         result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE;
+    return fail(error, ERR_SYSTEM, "%s", *line->cause ? line->cause : curl_easy_strerror(result));
+}
+
+bool http_ask(const struct depot *depot, struct line *line, struct request *request,
+              struct error *error)
+{
+    struct arena arena = {0};
+    struct buf unwanted = {0}, *body = request->reply ? request->reply : &unwanted;
+    struct curl_slist *headers = NULL;
+    CURL *curl = line->curl;
+    line_prepare(line, depot, arena_printf(&arena, "%s%s", depot->place.url, request->name.text),
+                 request->deadline);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "kerncache/" KERNCACHE_VERSION);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    if (request->kind == REQUEST_PUT) {
+        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "PUT");
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)request->body.len);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
+        curl_easy_setopt(curl, CURLOPT_EXPECT_100_TIMEOUT_MS, 100L);
+        add_header(&headers, "Content-Type: application/octet-stream", &arena);
+    }
+    log_in(curl, &depot->place, request->body, &headers, &arena);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    bool ok = arena.failed ? fail_memory(error) : perform(line, body, request, &arena, error);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    curl_slist_free_all(headers);
+    buf_free(&unwanted);
+    arena_free(&arena);
+    return ok;
+}

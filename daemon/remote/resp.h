@@ -1,0 +1,22 @@
+/* Commands and replies on a connection to Redis. hiredis speaks the protocol, and libcurl carries
+ * it: that gives TLS and a bounded name look-up with every release of hiredis. One thread a line.
+ */
+#ifndef DAEMON_REMOTE_RESP_H
+#define DAEMON_REMOTE_RESP_H
+
+#include "daemon/remote/depot.h"
+#include "proto/channel.h"
+
+#include <hiredis/hiredis.h>
+
+/* Connects and logs in, unless that was done. */
+bool resp_connect(struct line *line, const struct depot *depot, struct patience patience,
+                  struct error *error);
+
+/* These give a reply for freeReplyObject(), or NULL. An error reply is ERR_DENIED, and a lost
+ * connection ERR_DAEMON. The format is that of redisCommand(). */
+redisReply *resp_command(struct line *line, struct patience patience, struct error *error,
+                         const char *format, ...);
+redisReply *resp_receive(struct line *line, struct patience patience, struct error *error);
+
+#endif

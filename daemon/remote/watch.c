@@ -1,0 +1,71 @@
+#include "daemon/remote/watch.h"
+
+#include "daemon/bundle/errand.h"
+#include "daemon/daemon.h"
+#include "proto/base/files.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <utlist.h>
+
+struct subscription {
+    struct errand errand;
+    struct cluster *cluster;
+    int stop;
+};
+
+static struct crew crew = {4}; /* one, and those that are ending */
+static struct subscription *current;
+static struct watch *watches;
+
+static void wake_watches(void *name)
+{
+    for (struct watch *watch = watches; watch; watch = watch->next)
+        if (!name || !strcmp(name, watch->lease.text))
+            watch->wake(watch, name);
+}
+
+static void heard(const char *name)
+{
+    errand_on_loop(wake_watches, (void *)name);
+}
+
+static void run(struct errand *errand)
+{
+    struct subscription *subscription = container_of(errand, struct subscription, errand);
+    redis_listen(subscription->cluster->arbiter, subscription->stop, heard);
+}
+
+static void done(struct errand *errand)
+{
+    struct subscription *subscription = container_of(errand, struct subscription, errand);
+    if (current == subscription)
+        current = NULL;
+    cluster_unref(subscription->cluster);
+    close_fd(&subscription->stop);
+    free(subscription);
+}
+
+void watch_start(struct watch *watch, struct cluster *cluster)
+{
+    if (!watch->prev)
+        DL_APPEND(watches, watch);
+    if (current || !(current = malloc(sizeof *current)))
+        return;
+    *current = (struct subscription){{run, done}, cluster_ref(cluster), eventfd(0, EFD_CLOEXEC)};
+    if (current->stop < 0)
+        done(&current->errand);
+    else
+        errand_start(&crew, &current->errand);
+}
+
+void watch_end(struct watch *watch)
+{
+    if (watch->prev)
+        DL_DELETE(watches, watch);
+    watch->prev = NULL;
+    if (!watches && current) {
+        eventfd_write(current->stop, 1);
+        current = NULL;
+    }
+}
