@@ -21,7 +21,7 @@ mount -t sysfs -o ro sysfs sys; mount -t cgroup2 cgroup2 sys/fs/cgroup
 for folder in dev run tmp; do mount -t tmpfs -o mode=755 tmpfs $folder; done; chmod 1777 tmp
 cp -a /dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty dev
 mkdir dev/pts dev/shm; mount -t devpts -o newinstance devpts dev/pts; ln -s pts/ptmx dev/ptmx
-rm -rf usr/sbin/policy-rc.d etc/systemd/system/* etc/dpkg/dpkg.cfg.d/*
+rm -rf usr/sbin/policy-rc.d var/lib/man-db/auto-update etc/systemd/system/* etc/dpkg/dpkg.cfg.d/*
 for target in sysinit basic default; do
     printf '[Unit]\\nDefaultDependencies=no\\n' > etc/systemd/system/$target.target
 done
