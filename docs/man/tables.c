@@ -73,6 +73,7 @@ struct program read_settings(struct arena *arena, bool with_other_flags)
     struct verb verb = {program.name};
     if (with_other_flags) {
         add_flag(arena, &verb, "--config FILE", "Read settings from this file", "");
+        add_flag(arena, &verb, "--optional-config FILE", "The same, if the file exists", "");
         add_flag(arena, &verb, "--version", "Print the release", "");
     }
     for (const struct setting *setting = setting_table; setting->name; setting++)

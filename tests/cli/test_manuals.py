@@ -38,7 +38,7 @@ def test_the_pages_have_every_command_flag_and_setting(world):
     assert "--max-size" in flags
     for flag in flags:
         assert flag in daemon
-        assert f" {flag[2:]} = " in conf or flag in ("--config", "--help")
+        assert f" {flag[2:]} = " in conf or flag in ("--config", "--optional-config", "--help")
     assert re.search(r"max-size = SIZE\s+[^=]+Default: 10G", conf)
 
 
