@@ -1,0 +1,177 @@
+"""Real remote stores on loopback, and a relay that can break their answers."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+from harness import wait_for
+
+HOST = "127.0.0.1"
+SEARCH = f"{os.environ['PATH']}:/usr/sbin"
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
+        return [held.getsockname()[1] for held in sockets]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+class Server:
+    def __init__(self):
+        self.dir = Path(tempfile.mkdtemp(prefix="kc-store-"))
+        self.port, *self.spare_ports = free_ports(9)
+        self.env = {}
+
+    def launch(self, program, *arguments):
+        path = shutil.which(program, path=SEARCH)
+        assert path, f"{program} is not installed"
+        with (self.dir / "log").open("a") as log:
+            argv = [path, *map(str, arguments)]
+            self.process = subprocess.Popen(argv, cwd=self.dir, stdout=log, stderr=log, env={})
+        wait_for(lambda: listens(self.port) or self.process.poll() is not None, program)
+        assert self.process.poll() is None, (self.dir / "log").read_text()
+
+    def certificate(self):
+        request = "openssl req -x509 -nodes -newkey ed25519 -subj /CN=test -keyout key -out cert"
+        argv = [*request.split(), "-addext", f"subjectAltName=IP:{HOST}"]
+        subprocess.run(argv, cwd=self.dir, check=True, capture_output=True)
+        return self.dir / "cert"
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self.dir)
+
+
+class Redis(Server):
+    def __init__(self, *flags, tls=False):
+        super().__init__()
+        self.flags = ["--bind", HOST, "--save", "", "--port", 0 if tls else self.port, *flags]
+        self.url = f"{'rediss' if tls else 'redis'}://{HOST}:{self.port}"
+        if tls:
+            self.ca = self.certificate()
+            self.flags += ["--tls-port", self.port, "--tls-auth-clients", "no"]
+            self.flags += ["--tls-cert-file", "cert", "--tls-key-file", "key"]
+        self.start()
+
+    def start(self):
+        self.launch("redis-server", *self.flags)
+
+    def call(self, *words):
+        argv = ["redis-cli", "-h", HOST, "-p", *map(str, (self.port, *words))]
+        return subprocess.run(argv, check=True, capture_output=True, text=True).stdout.strip()
+
+
+class Nginx(Server):
+    """`objects` is the folder that it serves. `rules` go into its location."""
+
+    def __init__(self, rules=""):
+        super().__init__()
+        self.objects = self.dir / "root" / "cache"
+        self.objects.mkdir(parents=True)
+        self.url = f"http://{HOST}:{self.port}/cache"
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (self.dir / "conf").write_text(f"""
+            daemon off; master_process off; pid pid; events {{}}
+            http {{
+                {"".join(f"{kind}_temp_path {kind};" for kind in kinds)}
+                access_log access;
+                server {{
+                    listen {HOST}:{self.port}; root root; client_max_body_size 5m;
+                    location / {{ dav_methods PUT; {rules} }}
+                }}
+            }}""")
+        self.launch("nginx", "-p", self.dir, "-c", "conf", "-e", "stderr")
+
+    def requests(self):
+        return (self.dir / "access").read_text().splitlines()
+
+
+class Seaweed(Server):
+    """S3, which checks SigV4."""
+
+    def __init__(self, program):
+        super().__init__()
+        key, secret = "test-key", "test/secret+key"
+        login = {"accessKey": key, "secretKey": secret}
+        user = {"name": "test", "credentials": [login], "actions": ["Admin", "Read", "Write"]}
+        (self.dir / "s3.json").write_text(json.dumps({"identities": [user]}))
+        kinds = [
+            f"{part}.port{grpc}" for part in ("master", "volume", "filer") for grpc in ("", ".grpc")
+        ]
+        ports = zip([*kinds, "s3.port.grpc"], self.spare_ports, strict=False)
+        self.launch(
+            program,
+            *f"server -dir=. -ip={HOST} -ip.bind={HOST} -s3.ip.bind={HOST} -s3".split(),
+            *f"-s3.port={self.port} -s3.config=s3.json -s3.port.iceberg=0".split(),
+            *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32"),
+            *(f"-{kind}={port}" for kind, port in ports),
+        )
+        endpoint = f"http://{HOST}:{self.port}"
+        self.url = "s3://kernels/some/prefix"
+        self.env = {
+            "AWS_ENDPOINT_URL": endpoint,
+            "AWS_ACCESS_KEY_ID": key,
+            "AWS_SECRET_ACCESS_KEY": secret,
+        }
+        put = ["curl", "-sf", "--aws-sigv4", "aws:amz:us-east-1:s3", "-u", f"{key}:{secret}"]
+        put += ["--noproxy", "*", "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "-X", "PUT"]
+        for argv in ([f"{endpoint}/kernels"], ["-d", "x", f"{endpoint}/kernels/ready"]):
+            wait_for(lambda argv=argv: subprocess.run(put + argv).returncode == 0, "the bucket")
+
+
+class Relay:
+    """Passes connections on. When `budget` bytes have crossed it, it calls `then`, which may kill
+    or stop the server, and passes nothing more."""
+
+    def __init__(self, server, budget, then):
+        self.server, self.budget, self.then = server, budget, then
+        self.listener = socket.create_server((HOST, 0))
+        self.url = server.url.replace(f":{server.port}", f":{self.listener.getsockname()[1]}")
+        self.env, self.sockets = {}, [self.listener]
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while near := self.listener.accept()[0]:
+                self.sockets.append(near)
+                self.sockets.append(far := socket.create_connection((HOST, self.server.port)))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self._pump, args=ends, daemon=True).start()
+
+    def _pump(self, source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(16384):
+                if self.budget > 0:
+                    sink.sendall(data)
+                    self.budget -= len(data)
+                    if self.budget <= 0:
+                        self.then()
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for end in self.sockets:
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+            end.close()
