@@ -30,7 +30,7 @@ static const char *socket_remedy(struct arena *arena, const struct address *addr
                             "KERNCACHE_DIR to a folder other than %s",
                             address->cache_dir);
     if (!strcmp(address->socket, SYSTEM_SOCKET))
-        return "Run 'systemctl restart kerncached.socket'; 'journalctl -u kerncached' has the log";
+        return "Run 'systemctl restart kerncache.socket'; 'journalctl -u kerncache' has the log";
     return arena_printf(arena, "Start 'kerncached --socket %s', or unset KERNCACHE_SOCKET",
                         address->socket);
 }
