@@ -1,0 +1,37 @@
+/* The same bytes as a remote store's shelf, a URL, a file of credentials and a key. */
+#include "daemon/remote/shelf.h"
+#include "tests/fuzz/fuzz.h"
+
+static void read_shelf(bytes_t bytes, struct arena *arena)
+{
+    struct error error;
+    struct public_key known = {0};
+    const Bundle__Shelf *shelf = message_unpack(arena, &bundle__shelf__descriptor, bytes);
+    for (size_t i = 0; shelf && i < shelf->n_records; i++)
+        if (record_open(shelf->records[i], &(struct share){"own", "team"}, &(struct digest){0},
+                        &(struct keyring){&known, 1}, &error))
+            abort();
+    Bundle__Signature signature = BUNDLE__SIGNATURE__INIT;
+    Bundle__Record record = BUNDLE__RECORD__INIT;
+    record.variant = signature.signer = bytes_of(&known, sizeof known);
+    record.signature = &signature;
+    shelf = message_unpack(arena, &bundle__shelf__descriptor, shelf_add(bytes, &record, arena));
+    if (!shelf || !shelf->n_records || shelf->n_records > MAX_VARIANTS)
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    struct error error;
+    struct credentials credentials = {0};
+    const char *text = arena_copy(&arena, data, size);
+    read_shelf(bytes_of(data, size), &arena);
+    credentials_parse(&credentials, text, &arena, &error);
+    place_parse(&(struct place){0}, text, &credentials, &arena, &error);
+    place_parse(&(struct place){0}, "s3://bucket", &credentials, &arena, &error);
+    public_key_parse(text, &(struct public_key){0}, &error);
+    key_pair_parse(text, &(struct key_pair){0}, &error);
+    arena_free(&arena);
+    return 0;
+}
