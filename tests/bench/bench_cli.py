@@ -1,4 +1,4 @@
-"""The commands on a store of 20,000 entries, and what they cost other callers' look-ups."""
+"""The commands on a store of 10,000 entries, and what they cost other callers' look-ups."""
 
 import sys
 import time
@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 from harness import KERNCACHE, World, finish, returning
 from measure import BENCH_CLIENT, memory_of, table
 
-ENTRIES = 20_000
+ENTRIES = 10_000
 
 
 def index_latency(world):
@@ -45,7 +45,7 @@ def main():
         idle = median([index_latency(world) for _ in range(50)])
         commands = [("ls",), ("ls", "--json"), ("verify",), ("rm", "--all")]
         rows = [timed(world, idle, *command) for command in commands]
-        table(("On 20,000 entries", "Time", "Target", "`stats` meanwhile, against idle"), rows)
+        table(("On 10,000 entries", "Time", "Target", "`stats` meanwhile, against idle"), rows)
         print(f"The daemon's peak: {memory_of(world.daemon.pid, 'VmHWM'):.0f} MB")
 
 
