@@ -148,9 +148,16 @@ def test_tls_and_a_password_that_nothing_else_sees(new_node, stack):
         assert "wrong-word" not in node.log.read_text()
 
 
-def test_a_bearer_token_is_sent(new_node, stack):
+def test_a_daemon_started_on_demand_reads_its_token_from_a_file(world, stack, keys):
     nginx = stack.enter_context(Nginx('if ($http_authorization != "Bearer abc") { return 401; }'))
-    assert publish(new_node(nginx, env={"KERNCACHE_HTTP_TOKEN": "abc"})).outcome == "built"
+    login = world.write("login", "KERNCACHE_HTTP_TOKEN=abc\n")
+    world.write(
+        world.home / ".config/kerncache/kerncached.conf",
+        f"remote = {nginx.url}\nremote-scopes = own=team\n"
+        f"signing-key = {keys[0]}\nremote-credentials = {login}\n",
+    )
+    world.on_demand()
+    assert publish(world).outcome == "built"
 
 
 def test_a_reload_withdraws_a_key(new_node, nginx, keys):
