@@ -90,7 +90,7 @@ def waiting(node):
 
     def waiters():
         stats = node.stats()
-        return stats["waiting"] - stats["running"]  # a holder counts as waiting too
+        return stats["waiting"] - stats["running"] - stats["queued"]  # less each build's own
 
     return lambda count: wait_for(lambda: waiters() == count, f"{count} waiters", 20)
 

@@ -43,7 +43,7 @@ def from_git(tmp_path_factory):
 @pytest.fixture
 def user(tmp_path, from_wheel):
     """Runs a command as someone who has never seen the checkout, with no daemon running."""
-    env = {"PATH": os.defpath, "HOME": str(tmp_path), "KERNCACHE_STRICT": "1"}
+    env = {"PATH": os.defpath, "HOME": str(tmp_path), "LANG": "C.UTF-8", "KERNCACHE_STRICT": "1"}
 
     def call(*command, **variables):
         return output(*command, cwd=tmp_path, env=env | variables)

@@ -38,12 +38,12 @@ def test_a_rank_compiles_what_another_has_not_begun_and_benchmarks_all(python, w
 
 
 def test_a_lone_rank_does_what_stock_triton_does(python):
-    """The same compiles, hooks, timings and errors, in several kinds of autotuner."""
+    """The same compiles, launches, hooks, timings and errors, in several kinds of autotuner."""
     rounds = program("""
         import gc, weakref
         from triton.tools.tensor_descriptor import TensorDescriptor
 
-        events = []
+        events, launches = [], []
 
         def report(name, tuner, argument=None):
             try:
@@ -51,6 +51,7 @@ def test_a_lone_rank_does_what_stock_triton_does(python):
             except triton.CompilationError as error:
                 outcome = type(error).__name__
             say([name, blocks(), events, outcome])
+            launches.append(len(no_gpu.launches))
             compiled.clear(), events.clear()
 
         def prune(configs, named, **kwargs):
@@ -74,7 +75,6 @@ def test_a_lone_rank_does_what_stock_triton_does(python):
         inner = triton.autotune([triton.Config({}, num_warps=n) for n in (1, 2)], key=[])(fill)
         inner.configs[0].all_kwargs = lambda: {"maxnreg": 32}
         inner.configs[1].all_kwargs = lambda: {"maxnreg": 64}
-        fill.add_pre_run_hook(lambda *args, **kwargs: events.append("run"))
         report("nested", tuned([64, 128], inner))
 
         @triton.jit
@@ -86,6 +86,7 @@ def test_a_lone_rank_does_what_stock_triton_does(python):
 
         descriptor = TensorDescriptor(no_gpu.tensor(), [1024], [1], [4])
         report("descriptor", tuned([16, 32], store, shape), descriptor)
+        say(launches)
     """)
     ours, stock = python(rounds), python(rounds, KERNCACHE_DISABLE="1")
     reports = ours.finish()
@@ -95,7 +96,7 @@ def test_a_lone_rank_does_what_stock_triton_does(python):
         ["tensor is freed", True],
         ["fatal failure", [3], [], "CompilationError"],
     ]
-    assert reports[-1] == ["descriptor", [16, 32], [], ["1.0", "1.0"]]
+    assert reports[-2] == ["descriptor", [16, 32], [], ["1.0", "1.0"]]
 
 
 def test_tuning_that_is_answered_from_tritons_own_cache_compiles_only_the_winner(python, tmp_path):

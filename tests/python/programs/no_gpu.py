@@ -6,6 +6,8 @@ from triton.backends.compiler import GPUTarget
 
 TARGET = GPUTarget("cuda", 90, 32)
 
+launches = []
+
 
 class Utils:
     def load_binary(self, name, binary, shared, device):
@@ -31,7 +33,7 @@ class Driver:
         return TARGET
 
     def launcher_cls(self, source, metadata):
-        return lambda *arguments: None
+        return lambda *arguments: launches.append(metadata.name)
 
     def get_benchmarker(self):
         def benchmark(call, quantiles):
