@@ -64,13 +64,12 @@ bool key_pair_parse(const char *text, struct key_pair *pair, struct error *error
            !crypto_sign_seed_keypair(pair->public.bytes, pair->secret, seed);
 }
 
-static bool load(const char *path, struct public_key *key, struct key_pair *pair,
-                 struct error *error)
+static bool load(const char *path, bool secret, void *key, struct error *error)
 {
     struct buf text = {0};
     bool ok = read_file(path, LARGEST_FILE, &text, error) &&
-              ((pair ? key_pair_parse(buf_text(&text), pair, error)
-                     : public_key_parse(buf_text(&text), key, error)) ||
+              ((secret ? key_pair_parse(buf_text(&text), key, error)
+                       : public_key_parse(buf_text(&text), key, error)) ||
                fail_within(error, "%s", path));
     buf_free(&text);
     return ok;
@@ -78,12 +77,12 @@ static bool load(const char *path, struct public_key *key, struct key_pair *pair
 
 bool public_key_load(const char *path, struct public_key *key, struct error *error)
 {
-    return load(path, key, NULL, error);
+    return load(path, false, key, error);
 }
 
 bool key_pair_load(const char *path, struct key_pair *pair, struct error *error)
 {
-    return load(path, NULL, pair, error);
+    return load(path, true, pair, error);
 }
 
 Bundle__Signature *signature_make(struct arena *arena, const struct key_pair *pair,

@@ -117,22 +117,23 @@ static void arrive(struct errand_note *note)
     }
 }
 
-static bool pay(struct visit *visit)
+static bool pay(struct visit visit)
 {
-    visit->note.deliver = arrive;
-    uv_sem_init(&visit->over, 0);
-    post(&visit->note);
-    uv_sem_wait(&visit->over);
-    uv_sem_destroy(&visit->over);
-    return !visit->failed;
+    visit.note.deliver = arrive;
+    uv_sem_init(&visit.over, 0);
+    post(&visit.note);
+    uv_sem_wait(&visit.over);
+    uv_sem_destroy(&visit.over);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the loop has unlisted the note */
+    return !visit.failed;
 }
 
 void errand_on_loop(void (*function)(void *data), void *data)
 {
-    pay(&(struct visit){.on_loop = function, .data = data});
+    pay((struct visit){.on_loop = function, .data = data});
 }
 
 bool errand_on_index(void (*function)(void *data, struct db *db), void *data, struct error *error)
 {
-    return pay(&(struct visit){.on_index = function, .data = data, .error = error});
+    return pay((struct visit){.on_index = function, .data = data, .error = error});
 }

@@ -151,6 +151,7 @@ void call_export(struct call *call, const Bundle__Export *body)
         error_set(&error, ERR_LIMIT, "an export takes at most %d names and keys", MOST_FILTERS);
         call_fail(call, &error);
     } else {
-        transfer_start(calloc(1, sizeof(struct shipment)), call, work);
+        struct shipment *shipment = calloc(1, sizeof *shipment);
+        transfer_start((struct transfer *)shipment, call, work);
     }
 }
