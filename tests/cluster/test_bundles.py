@@ -185,4 +185,6 @@ def test_a_triton_kernel_travels_and_is_not_compiled_again(new_node, redis, way)
     if way == "bundle":
         first.cli("export", second.dir / "warm")
         second.cli("import", "warm")
+    else:
+        first.wait_stats(remote_uploads=1)
     assert compiles(second, **WARM) == 0
