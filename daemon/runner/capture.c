@@ -75,9 +75,13 @@ bool capture_read(struct capture *capture)
     if (got <= 0)
         return false;
     keep(capture, block, got);
-    if (capture->relay >= 0 && !write_all(capture->relay, block, got)) {
+    if (capture->relay < 0 || capture->lost || write_all(capture->relay, block, got))
+        return true;
+    if (errno == EPIPE) {
         capture->cut = true;
         close_fd(&capture->read_end); /* the command meets the broken pipe itself */
+    } else {
+        capture->lost = errno;
     }
     return true;
 }

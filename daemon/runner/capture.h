@@ -9,6 +9,7 @@ struct capture {
     int relay;               /* where to pass it on, or -1 */
     struct buf text;
     bool cut; /* it passed MAX_DIAGNOSTIC_BYTES */
+    int lost; /* the errno with which passing it on failed, unless that was a broken pipe */
 };
 
 /* Leaves standard output's closed if it shares a terminal with standard error: one capture then

@@ -4,6 +4,7 @@
 #include "proto/base/text.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -204,6 +205,12 @@ bool outputs_collect(struct build *build, struct placer *placer, struct error *e
 {
     if (build->request->kind == WIRE__KIND__KIND_MODULE)
         return collect_module(build, placer, error);
+    if (build->printed.lost) { /* the command could not notice, so we fail in its place */
+        error_set(error, ERR_COMPILE, "write to standard output: %s",
+                  strerror(build->printed.lost));
+        fprintf(stderr, "kerncache: %s\n", error->message);
+        return false;
+    }
     collect_written(build, placer);
     return true;
 }

@@ -112,6 +112,14 @@ def test_a_compilers_own_death_and_status_are_the_launchers(kc):
     kc.cli("sh", "-c", "exit 42", status=42)
 
 
+def test_output_that_cannot_be_written_is_a_failure(kc):
+    line = ("gcc", "-E", kc.write("a.c", "int a;"))
+    for _ in ("as a build", "as a hit"):
+        with open("/dev/full", "w") as full:
+            assert "No space left" in kc.cli(*line, stdout=full, status=1).stderr
+        assert "int a;" in kc.cli(*line).stdout
+
+
 def test_without_a_daemon_the_compiler_runs_with_its_input(world):
     done = world.cli("gcc", "-shared", "-xc", "-", "-o", "m.so", input=returning(5))
     assert (done.stderr, value_of(world.dir / "m.so")) == ("", 5)

@@ -43,7 +43,7 @@ static void on_progress(void *data, const char *text)
     text_escape(&escaped, text);
     snprintf(line, sizeof line, CLEAR_LINE "kerncache: %s", buf_text(&escaped));
     buf_free(&escaped);
-    signal(SIGALRM, show_line);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = show_line, .sa_flags = SA_RESTART}, NULL);
     alarm(1);
 }
 
