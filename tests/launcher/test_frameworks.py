@@ -16,12 +16,13 @@ def test_a_pytorch_extension(launch):
 
 
 def test_torch_compile_on_the_cpu(kc, launch):
-    """Inductor asks for debug information, which ties an entry to its folder."""
+    """Inductor asks for debug information, which ties an entry to its folder. It preprocesses
+    one header in a new temporary folder each time."""
     cold = run_program(launch, "inductor", "one")
     shutil.rmtree(kc.dir / "one")
     warm = run_program(launch, "inductor", "one")
     assert cold.result == warm.result == "[0.0, 2.0, 4.0]"
-    assert cold.grew["built"] > 0 and set(warm.grew) == {"hit"}
+    assert warm.grew["hit"] >= 2 and warm.grew.get("built", 0) <= 1
 
 
 def test_torch_compile_in_a_new_folder_when_relocation_is_forced(launch):

@@ -57,11 +57,11 @@ CACHED = [
 ]
 NVIDIA = [
     "nvcc -optf k.optf k.cu",
-    "nvcc --ptx k.cu -MD",
     "nvcc --fatbin -arch=sm_90 k.ptx",
     "ptxas --gpu-name=sm_90 k.ptx -o out/k.cubin",
 ]
 NVIDIA_SLOW = [
+    "nvcc --ptx k.cu -MD",
     "nvcc -gencode=arch=compute_90,code=sm_90 --cubin {dir}/k.cu",
     "nvcc -c k.cu -o k.o --generate-dependencies-with-compile -MF k.o.d",
     "nvcc -dc k.cu -lineinfo -Xcompiler -fPIC -odir out",

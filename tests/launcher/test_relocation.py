@@ -41,9 +41,19 @@ def through_library(launch, tree, *flags, env=None):
     return done.outcome, value_of(done.stdout.strip())
 
 
-@pytest.fixture(params=[through_launcher, through_build, through_library])
+# The library makes its request as `build` does, so one test of it is enough for the fast group.
+@pytest.fixture(
+    params=[through_launcher, through_build, pytest.param(through_library, marks=pytest.mark.slow)]
+)
 def make(request, launch):
     return lambda *arguments, **options: request.param(launch, *arguments, **options)
+
+
+def test_the_library_hits_in_another_checkout_and_checks_it(kc, launch):
+    trees = make_trees(kc, PROJECT, ["one", "two", "edited"])
+    kc.write("edited/include/b.h", "#define B 20\n")
+    results = [through_library(launch, tree) for tree in trees]
+    assert results == [("built", 11), ("hit", 11), ("built", 21)]
 
 
 def test_another_checkout_hits_even_when_the_first_is_gone(kc, make):
@@ -224,7 +234,9 @@ def test_a_kernel_in_a_new_temporary_folder_hits_unless_its_code_names_it(
     assert (two / "k.fatbin").stat().st_size
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang", pytest.param("nvcc", marks=needs_nvcc)])
+@pytest.mark.parametrize(
+    "compiler", ["gcc", "clang", pytest.param("nvcc", marks=[needs_nvcc, pytest.mark.slow])]
+)
 def test_default_outputs_go_to_the_working_folder_wherever_the_source_is(kc, launch, compiler):
     one, two = make_trees(kc, {"m.c": "int m;\n"}, ["one", "two"])
     for tree, cwd, outcome in ((one, one, "built"), (two, two / "out", "hit")):
