@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/major.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -45,14 +46,16 @@ struct look look_at(int folder, const char *path, int flags)
     if (look.type != LOOK_FILE)
         return look;
     look.executable = status.stx_mode & 0111;
-    /* Two squashfs images on one loop device can agree in all else, so the mount counts there. */
+    /* Files of two squashfs images, mounted in turn on one loop device or through FUSE, can agree
+     * in all else, so the mount counts there. */
+    bool image = look.coarse && (!status.stx_dev_major || status.stx_dev_major == LOOP_MAJOR);
     uint64_t fields[] = {look.device,
                          look.inode,
                          look.size,
                          look.ctime_ns,
                          status.stx_mtime.tv_sec,
                          status.stx_mtime.tv_nsec,
-                         look.coarse ? status.stx_mnt_id : 0};
+                         image ? status.stx_mnt_id : 0};
     look.stamp = fingerprint_of(fields, sizeof fields);
     return look;
 }

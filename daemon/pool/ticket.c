@@ -67,8 +67,13 @@ void ticket_fail(struct ticket *ticket, const struct error *error)
 struct miss ticket_miss(const struct ticket *ticket)
 {
     const Wire__Acquire *acquire = ticket->acquire;
-    return (struct miss){&ticket->peer,  &ticket->key,       acquire->request,
-                         acquire->label, ticket->difference, .recache = acquire->recache};
+    return (struct miss){&ticket->peer,
+                         &ticket->key,
+                         acquire->request,
+                         acquire->label,
+                         ticket->difference,
+                         .recache = acquire->recache,
+                         .context = ticket->build ? ticket->build->context : NULL};
 }
 
 static void on_explained(void *data, const char *text)

@@ -12,8 +12,12 @@
 bool filter_export(scmp_filter_ctx filter, int result, struct buf *program, struct error *error)
 {
     int fd = memory_file("filter", "", 0, error);
-    if (!result && fd >= 0)
+    if (!result && fd >= 0) {
+        /* libseccomp 2.5 can run out of memory, report success, and leave calls out. */
+        errno = 0;
         result = seccomp_export_bpf(filter, fd);
+        result = errno == ENOMEM ? -ENOMEM : result;
+    }
     seccomp_release(filter);
     errno = -result;
     bool ok = result ? fail_errno(error, "make a seccomp filter")

@@ -1,11 +1,12 @@
 #include "daemon/runner/syscalls.h"
 
-#include "daemon/runner/filter.h"
 #include "daemon/runner/tracee.h"
 #include "proto/base/text.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <seccomp.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -78,32 +79,46 @@ static const struct traced table[] = {
 
 static const struct traced *by_number[512];
 
-static int add_rule(scmp_filter_ctx filter, uint32_t action, int number, const struct traced *call)
+#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define SKIP(test, value, if_so, if_not) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, if_so, if_not)
+#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
+#define EMIT(program, ...)                                \
+    buf_add(program, (struct sock_filter[]){__VA_ARGS__}, \
+            sizeof((struct sock_filter[]){__VA_ARGS__}))
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "LOAD takes an argument's low half");
+
+static void add_rule(struct buf *program, uint32_t action, uint32_t number,
+                     const struct traced *call)
 {
-    if (!call->flags)
-        return seccomp_rule_add(filter, action, number, 0);
+    if (!call->flags) {
+        EMIT(program, SKIP(BPF_JEQ, number, 0, 1), RETURN(action));
+        return;
+    }
     /* glibc's fstat() is one of these with AT_EMPTY_PATH: a third of all calls, and no path. */
-    int result = seccomp_rule_add(filter, action, number, 1,
-                                  SCMP_CMP(call->flags, SCMP_CMP_MASKED_EQ, AT_EMPTY_PATH, 0));
-    return result ? result
-                  : seccomp_rule_add(filter, action, number, 1,
-                                     SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, (uint32_t)AT_FDCWD));
+    EMIT(program, SKIP(BPF_JEQ, number, 0, 6), LOAD(args[call->flags]),
+         SKIP(BPF_JSET, AT_EMPTY_PATH, 0, 2), LOAD(args[0]),
+         SKIP(BPF_JEQ, (uint32_t)AT_FDCWD, 0, 1), RETURN(action), RETURN(SECCOMP_RET_ALLOW));
 }
 
+/* Not made by libseccomp: short of memory, its version 2.5 leaves calls out and reports success,
+ * which would make for stale entries. */
 bool syscalls_filter(uint32_t action, struct buf *program, struct error *error)
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    if (!filter)
-        return fail_memory(error);
-    int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, action);
-    for (size_t i = 0; i < COUNT(table) && !result; i++) {
+    enum {
+        X32_CALL = 0x40000000
+    };
+    EMIT(program, LOAD(arch), SKIP(BPF_JEQ, seccomp_arch_native(), 0, 2), LOAD(nr),
+         SKIP(BPF_JGE, X32_CALL, 0, 1), RETURN(action));
+    for (size_t i = 0; i < COUNT(table); i++) {
         int number = seccomp_syscall_resolve_name(table[i].name);
         if (number >= 0 && (size_t)number < COUNT(by_number)) {
             by_number[number] = &table[i];
-            result = add_rule(filter, action, number, &table[i]);
+            add_rule(program, action, number, &table[i]);
         }
     }
-    return filter_export(filter, result, program, error);
+    EMIT(program, RETURN(SECCOMP_RET_ALLOW));
+    return !program->failed || fail_memory(error);
 }
 
 bool syscalls_matters(int number)
@@ -122,8 +137,8 @@ static unsigned uses_of_open(uint64_t flags)
         return USE_CREATE;
     if ((flags & O_ACCMODE) == O_RDONLY)
         return link | USE_READ | (flags & O_CREAT ? USE_APPEND : 0);
-    if ((flags & O_ACCMODE) == O_WRONLY && flags & O_APPEND)
-        return USE_APPEND;
+    if ((flags & O_ACCMODE) == O_WRONLY)
+        return flags & O_APPEND ? USE_APPEND : USE_UPDATE;
     return USE_READ | USE_UPDATE;
 }
 

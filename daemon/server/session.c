@@ -127,6 +127,8 @@ static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *
         release_hold(session, frame->release->hold);
     } else if (frame->body_case == WIRE__FRAME__BODY_BYPASS) {
         count_uncached(frame->bypass->uncached);
+        if (frame->bypass->uncached)
+            why_note_uncached(&(struct miss){&session->peer, .uncached = frame->bypass->uncached});
     } else if (frame->body_case == WIRE__FRAME__BODY_STAMP_QUERY) {
         Wire__StampReply reply = memo_answer(session->peer.user, frame->stamp_query, arena);
         conn_send(session->conn, &reply.base, NULL);

@@ -132,15 +132,16 @@ void victims_choose(struct db *db, struct victims *victims)
 {
     struct tally tally = take_tally(db, victims);
     struct amount wanted = everything;
+    int64_t idle = wall_ms() - victims->grace;
+    int64_t before = victims->forced ? INT64_MAX : wall_ms() - SHORTEST_GRACE_MS;
     victims->folder_count = victims->removed = 0;
     /* Folders first: those of the entries removed below may still be on offer from the loop. */
-    add_folders(db, victims, wall_ms() - victims->grace, false, &wanted);
+    add_folders(db, victims, idle < before ? idle + 1 : before, false, &wanted);
     choose_entries(db, victims, &tally);
     if (victims->removed || victims->folder_count)
         return;
     tally.lingering = tally.retired; /* all that could go has gone; some of the rest is held */
     wanted = policy_overhang(&tally);
-    int64_t before = victims->forced ? INT64_MAX : wall_ms() - SHORTEST_GRACE_MS;
     add_folders(db, victims, before, false, &wanted);
     if (!db_number(db, "SELECT 1 FROM retired WHERE used_ms >= ?", "i", before))
         add_folders(db, victims, before, true, &wanted);

@@ -55,6 +55,13 @@ def test_a_variable_counts_only_if_it_is_listed(kc):
         assert kc.build("--compiler", "./cc", "a.c", env=env).value == value
 
 
+def test_what_a_wrapper_only_writes_is_no_input(kc):
+    kc.write("a.c", returning(1))
+    kc.write("touched", "")
+    kc.script("cc", 'touch touched\necho $$ > pid\necho run >> log\nexec gcc "$@"')
+    assert [kc.build("--compiler", "./cc", "a.c").outcome for _ in range(2)] == ["built", "hit"]
+
+
 def test_a_compiler_with_arguments_of_its_own(kc):
     kc.write("a.c", returning("V"))
     assert kc.build("a.c", env={"CC": "gcc -DV=8"}).value == 8
