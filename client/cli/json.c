@@ -35,8 +35,11 @@ static int print_value(json_t *value, const char *after)
 {
     if (!value)
         return cli_fail(&(struct error){ERR_MEMORY, .message = "out of memory"});
-    json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+    int failed =
+        json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
     json_decref(value);
+    if (failed)
+        return cli_fail(&(struct error){ERR_SYSTEM, .message = "the JSON could not be written"});
     fputs(after, stdout);
     return EXIT_OK;
 }

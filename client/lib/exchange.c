@@ -85,9 +85,14 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     struct arena *arena = &exchange->result->arena;
     exchange->result->key = hex(miss->key.data, miss->key.len);
     Wire__Build build = WIRE__BUILD__INIT;
+    Wire__Context folders = WIRE__CONTEXT__INIT;
     if (plan->request.kind == WIRE__KIND__KIND_MODULE && !plan->require_hit) {
         build.context = &plan->context;
         build.view = host_view(arena);
+    } else if (!plan->request.n_sources) { /* only so that `why` can name the folders */
+        folders.slots = plan->context.slots;
+        folders.n_slots = plan->context.n_slots;
+        build.context = &folders;
     }
     build.no_wait = plan->no_wait;
     build.never = plan->require_hit;

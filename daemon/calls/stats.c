@@ -35,7 +35,7 @@ static ProtobufCMessage *measure_store(struct call *call, struct db *db)
         false, "Entries in the store");
     add(call, stats, "bytes", db_number(db, "SELECT sum(bytes) FROM usage", ""), UNIT(BYTES), false,
         "Size of those entries");
-    add(call, stats, "retired_bytes", db_number(db, "SELECT sum(size) FROM retired", ""),
+    add(call, stats, "retired_bytes", db_number(db, "SELECT bytes FROM retired_usage", ""),
         UNIT(BYTES), false, "Size of the removed entries whose paths may still be in use");
     add(call, stats, "free_bytes", home_free_bytes(), UNIT(BYTES), false,
         "Room on the store's disk");

@@ -149,15 +149,16 @@ static struct job *new_job(const struct ticket *ticket, const char *scope)
         free(job);
         return NULL;
     }
-    job->query = (struct remote_query){&job->key,
-                                       job->request,
-                                       &job->peer,
-                                       job->scope,
-                                       .fetch = !ticket->acquire->recache,
-                                       .build = !ticket->build->never,
-                                       .wait = !ticket->build->no_wait && !job->solo,
-                                       .ready = on_remote_ready,
-                                       .data = job};
+    job->query =
+        (struct remote_query){&job->key,
+                              job->request,
+                              &job->peer,
+                              job->scope,
+                              .fetch = !ticket->acquire->recache && ticket->joins <= MOST_JOINS,
+                              .build = !ticket->build->never,
+                              .wait = !ticket->build->no_wait && !job->solo,
+                              .ready = on_remote_ready,
+                              .data = job};
     DL_APPEND(jobs, job);
     return job;
 }

@@ -10,10 +10,6 @@
 
 #include <stdlib.h>
 
-enum {
-    MOST_JOINS = 8
-}; /* then it gets a build of its own, so that every request ends */
-
 #define LIKE(state) TO(TICKET_##state)
 
 static const struct state states[] = {

@@ -14,6 +14,9 @@
 #include "daemon/calls/why.h"
 #include "daemon/server/session.h"
 
+/* After this many jobs, a ticket gets a build of its own and asks no remote store: it must end. */
+#define MOST_JOINS (2 * MAX_VARIANTS)
+
 enum ticket_state {
     TICKET_LOOKING,
     TICKET_OFFERED,

@@ -6,7 +6,6 @@
 #include "daemon/daemon.h"
 #include "daemon/machine.h"
 #include "daemon/remote/remote.h"
-#include "daemon/remote/streak.h"
 #include "daemon/remote/tenure.h"
 #include "daemon/remote/traffic.h"
 #include "daemon/remote/watch.h"
@@ -18,8 +17,7 @@
 
 enum {
     /* A build that failed or stored nothing on two nodes is not worth taking in turns. */
-    MOST_FRUITLESS_RELEASES = 2,
-    MOST_FETCHES_IN_A_ROW = 2 * MAX_VARIANTS
+    MOST_FRUITLESS_RELEASES = 2
 };
 
 enum claim_state {
@@ -44,7 +42,7 @@ struct remote_claim {
     struct watch watch;
     uv_timer_t timer;
     int64_t give_up_at;
-    int releases, streak;
+    int releases;
     bool woken; /* since the look began */
 
     /* The errand's, while LOOKING. */
@@ -162,10 +160,8 @@ static void after_look(struct errand *errand)
         claim->tenure = tenure_begin(claim->cluster, claim->target->audience,
                                      claim->leased ? &claim->lease : NULL);
     counters[fetched ? COUNTER_remote_hits : COUNTER_remote_misses] += claim->fetch;
-    if (fetched) {
-        streak_count(&claim->key, claim->streak + 1);
+    if (fetched)
         evict_start(NULL, NULL);
-    }
     if (claim->state == ENDED) {
         tenure_end(claim->tenure, NULL);
         uv_close((uv_handle_t *)&claim->timer, on_closed);
@@ -206,8 +202,7 @@ struct remote_claim *remote_begin(const struct remote_query *query)
     claim->query = query;
     claim->cluster = cluster_ref(cluster);
     claim->key = *query->key;
-    claim->streak = streak_of(query->key);
-    claim->fetch = query->fetch && claim->streak < MOST_FETCHES_IN_A_ROW;
+    claim->fetch = query->fetch;
     claim->build = query->build;
     claim->give_up_at = now_ms() + cluster->wait;
     claim->watch = (struct watch){claim->lease.name, on_wake};

@@ -64,6 +64,8 @@ static void become_command(const struct command *command, int link)
     struct error error;
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     sigprocmask(SIG_SETMASK, &first_mask, NULL);
+    if (!build->run->foreground) /* the daemon's libraries may have left descriptors open to us */
+        close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     bool ready = (!chdir(build->cwd) || fail_errno(&error, "enter %s", build->cwd)) &&
                  (redirect(build) || fail_errno(&error, "redirect the compiler")) &&
                  sandbox_restrict(&error);

@@ -66,7 +66,7 @@ static const struct traced table[] = {
     {"link", MOVE, false, USE_READ},
     {"linkat", MOVE, true, USE_READ},
     {"symlink", SYMLINK},
-    {"symlinkat", SYMLINK},
+    {"symlinkat", SYMLINK, true},
     {"connect", CONNECT},
     {"socket", SOCKET},
     {"io_uring_setup", UNTRACEABLE},
@@ -151,6 +151,15 @@ static void observe_path(struct trace *trace, const struct syscall *call, bool a
         tracee_observe(trace, call->pid, at ? (int)call->args[first] : AT_FDCWD, name, uses);
 }
 
+/* With -arch=native, NVIDIA's driver makes its links in /dev/char. */
+static void observe_symlink(struct trace *trace, const struct syscall *call, bool at)
+{
+    char name[PATH_MAX];
+    if (tracee_string(trace, call->pid, call->args[1 + at], name) &&
+        !(trace->native_gpu && starts_with(name, "/dev/char/")))
+        trace_give_up(trace, REASON_SIDE_EFFECT, "the build made the symbolic link %s", name);
+}
+
 static void observe_connect(struct trace *trace, const struct syscall *call)
 {
     struct {
@@ -195,7 +204,7 @@ void syscalls_observe(struct trace *trace, const struct syscall *call)
         observe_path(trace, call, traced->at, 1 + traced->at, USE_CREATE);
         break;
     case SYMLINK:
-        trace_give_up(trace, REASON_SIDE_EFFECT, "the build made a symbolic link");
+        observe_symlink(trace, call, traced->at);
         break;
     case CONNECT:
         observe_connect(trace, call);

@@ -164,7 +164,7 @@ void catalog_remove(struct db *db, uint64_t id)
     }
     sqlite3_reset(query);
     db_run(db,
-           "INSERT OR REPLACE INTO retired SELECT id, scope, size, used_ms FROM entries"
+           "INSERT OR IGNORE INTO retired SELECT id, scope, size, used_ms FROM entries"
            " WHERE id = ?",
            "i", id);
     db_run(db, "DELETE FROM entries WHERE id = ?", "i", id);

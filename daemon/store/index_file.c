@@ -59,9 +59,8 @@ static bool try_open(struct db *db)
     if (!schema_open(db, path.text, schema_migrations, schema_version))
         return false;
     /* Touches each table, so that damage or a foreign file shows now. */
-    db_script(db,
-              "SELECT 1 FROM entries LIMIT 1; SELECT 1 FROM bodies LIMIT 1;"
-              "SELECT 1 FROM parts LIMIT 1; SELECT 1 FROM retired LIMIT 1; SELECT * FROM usage");
+    db_script(db, "SELECT 1 FROM entries LIMIT 1; SELECT 1 FROM bodies LIMIT 1;"
+                  "SELECT 1 FROM parts LIMIT 1; SELECT * FROM retired_usage; SELECT * FROM usage");
     if (db->failure == SQLITE_ERROR)
         db->failure = SQLITE_CORRUPT;
     if (db->failure)

@@ -27,6 +27,12 @@ const char *const schema_migrations[] = {
     "CREATE TABLE retired (id INTEGER PRIMARY KEY, scope TEXT NOT NULL, size INTEGER NOT NULL,"
     "  used_ms INTEGER NOT NULL);"
     "CREATE INDEX retired_by_use ON retired (used_ms);"
+    "CREATE TABLE retired_usage (folders INTEGER NOT NULL, bytes INTEGER NOT NULL);"
+    "INSERT INTO retired_usage VALUES (0, 0);"
+    "CREATE TRIGGER retired_in AFTER INSERT ON retired BEGIN"
+    "  UPDATE retired_usage SET folders = folders + 1, bytes = bytes + new.size; END;"
+    "CREATE TRIGGER retired_out AFTER DELETE ON retired BEGIN"
+    "  UPDATE retired_usage SET folders = folders - 1, bytes = bytes - old.size; END;"
 
     "CREATE TABLE usage (scope TEXT PRIMARY KEY, entries INTEGER NOT NULL, bytes INTEGER NOT NULL);"
     "CREATE TRIGGER count_in AFTER INSERT ON entries BEGIN"

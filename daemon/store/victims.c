@@ -80,12 +80,15 @@ static struct amount sum(struct db *db, sqlite3_stmt *query)
 
 static struct tally take_tally(struct db *db, const struct victims *victims)
 {
-    static const char retired[] = "SELECT sum(size), count(*) FROM retired WHERE used_ms >= ?";
+    struct amount retired = sum(db, db_query(db, "SELECT bytes, folders FROM retired_usage", ""));
+    struct amount due =
+        sum(db, db_query(db, "SELECT sum(size), count(*) FROM retired WHERE used_ms < ?", "i",
+                         wall_ms() - victims->grace));
     return (struct tally){
         .cap = victims->cap,
         .listed = sum(db, db_query(db, "SELECT sum(bytes), sum(entries) FROM usage", "")),
-        .retired = sum(db, db_query(db, retired, "i", (int64_t)0)),
-        .lingering = sum(db, db_query(db, retired, "i", wall_ms() - victims->grace)),
+        .retired = retired,
+        .lingering = {retired.bytes - due.bytes, retired.entries - due.entries},
         .min_free = victims->min_free,
         .free = (int64_t)home_free_bytes(),
     };
@@ -130,13 +133,15 @@ static void add_folders(struct db *db, struct victims *victims, int64_t before, 
 
 void victims_choose(struct db *db, struct victims *victims)
 {
-    struct tally tally = take_tally(db, victims);
     struct amount wanted = everything;
     int64_t idle = wall_ms() - victims->grace;
     int64_t before = victims->forced ? INT64_MAX : wall_ms() - SHORTEST_GRACE_MS;
     victims->folder_count = victims->removed = 0;
     /* Folders first: those of the entries removed below may still be on offer from the loop. */
     add_folders(db, victims, idle < before ? idle + 1 : before, false, &wanted);
+    if (victims->folder_count == VICTIMS_AT_ONCE) /* a long backlog would be summed each round */
+        return;
+    struct tally tally = take_tally(db, victims);
     choose_entries(db, victims, &tally);
     if (victims->removed || victims->folder_count)
         return;

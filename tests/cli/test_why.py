@@ -84,3 +84,11 @@ def test_why_explains_the_launcher_too(kc, ask):
     for level in ("-O1", "-O2"):
         kc.cli("gcc", level, "-c", "a.c")
     assert last(ask) == "rebuilt: flag -O1 changed to -O2"
+
+
+def test_why_explains_the_launcher_with_real_folders(kc):
+    kc.write("a.c", "int a;")
+    for arguments in (["--version"], ["-c", "a.c"], ["-c", "a.c", f"-I{kc.home}"]):
+        kc.cli("gcc", *arguments)
+    printed = kc.cli("why").stdout
+    assert "bypassed (probe)" in printed and f"flag -I{kc.home} was added" in printed

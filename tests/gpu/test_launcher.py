@@ -33,7 +33,6 @@ def test_a_cached_cupy_kernel_runs(kc):
     assert cold.grew["built"] > 0 and set(warm.grew) == {"hit"}
 
 
-@pytest.mark.xfail(reason="the driver makes a symbolic link, which counts as a side effect")
 def test_a_program_for_the_native_architecture_is_cached(kc):
     kc.write("p.cu", PROGRAM)
     for outcome in ("built", "hit"):
