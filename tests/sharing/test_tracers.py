@@ -18,7 +18,7 @@ PTRACE = {"KERNCACHE_TRACER": "ptrace"}
         ([], "strace", 1, "KERNCACHE_TRACER is 'strace', not auto, seccomp or ptrace"),
         ([RESTRICTED, "listener"], None, 0, "ptrace\n"),
         ([RESTRICTED, "no-seccomp"], None, 0, "ptrace\n"),
-        ([RESTRICTED, "no-seccomp"], "seccomp", 1, "seccomp is not available"),
+        ([RESTRICTED, "no-seccomp"], "seccomp", 1, "Function not implemented"),
         ([RESTRICTED, "no-tracing"], None, 1, "; ptrace: Operation not permitted"),
     ],
 )
