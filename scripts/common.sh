@@ -63,7 +63,7 @@ configure() {
 compile() {
     local log
     log=$(ninja -C "$@" -j "$(nproc)") || {
-        echo "$log"
+        grep -v '^\[' <<<"$log"
         return 1
     }
 }

@@ -8,7 +8,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent / "lib"))
 pytest.register_assert_rewrite("harness")
 
-from harness import World
+from harness import World  # noqa: E402
 
 
 @pytest.fixture

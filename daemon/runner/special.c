@@ -59,6 +59,9 @@ static bool is_allowed(const struct trace *trace, const char *path, unsigned use
 
 bool special_observe(struct trace *trace, const char *path, unsigned uses)
 {
+    /* The driver, asked for the GPU's model, sets up its own cache in ~/.nv. */
+    if (trace->native_gpu && (ends_with(path, "/.nv") || strstr(path, "/.nv/")))
+        return true;
     if (!path_below(path, "/proc") && !path_below(path, "/sys") &&
         (!path_below(path, "/dev") || path_below(path, "/dev/shm")))
         return false;

@@ -127,8 +127,3 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
     if (added & USE_EXEC && seen->target.type == LOOK_FILE)
         program_observe(trace, seen);
 }
-
-void trace_free(struct trace *trace)
-{
-    HASH_CLEAR(hh, trace->seen);
-}

@@ -63,8 +63,6 @@ struct seen *trace_find(const struct trace *trace, const char *path);
 /* The result will not be stored. The first reason stands. */
 void trace_give_up(struct trace *trace, enum reason reason, const char *format, ...) PRINTF_LIKE(3);
 
-void trace_free(struct trace *trace);
-
 /* Whether the build read this file's content as it was before the build. */
 static inline bool seen_is_read(const struct seen *seen)
 {

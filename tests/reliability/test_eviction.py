@@ -18,7 +18,9 @@ def put(world, name, size=1000, cost_ms=0, hold=False):
         assert "candidate" in raw.ask(f"publish {{ product {{ {product} }} }}", [file.fileno()])
     raw.sendall(encode("accept {}"))
     if not hold:
+        clients = world.stats()["clients"]
         raw.hang_up()
+        wait_for(lambda: world.stats()["clients"] < clients, "the release")
     return raw
 
 
