@@ -4,6 +4,7 @@ project(kerncache VERSION 0.1.0 LANGUAGES C
 
 option(KERNCACHE_TESTS "Build the tests, benchmarks and examples" OFF)
 option(KERNCACHE_WERROR "Treat warnings as errors" OFF)
+option(KERNCACHE_STATIC_FRONT "Link `kerncache` with static libraries where they exist, for faster hits" ON)
 set(KERNCACHE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(GNUInstallDirs)

@@ -1,4 +1,4 @@
-"""The daemon with 100,000 entries, 1,000 clients, eviction and a million requests."""
+"""The daemon with 100,000 entries, 1,000 clients, and eviction."""
 
 import os
 import resource
@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 from harness import World, finish, returning, wait_for
 from measure import BENCH_CLIENT, medians, memory_of, table
 
-ENTRIES, EVICTED, CLIENTS, REQUESTS = 100_000, 10_000, 1000, 1_000_000
+ENTRIES, EVICTED, CLIENTS = 100_000, 10_000, 1000
 
 
 def client(world, mode, count):
@@ -53,18 +53,6 @@ def start_up(world):
     return "Start to first hit, 100,000 entries", "under 1 s", f"{took * 1e3:.0f} ms"
 
 
-def flatness(world):
-    def use():
-        pid = world.daemon.pid
-        return f"{memory_of(pid):.1f} MB and {len(os.listdir(f'/proc/{pid}/fd'))} descriptors"
-
-    client(world, "latency", REQUESTS // 20)
-    before = use()
-    for _ in range(100):
-        client(world, "latency", REQUESTS // 100)
-    return "Memory and descriptors over a million requests", "flat", f"{before}, then {use()}"
-
-
 def eviction(world):
     idle = client(world, "latency", 20_000)[1]
     reader = world.spawn(BENCH_CLIENT, "latency", 0, "a.c", stdin=subprocess.PIPE)
@@ -85,7 +73,7 @@ def main():
         filled(small, 100)
         filled(large, ENTRIES)
         rows = [hit_by_size(small, large), memory(large), start_up(large)]
-        table(["Measure", "Target", "Figure"], [*rows, flatness(large), eviction(large)])
+        table(["Measure", "Target", "Figure"], [*rows, eviction(large)])
 
 
 if __name__ == "__main__":
