@@ -124,15 +124,14 @@ bool exchange_publish(struct exchange *exchange, Wire__Publish *publish,
     while (step == GO_ON) {
         Wire__Frame *frame =
             link_receive(link, &exchange->result->arena, exchange->patience, &error);
-        if (!frame)
-            step = FAILED;
-        else if (frame->body_case == WIRE__FRAME__BODY_LEASE)
+        Wire__Frame__BodyCase kind = frame ? frame->body_case : WIRE__FRAME__BODY__NOT_SET;
+        if (kind == WIRE__FRAME__BODY_LEASE)
             break;
-        else if (frame->body_case == WIRE__FRAME__BODY_CANDIDATE)
+        if (kind == WIRE__FRAME__BODY_CANDIDATE)
             step = judge(exchange, frame->candidate,
                          frame->candidate->origin == WIRE__CANDIDATE__ORIGIN__BUILT, &error);
-        else if (frame->body_case != WIRE__FRAME__BODY_WAITING &&
-                 !link_unexpected(link, frame, &error))
+        else if (!frame ||
+                 (kind != WIRE__FRAME__BODY_WAITING && !link_unexpected(link, frame, &error)))
             step = FAILED;
     }
     if (step == FAILED) {
