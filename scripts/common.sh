@@ -51,7 +51,7 @@ need_test_tools() {
     need_build_packages libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
         git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
         dpkg-dev man-db groff zsh fish perl procps curl
-    need_venv test triton numpy pytest pytest-xdist hypothesis ruff mypy
+    need_venv test triton numpy pytest pytest-xdist hypothesis ruff==0.17.8 mypy==2.5.0
 }
 
 # configure FOLDER OPTION...
