@@ -9,13 +9,23 @@ set(KERNCACHE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(GNUInstallDirs)
 include(cmake/Compile.cmake)
+include(cmake/Layers.cmake)
 
+# From the bottom up: a folder uses only those before it.
+add_subdirectory(base)
 add_subdirectory(proto)
+add_subdirectory(runner)
 add_subdirectory(daemon)
+add_subdirectory(client/include)
+add_subdirectory(client/lib)
+add_subdirectory(kernel-tools)
 add_subdirectory(client)
+add_subdirectory(tools/gendocs)
+
 include(cmake/Install.cmake)
-# Each of these adds its own files to the installation.
-kerncache_add_parts(conf docs systemd)
+add_subdirectory(conf)
+add_subdirectory(systemd)
+add_subdirectory(packaging)
 if(KERNCACHE_TESTS)
   enable_testing()
   add_subdirectory(tests)

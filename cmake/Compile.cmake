@@ -17,7 +17,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmiss
                     -Wvla -Wno-missing-field-initializers -Wno-format-nonliteral
                     -fstack-protector-strong -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--as-needed,--gc-sections,-z,relro,-z,now)
-include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include)
+include_directories(${PROJECT_SOURCE_DIR})
 if(KERNCACHE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -39,27 +39,9 @@ function(kerncache_require)
   endforeach()
 endfunction()
 
-# Sets `variable` to the C files in the folders named.
-function(kerncache_sources variable)
-  list(TRANSFORM ARGN APPEND /*.c)
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${files} PARENT_SCOPE)
-endfunction()
-
 # A program that users never run themselves.
 function(kerncache_helper target)
   set_target_properties(${target} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${KERNCACHE_HELPER_DIR})
   install(TARGETS ${target} DESTINATION ${KERNCACHE_HELPER_DIR})
 endfunction()
-
-# Adds each folder that matches a pattern and has a CMakeLists.txt.
-macro(kerncache_add_parts)
-  set(patterns ${ARGN})
-  list(TRANSFORM patterns APPEND /CMakeLists.txt)
-  file(GLOB parts CONFIGURE_DEPENDS ${patterns})
-  foreach(part ${parts})
-    get_filename_component(folder ${part} DIRECTORY)
-    add_subdirectory(${folder})
-  endforeach()
-endmacro()

@@ -1,12 +1,19 @@
-kerncache_require(libuv sqlite3 inih)
-kerncache_sources(sources . calls config pool server store)
-list(FILTER sources EXCLUDE REGEX /main\\.c$)
-add_library(daemon STATIC ${sources})
-target_link_libraries(daemon PUBLIC proto PkgConfig::libuv PkgConfig::sqlite3 PkgConfig::inih)
+add_subdirectory(core)
+add_subdirectory(access)
+add_subdirectory(store)
+add_subdirectory(history)
+add_subdirectory(remote)
+add_subdirectory(scheduler)
+add_subdirectory(admin)
+add_subdirectory(server)
+kerncache_folder(
+  SOURCES daemon.c detach.c
+  USES daemon/server)
 
 add_executable(kerncached main.c)
 target_link_libraries(kerncached PRIVATE daemon)
 install(TARGETS kerncached DESTINATION bin)
 
-# Each of these adds its own sources, libraries and files.
-kerncache_add_parts(*)
+# These folders still call upwards.
+target_link_libraries(daemon-core PUBLIC daemon)
+set_target_properties(daemon-core PROPERTIES LINK_INTERFACE_MULTIPLICITY 5)

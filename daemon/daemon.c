@@ -1,19 +1,19 @@
 #include "daemon/daemon.h"
 
-#include "daemon/config/settings.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "daemon/access/access.h"
+#include "daemon/core/counters.h"
+#include "daemon/core/log.h"
+#include "daemon/core/service.h"
+#include "daemon/core/settings.h"
 #include "daemon/detach.h"
-#include "daemon/log.h"
-#include "daemon/pool/jobs.h"
 #include "daemon/remote/remote.h"
-#include "daemon/server/access.h"
-#include "daemon/server/counters.h"
+#include "daemon/scheduler/jobs.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/session.h"
-#include "daemon/service/service.h"
-#include "daemon/store/home.h"
+#include "daemon/store/cache_dir.h"
 #include "daemon/store/store.h"
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -23,7 +23,7 @@ enum {
     TICK_MS = 500
 };
 
-static const struct launch *launched;
+static const struct daemon_options *launched;
 static const int handled[] = {SIGTERM, SIGINT, SIGHUP};
 static uv_signal_t signals[COUNT(handled)];
 static uv_timer_t ticker;
@@ -123,14 +123,15 @@ static void start_handles(uv_loop_t *loop)
     uv_timer_start(&ticker, on_tick, TICK_MS, TICK_MS);
 }
 
-bool daemon_run(const struct launch *launch, struct error *error)
+bool daemon_run(const struct daemon_options *launch, struct error *error)
 {
     launched = launch;
     prepare_process();
     uv_loop_t *loop = uv_default_loop();
     if (!loop)
         return fail_errno(error, "start the event loop");
-    if (!service_open(error) || !load_settings(error) || !home_open(settings->cache_dir, error))
+    if (!service_open(error) || !load_settings(error) ||
+        !cache_dir_open(settings->cache_dir, error))
         return false;
     start_handles(loop);
     if (!store_open(error))
@@ -140,7 +141,8 @@ bool daemon_run(const struct launch *launch, struct error *error)
     if (ok) {
         if (launch->on_demand)
             detach_ready(launch->ready);
-        log_info("release %s serves %s on %s", KERNCACHE_VERSION, home_folder(), listener_path());
+        log_info("release %s serves %s on %s", KERNCACHE_VERSION, cache_dir_root(),
+                 listener_path());
         service_tell(SERVICE_READY);
     } else {
         daemon_stop("it cannot start");

@@ -1,15 +1,13 @@
-/* What the whole daemon shares: its loop, and the way to stop it. Loop thread. */
+/* Starts, reloads and stops the daemon's parts. Loop thread. */
 #ifndef DAEMON_DAEMON_H
 #define DAEMON_DAEMON_H
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 #include <uv.h>
 
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-
 /* How this daemon was started. */
-struct launch {
+struct daemon_options {
     const char *config;     /* the file, or NULL */
     bool config_optional;   /* it need not exist */
     char *const *overrides; /* settings from flags: name, value, name, value, ... */
@@ -19,7 +17,7 @@ struct launch {
 };
 
 /* Serves until it is stopped. False if it could not start. */
-bool daemon_run(const struct launch *launch, struct error *error);
+bool daemon_run(const struct daemon_options *launch, struct error *error);
 
 /* Stops accepting, ends the builds and the connections, and closes the index. */
 void daemon_stop(const char *why);

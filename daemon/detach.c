@@ -1,7 +1,7 @@
 #include "daemon/detach.h"
 
-#include "daemon/store/home.h"
-#include "proto/base/files.h"
+#include "base/files.h"
+#include "daemon/store/cache_dir.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -72,7 +72,7 @@ int detach(void)
 void detach_ready(int ready)
 {
     char path[PATH_MAX], old[PATH_MAX];
-    path_format(path, "%s/private/log", home_folder());
+    path_format(path, "%s/private/log", cache_dir_root());
     path_format(old, "%s.old", path);
     rename(path, old);
     int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);

@@ -1,9 +1,9 @@
 /* kerncached: the command line. */
-#include "daemon/config/settings.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "daemon/core/settings.h"
 #include "daemon/daemon.h"
 #include "daemon/detach.h"
-#include "proto/base/text.h"
-#include "proto/layout.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -44,7 +44,7 @@ static int usage(const char *problem, const char *argument)
 }
 
 /* Returns the exit status if there is nothing more to do, else -1. */
-static int parse(int argc, char **argv, struct arena *arena, struct launch *launch)
+static int parse(int argc, char **argv, struct arena *arena, struct daemon_options *launch)
 {
     struct option options[SETTING_COUNT + 6] = {
         {"config", required_argument, NULL, OPTION_CONFIG},
@@ -93,7 +93,7 @@ static int parse(int argc, char **argv, struct arena *arena, struct launch *laun
 int main(int argc, char **argv)
 {
     static struct arena arena;
-    static struct launch launch;
+    static struct daemon_options launch;
     int status = parse(argc, argv, &arena, &launch);
     if (status >= 0)
         return status;

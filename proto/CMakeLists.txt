@@ -1,21 +1,20 @@
-kerncache_require(libprotobuf-c libsodium)
+kerncache_require(libprotobuf-c)
 find_program(PROTOC_C protoc-c REQUIRED)
-
-kerncache_sources(sources base)
-add_library(base STATIC ${sources})
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
-file(GLOB schemas CONFIGURE_DEPENDS *.proto)
-kerncache_sources(sources .)
-foreach(schema ${schemas})
-  get_filename_component(name ${schema} NAME_WE)
+set(generated_sources)
+foreach(name admin bundle wire)
   add_custom_command(OUTPUT ${generated}/${name}.pb-c.c ${generated}/${name}.pb-c.h
-                     COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR} ${schema}
-                     DEPENDS ${schemas} VERBATIM)
-  list(APPEND sources ${generated}/${name}.pb-c.c)
+                     COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR}
+                             ${CMAKE_CURRENT_SOURCE_DIR}/${name}.proto
+                     DEPENDS ${name}.proto VERBATIM)
+  list(APPEND generated_sources ${generated}/${name}.pb-c.c)
 endforeach()
-add_library(proto STATIC ${sources})
+
+kerncache_folder(
+  SOURCES bundle_stream.c channel.c disk.c frame.c manifest.c reason.c request.c signature.c slots.c
+          template_text.c ${generated_sources}
+  USES base
+  LIBRARIES PkgConfig::libprotobuf-c)
 target_include_directories(proto SYSTEM PUBLIC ${generated})
-target_link_libraries(proto PUBLIC base PkgConfig::libprotobuf-c PkgConfig::libsodium
-                                   Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,7 +1,7 @@
 #include "proto/channel.h"
 
-#include "proto/base/clock.h"
-#include "proto/base/files.h"
+#include "base/clock.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -137,24 +137,24 @@ bool channel_take_descriptors(struct channel *channel, size_t count, struct desc
     return true;
 }
 
-bool patience_wait(struct patience patience, int fd, short events, struct error *error)
+bool deadline_wait(struct deadline deadline, int fd, short events, struct error *error)
 {
     for (;;) {
-        struct pollfd fds[] = {{fd, events}, {patience.cancel, POLLIN}};
-        int ready = poll(fds, 2, ms_until(patience.deadline));
+        struct pollfd fds[] = {{fd, events}, {deadline.cancel, POLLIN}};
+        int ready = poll(fds, 2, ms_until(deadline.at));
         if (ready < 0 && errno != EINTR)
             return fail_errno(error, "poll");
         if (fds[1].revents)
             return fail(error, ERR_CANCELLED, "cancelled");
         if (ready > 0)
             return true;
-        if (now_ms() >= patience.deadline)
+        if (now_ms() >= deadline.at)
             return fail(error, ERR_TIMEOUT, "timed out");
     }
 }
 
 bool channel_send(struct channel *channel, const ProtobufCMessage *body,
-                  const struct descriptors *descriptors, struct patience patience,
+                  const struct descriptors *descriptors, struct deadline deadline,
                   struct error *error)
 {
     if (!channel_queue(channel, body, descriptors, error))
@@ -162,18 +162,18 @@ bool channel_send(struct channel *channel, const ProtobufCMessage *body,
     while (channel_flush(channel, error)) {
         if (!channel->out.size)
             return true;
-        if (!patience_wait(patience, channel->fd, POLLOUT, error))
+        if (!deadline_wait(deadline, channel->fd, POLLOUT, error))
             break;
     }
     return false;
 }
 
-Wire__Frame *channel_receive(struct channel *channel, struct arena *arena, struct patience patience,
+Wire__Frame *channel_receive(struct channel *channel, struct arena *arena, struct deadline deadline,
                              struct error *error)
 {
     Wire__Frame *frame;
     while (frame_take(&channel->in, arena, &frame, error) && !frame)
-        if (!patience_wait(patience, channel->fd, POLLIN, error) || !channel_fill(channel, error))
+        if (!deadline_wait(deadline, channel->fd, POLLIN, error) || !channel_fill(channel, error))
             break;
     return frame;
 }

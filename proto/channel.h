@@ -32,18 +32,18 @@ bool channel_take_descriptors(struct channel *channel, size_t count, struct desc
                               struct error *error);
 
 /* When a blocking call gives up: at a time of now_ms(), or once `cancel` (or -1) is readable. */
-struct patience {
-    int64_t deadline;
+struct deadline {
+    int64_t at;
     int cancel;
 };
 
 bool channel_send(struct channel *channel, const ProtobufCMessage *body,
-                  const struct descriptors *descriptors, struct patience patience,
+                  const struct descriptors *descriptors, struct deadline deadline,
                   struct error *error);
-Wire__Frame *channel_receive(struct channel *channel, struct arena *arena, struct patience patience,
+Wire__Frame *channel_receive(struct channel *channel, struct arena *arena, struct deadline deadline,
                              struct error *error);
 
 /* Waits for `events` on `fd`. */
-bool patience_wait(struct patience patience, int fd, short events, struct error *error);
+bool deadline_wait(struct deadline deadline, int fd, short events, struct error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "proto/disk.h"
 
-#include "proto/host.h"
+#include "base/host.h"
 
 #include <errno.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define PROTO_DISK_H
 
 #include "admin.pb-c.h"
-#include "proto/base/arena.h"
+#include "base/arena.h"
 
 Admin__Disk disk_inspect(struct arena *arena, const char *folder);
 

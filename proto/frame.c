@@ -96,11 +96,6 @@ static const ProtobufCFieldDescriptor *body_field(const Wire__Frame *frame)
     return protobuf_c_message_descriptor_get_field(&wire__frame__descriptor, frame->body_case);
 }
 
-ProtobufCMessage *frame_body(const Wire__Frame *frame)
-{
-    return body_field(frame) ? &frame->hello->base : NULL; /* the bodies share a union */
-}
-
 const char *frame_name(const Wire__Frame *frame)
 {
     const ProtobufCFieldDescriptor *field = body_field(frame);

@@ -2,9 +2,9 @@
 #ifndef PROTO_FRAME_H
 #define PROTO_FRAME_H
 
-#include "proto/base/arena.h"
-#include "proto/base/buf.h"
-#include "proto/caps.h"
+#include "base/arena.h"
+#include "base/buf.h"
+#include "proto/limits.h"
 #include "wire.pb-c.h"
 
 typedef ProtobufCBinaryData bytes_t;
@@ -30,8 +30,7 @@ bool frame_pack(struct buf *out, const ProtobufCMessage *body, struct error *err
 /* Moves the first frame of `in` to the arena. `*frame` stays NULL while more bytes are needed. */
 bool frame_take(struct buf *in, struct arena *arena, Wire__Frame **frame, struct error *error);
 
-/* The message in a frame, and its name. A kind from a later release gives NULL and "unknown". */
-ProtobufCMessage *frame_body(const Wire__Frame *frame);
+/* The name of the message in a frame. A kind from a later release gives "unknown". */
 const char *frame_name(const Wire__Frame *frame);
 
 /* Fills `error` from an Error message, and returns false. */

@@ -12,7 +12,7 @@
 #ifndef PROTO_MANIFEST_H
 #define PROTO_MANIFEST_H
 
-#include "proto/digest.h"
+#include "base/digest.h"
 #include "proto/frame.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "proto/request.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 #include "proto/manifest.h"
 #include "proto/slots.h"
 

@@ -2,7 +2,7 @@
 #ifndef PROTO_REQUEST_H
 #define PROTO_REQUEST_H
 
-#include "proto/digest.h"
+#include "base/digest.h"
 #include "proto/facts.h"
 #include "proto/frame.h"
 

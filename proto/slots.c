@@ -1,6 +1,6 @@
 #include "proto/slots.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 #include <limits.h>
 #include <stdlib.h>

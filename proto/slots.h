@@ -3,8 +3,8 @@
 #ifndef PROTO_SLOTS_H
 #define PROTO_SLOTS_H
 
-#include "proto/base/arena.h"
-#include "proto/base/buf.h"
+#include "base/arena.h"
+#include "base/buf.h"
 
 enum {
     SLOT_NONE, /* an absolute path */

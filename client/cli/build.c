@@ -1,12 +1,12 @@
 /* kerncache build */
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "client/cli/cli.h"
 #include "client/cli/json.h"
 #include "client/cli/waiting.h"
-#include "client/kernel/request/profile.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
-#include "proto/base/units.h"
-#include "proto/caps.h"
+#include "kernel-tools/request/profile.h"
+#include "proto/limits.h"
 
 #include <getopt.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "client/cli/cli.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -57,7 +57,7 @@ int cli_fail(const struct error *error)
 {
     struct buf text = {0};
     text_escape(&text, error->message);
-    fprintf(stderr, "kerncache: %s\n", text.failed ? "out of memory" : buf_text(&text));
+    fprintf(stderr, "kerncache: %s\n", text.failed ? out_of_memory.message : buf_text(&text));
     buf_free(&text);
     return EXIT_FAILED;
 }

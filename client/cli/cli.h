@@ -6,7 +6,7 @@
 #ifndef CLIENT_CLI_CLI_H
 #define CLIENT_CLI_CLI_H
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 enum {
     EXIT_OK = 0,

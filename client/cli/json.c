@@ -1,7 +1,7 @@
 #include "client/cli/json.h"
 
+#include "base/buf.h"
 #include "client/cli/cli.h"
-#include "proto/base/buf.h"
 
 #include <locale.h>
 #include <string.h>
@@ -34,7 +34,7 @@ json_t *json_lossy(const char *text)
 static int print_value(json_t *value, const char *after)
 {
     if (!value)
-        return cli_fail(&(struct error){ERR_MEMORY, .message = "out of memory"});
+        return cli_fail(&out_of_memory);
     int failed =
         json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
     json_decref(value);

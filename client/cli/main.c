@@ -1,9 +1,9 @@
 /* kerncache: the front, which has the commands that a hit waits for and executes the rest. */
+#include "base/paths.h"
+#include "base/text.h"
 #include "client/cli/cli.h"
-#include "client/cli/launcher/launcher.h"
-#include "client/cli/launcher/links.h"
-#include "proto/base/text.h"
-#include "proto/layout.h"
+#include "client/launcher/launcher.h"
+#include "client/launcher/links.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -44,7 +44,7 @@ static int run_in_tools(char **argv)
 {
     char path[PATH_MAX];
     struct error error;
-    if (layout_path(path, LAYOUT_TOOLS, &error)) {
+    if (installed_path(path, INSTALLED_TOOLS, &error)) {
         execv(path, argv);
         error_set_errno(&error, "run %s", path);
     }

@@ -1,10 +1,10 @@
 #include "client/cli/run.h"
 
+#include "base/paths.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "client/cli/cli.h"
-#include "client/cli/launcher/environment.h"
-#include "proto/base/text.h"
-#include "proto/base/units.h"
-#include "proto/layout.h"
+#include "client/launcher/environment.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -26,7 +26,7 @@ static bool python_environment(struct arena *arena, struct strings *assignments,
 {
     char package[PATH_MAX];
     strings_add(arena, assignments, "KERNCACHE_PYTHON=1");
-    if (!layout_path(package, KERNCACHE_PYTHON_PACKAGE, error))
+    if (!installed_path(package, KERNCACHE_PYTHON_PACKAGE, error))
         return false;
     if (ends_with(package, WHEEL_PREFIX "/.."))
         package[strlen(package) - strlen(WHEEL_PREFIX "/..")] = '\0';

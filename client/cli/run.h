@@ -2,7 +2,7 @@
 #ifndef CLIENT_CLI_RUN_H
 #define CLIENT_CLI_RUN_H
 
-#include "proto/base/arena.h"
+#include "base/arena.h"
 
 /* Adds NAME=VALUE for each variable to set. Applying them a second time changes nothing. A part
  * that cannot be set up is a warning, unless $KERNCACHE_STRICT is on. */

@@ -1,8 +1,8 @@
 /* `kerncache env`: what `run` would set, for a shell, a Dockerfile or a program. */
+#include "base/text.h"
 #include "client/cli/cli.h"
 #include "client/cli/json.h"
 #include "client/cli/run.h"
-#include "proto/base/text.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "client/cli/waiting.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,7 @@
 # The Python package, which `kerncache run` lends to Pythons that lack it.
+kerncache_folder(USES base)
 add_executable(kerncache-trampoline trampoline.c)
-target_link_libraries(kerncache-trampoline PRIVATE base)
+target_link_libraries(kerncache-trampoline PRIVATE client-python)
 set_target_properties(kerncache-trampoline PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -16,5 +17,4 @@ else()
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kerncache ${PROJECT_BINARY_DIR}/${package} SYMBOLIC)
   install(DIRECTORY kerncache/ DESTINATION ${package} PATTERN __pycache__ EXCLUDE)
 endif()
-set_property(SOURCE ../cli/run.c DIRECTORY .. APPEND PROPERTY
-             COMPILE_DEFINITIONS KERNCACHE_PYTHON_PACKAGE="${package}")
+set(KERNCACHE_PYTHON_PACKAGE ${package} PARENT_SCOPE)

@@ -3,8 +3,8 @@
  * A console script would start Python first, which takes ten times as long as a hit. The real
  * program cannot lie here itself, as a wheel does not know the way from its scripts to its
  * libraries. This one needs only libc. */
-#include "proto/base/files.h"
-#include "proto/base/text.h"
+#include "base/files.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <glob.h>

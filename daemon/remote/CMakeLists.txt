@@ -1,12 +1,15 @@
 pkg_check_modules(remote_libraries IMPORTED_TARGET GLOBAL libcurl>=7.75 hiredis)
 option(KERNCACHE_REMOTE "Remote stores, which need libcurl and hiredis" ${remote_libraries_FOUND})
 if(NOT KERNCACHE_REMOTE)
-  target_sources(daemon PRIVATE off.c)
-elseif(remote_libraries_FOUND)
-  kerncache_sources(sources .)
-  list(FILTER sources EXCLUDE REGEX "/off\\.c$")
-  target_sources(daemon PRIVATE ${sources})
-  target_link_libraries(daemon PUBLIC PkgConfig::remote_libraries)
-else()
+  kerncache_folder(SOURCES off.c USES daemon/store)
+  return()
+endif()
+if(NOT remote_libraries_FOUND)
   message(FATAL_ERROR "KERNCACHE_REMOTE needs libcurl 7.75 or later, and hiredis")
 endif()
+
+kerncache_folder(
+  SOURCES cluster.c cluster_lease.c credentials.c fetch.c http.c lookup.c redis.c remote_index.c
+          remote_store.c remote_url.c resp.c upload.c watch.c
+  USES daemon/store
+  LIBRARIES PkgConfig::remote_libraries)

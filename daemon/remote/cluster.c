@@ -1,12 +1,12 @@
 #include "daemon/remote/cluster.h"
 
-#include "daemon/bundle/transfer.h"
-#include "daemon/bundle/trust.h"
-#include "daemon/config/settings.h"
-#include "daemon/log.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "daemon/admin/transfer.h"
+#include "daemon/core/log.h"
+#include "daemon/core/settings.h"
 #include "daemon/remote/remote.h"
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
+#include "daemon/store/trust.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #ifndef DAEMON_REMOTE_CLUSTER_H
 #define DAEMON_REMOTE_CLUSTER_H
 
-#include "daemon/remote/depot.h"
-#include "proto/keys.h"
+#include "base/signing.h"
+#include "daemon/remote/remote_store.h"
 
 /* A scope on this node, and the name under which the cluster knows it. */
 struct share {

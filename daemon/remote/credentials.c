@@ -1,7 +1,7 @@
 #include "daemon/remote/credentials.h"
 
-#include "proto/base/files.h"
-#include "proto/base/text.h"
+#include "base/files.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <ini.h>

@@ -2,7 +2,7 @@
 #ifndef DAEMON_REMOTE_CREDENTIALS_H
 #define DAEMON_REMOTE_CREDENTIALS_H
 
-#include "proto/base/arena.h"
+#include "base/arena.h"
 
 #define CREDENTIALS(X)          \
     X(AWS_ACCESS_KEY_ID)        \

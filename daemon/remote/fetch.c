@@ -1,10 +1,10 @@
 #include "daemon/remote/traffic.h"
 
-#include "daemon/bundle/errand.h"
-#include "daemon/bundle/intake.h"
-#include "daemon/log.h"
+#include "base/clock.h"
+#include "daemon/core/log.h"
+#include "daemon/core/thread_job.h"
 #include "daemon/store/folders.h"
-#include "proto/base/clock.h"
+#include "daemon/store/import.h"
 
 struct download {
     struct depot *depot;
@@ -52,7 +52,7 @@ static bool read_pieces(void *data, void *bytes, size_t size, struct error *erro
 static void look_for_it(void *data, struct db *db)
 {
     struct download *download = data;
-    download->known = intake_is_known(db, download->entry);
+    download->known = store_import_is_known(db, download->entry);
 }
 
 static void commit(void *data, struct db *db)
@@ -60,24 +60,24 @@ static void commit(void *data, struct db *db)
     struct download *download = data;
     look_for_it(data, db); /* another fetch may have been faster */
     if (!download->known)
-        intake_commit(db, download->entry);
+        store_import_commit(db, download->entry);
 }
 
 static bool take(struct download *download, uint64_t max_size, struct error *error)
 {
     const struct entry *entry = download->entry;
     const Wire__Product *product = entry->wire->product;
-    if (!errand_on_index(look_for_it, download, error))
+    if (!index_call(look_for_it, download, error))
         return false;
     if (download->known)
         return fail(error, ERR_MISS, "it is here already");
     if (entry_output_bytes(entry) > max_size)
         return fail(error, ERR_LIMIT, "it is over remote-max-size");
     download->deadline = now_ms() + download->depot->timeout + (uint32_t)product->cost_ms;
-    bool ok = intake_begin(entry, error);
+    bool ok = store_import_begin(entry, error);
     for (size_t i = 0; ok && i < product->n_outputs; i++)
-        ok = intake_output(entry, product->outputs[i], read_pieces, download, error);
-    ok = ok && errand_on_index(commit, download, error);
+        ok = store_import_output(entry, product->outputs[i], read_pieces, download, error);
+    ok = ok && index_call(commit, download, error);
     if (!ok || download->known)
         folder_discard(entry);
     return ok;

@@ -1,8 +1,8 @@
 /* GET and PUT on a plain HTTP server, or with SigV4 on S3. Redirects are not followed. */
-#include "daemon/remote/depot.h"
+#include "daemon/remote/remote_store.h"
 
-#include "proto/base/text.h"
-#include "proto/digest.h"
+#include "base/digest.h"
+#include "base/text.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 /* For a daemon that is built without remote stores. It still takes bundles. */
-#include "daemon/bundle/transfer.h"
-#include "daemon/bundle/trust.h"
-#include "daemon/config/settings.h"
+#include "daemon/admin/transfer.h"
+#include "daemon/core/settings.h"
 #include "daemon/remote/remote.h"
+#include "daemon/store/trust.h"
 
 bool remote_configure(struct error *error)
 {
@@ -17,13 +17,13 @@ void remote_stop(void)
     transfers_stop();
 }
 
-struct remote_claim *remote_begin(const struct remote_query *query)
+struct remote_lookup *remote_begin(const struct remote_query *query)
 {
     (void)query;
     return NULL;
 }
 
-void remote_end(struct remote_claim *claim, struct entry *built)
+void remote_end(struct remote_lookup *claim, struct entry *built)
 {
     (void)claim, (void)built;
 }

@@ -1,8 +1,8 @@
 /* Objects and leases on Redis. A lease is a key with its holder's token and an expiry. */
 #include "daemon/remote/resp.h"
 
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
+#include "base/clock.h"
+#include "base/text.h"
 
 /* Each may be sent twice, and none touches a lease that has passed to another. */
 #define TAKE                                             \
@@ -17,21 +17,21 @@
 static redisReply *send_request(const struct depot *depot, struct line *line,
                                 const struct request *request, struct error *error)
 {
-    struct patience patience = {request->deadline, -1};
+    struct deadline deadline = {request->deadline, -1};
     const char *prefix = depot->place.prefix, *name = request->name.text;
     bytes_t body = request->body;
-    if (!resp_connect(line, depot, patience, error))
+    if (!resp_connect(line, depot, deadline, error))
         return NULL;
     if (request->kind == REQUEST_GET)
-        return resp_command(line, patience, error, "GET %s%s", prefix, name);
+        return resp_command(line, deadline, error, "GET %s%s", prefix, name);
     if (request->kind == REQUEST_PUT)
-        return resp_command(line, patience, error,
+        return resp_command(line, deadline, error,
                             depot->expiry ? "SET %s%s %b PX %lld" : "SET %s%s %b", prefix, name,
                             body.data, body.len, (long long)depot->expiry);
     if (request->kind == REQUEST_RELEASE)
-        return resp_command(line, patience, error, "EVAL %s 1 %s%s %b %sreleased %s", RELEASE,
+        return resp_command(line, deadline, error, "EVAL %s 1 %s%s %b %sreleased %s", RELEASE,
                             prefix, name, body.data, body.len, prefix, name);
-    return resp_command(line, patience, error, "EVAL %s 1 %s%s %b %lld",
+    return resp_command(line, deadline, error, "EVAL %s 1 %s%s %b %lld",
                         request->kind == REQUEST_LEASE ? TAKE : RENEW, prefix, name, body.data,
                         body.len, (long long)request->lifetime);
 }
@@ -64,14 +64,14 @@ bool redis_ask(const struct depot *depot, struct line *line, struct request *req
 void redis_listen(const struct depot *depot, int stop, void (*heard)(const char *name))
 {
     struct error ignored; /* waiters also look again by the clock */
-    struct patience patience = {now_ms() + depot->timeout, stop};
+    struct deadline deadline = {now_ms() + depot->timeout, stop};
     struct line *line = line_new();
     redisReply *reply =
-        line && resp_connect(line, depot, patience, &ignored)
-            ? resp_command(line, patience, &ignored, "SUBSCRIBE %sreleased", depot->place.prefix)
+        line && resp_connect(line, depot, deadline, &ignored)
+            ? resp_command(line, deadline, &ignored, "SUBSCRIBE %sreleased", depot->place.prefix)
             : NULL;
-    patience.deadline = INT64_MAX;
-    for (; reply; reply = resp_receive(line, patience, &ignored)) {
+    deadline.at = INT64_MAX;
+    for (; reply; reply = resp_receive(line, deadline, &ignored)) {
         if (reply->type == REDIS_REPLY_ARRAY && reply->elements == 3)
             heard(reply->element[2]->type == REDIS_REPLY_STRING ? reply->element[2]->str : NULL);
         freeReplyObject(reply);

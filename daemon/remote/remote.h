@@ -2,7 +2,7 @@
 #ifndef DAEMON_REMOTE_REMOTE_H
 #define DAEMON_REMOTE_REMOTE_H
 
-#include "daemon/server/access.h"
+#include "daemon/access/access.h"
 #include "daemon/store/entry.h"
 
 /* Follows `settings`, at the start and after each reload. */
@@ -10,7 +10,7 @@ bool remote_configure(struct error *error);
 void remote_stop(void);
 
 /* One build's dealings with the remote stores. */
-struct remote_claim;
+struct remote_lookup;
 
 /* All of it lasts until remote_end(). */
 struct remote_query {
@@ -29,9 +29,9 @@ struct remote_query {
 };
 
 /* NULL if no remote store is concerned, and the build goes ahead at once. */
-struct remote_claim *remote_begin(const struct remote_query *query);
+struct remote_lookup *remote_begin(const struct remote_query *query);
 
 /* Takes NULL. `built` is the entry that was stored, or NULL; it is held during the call. */
-void remote_end(struct remote_claim *claim, struct entry *built);
+void remote_end(struct remote_lookup *claim, struct entry *built);
 
 #endif

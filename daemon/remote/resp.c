@@ -1,19 +1,19 @@
 #include "daemon/remote/resp.h"
 
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
+#include "base/clock.h"
+#include "base/text.h"
 
 #include <poll.h>
 
-static bool wait_for(struct line *line, CURLcode result, short events, struct patience patience,
+static bool wait_for(struct line *line, CURLcode result, short events, struct deadline deadline,
                      struct error *error)
 {
     if (result != CURLE_AGAIN)
         return fail(error, ERR_DAEMON, "the connection was lost");
-    return patience_wait(patience, line->socket, events, error);
+    return deadline_wait(deadline, line->socket, events, error);
 }
 
-redisReply *resp_receive(struct line *line, struct patience patience, struct error *error)
+redisReply *resp_receive(struct line *line, struct deadline deadline, struct error *error)
 {
     char block[64 * 1024];
     redisReply *reply = NULL;
@@ -28,7 +28,7 @@ redisReply *resp_receive(struct line *line, struct patience patience, struct err
             break;
         size = 0;
         CURLcode result = curl_easy_recv(line->curl, block, sizeof block, &size);
-        if (!size && !wait_for(line, result, POLLIN, patience, error))
+        if (!size && !wait_for(line, result, POLLIN, deadline, error))
             return NULL;
     }
     if (reply->type != REDIS_REPLY_ERROR)
@@ -39,7 +39,7 @@ redisReply *resp_receive(struct line *line, struct patience patience, struct err
     return NULL;
 }
 
-redisReply *resp_command(struct line *line, struct patience patience, struct error *error,
+redisReply *resp_command(struct line *line, struct deadline deadline, struct error *error,
                          const char *format, ...)
 {
     char *command = NULL;
@@ -51,10 +51,10 @@ redisReply *resp_command(struct line *line, struct patience patience, struct err
     for (size_t sent = 0, size; ok && sent < (size_t)total; sent += size) {
         size = 0;
         CURLcode result = curl_easy_send(line->curl, command + sent, total - sent, &size);
-        ok = size || wait_for(line, result, POLLOUT, patience, error);
+        ok = size || wait_for(line, result, POLLOUT, deadline, error);
     }
     redisFreeCommand(command);
-    return ok ? resp_receive(line, patience, error) : NULL;
+    return ok ? resp_receive(line, deadline, error) : NULL;
 }
 
 static bool succeeded(redisReply *reply)
@@ -64,13 +64,13 @@ static bool succeeded(redisReply *reply)
     return ok;
 }
 
-bool resp_connect(struct line *line, const struct depot *depot, struct patience patience,
+bool resp_connect(struct line *line, const struct depot *depot, struct deadline deadline,
                   struct error *error)
 {
     const struct place *place = &depot->place;
     if (line->reader)
         return true;
-    line_prepare(line, depot, place->url, patience.deadline);
+    line_prepare(line, depot, place->url, deadline.at);
     curl_easy_setopt(line->curl, CURLOPT_CONNECT_ONLY, 1L);
     curl_easy_setopt(line->curl, CURLOPT_PROXY, "");
     curl_easy_setopt(line->curl, CURLOPT_SSL_ENABLE_ALPN, 0L);
@@ -81,10 +81,10 @@ bool resp_connect(struct line *line, const struct depot *depot, struct patience 
     if (!(line->reader = redisReaderCreate()))
         return fail_memory(error);
     if (place->password &&
-        !succeeded(place->user ? resp_command(line, patience, error, "AUTH %s %s", place->user,
+        !succeeded(place->user ? resp_command(line, deadline, error, "AUTH %s %s", place->user,
                                               place->password)
-                               : resp_command(line, patience, error, "AUTH %s", place->password)))
+                               : resp_command(line, deadline, error, "AUTH %s", place->password)))
         return fail_within(error, "log in");
     return !place->database ||
-           succeeded(resp_command(line, patience, error, "SELECT %s", place->database));
+           succeeded(resp_command(line, deadline, error, "SELECT %s", place->database));
 }

@@ -4,19 +4,19 @@
 #ifndef DAEMON_REMOTE_RESP_H
 #define DAEMON_REMOTE_RESP_H
 
-#include "daemon/remote/depot.h"
+#include "daemon/remote/remote_store.h"
 #include "proto/channel.h"
 
 #include <hiredis/hiredis.h>
 
 /* Connects and logs in, unless that was done. */
-bool resp_connect(struct line *line, const struct depot *depot, struct patience patience,
+bool resp_connect(struct line *line, const struct depot *depot, struct deadline deadline,
                   struct error *error);
 
 /* These give a reply for freeReplyObject(), or NULL. An error reply is ERR_DENIED, and a lost
  * connection ERR_DAEMON. The format is that of redisCommand(). */
-redisReply *resp_command(struct line *line, struct patience patience, struct error *error,
+redisReply *resp_command(struct line *line, struct deadline deadline, struct error *error,
                          const char *format, ...);
-redisReply *resp_receive(struct line *line, struct patience patience, struct error *error);
+redisReply *resp_receive(struct line *line, struct deadline deadline, struct error *error);
 
 #endif

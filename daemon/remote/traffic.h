@@ -2,7 +2,7 @@
 #ifndef DAEMON_REMOTE_TRAFFIC_H
 #define DAEMON_REMOTE_TRAFFIC_H
 
-#include "daemon/remote/shelf.h"
+#include "daemon/remote/remote_index.h"
 
 /* True if the local store has gained an entry: the newest with this key that it lacked. */
 bool traffic_fetch(const struct cluster *cluster, struct depot *depot, const struct share *share,

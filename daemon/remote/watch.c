@@ -1,20 +1,20 @@
 #include "daemon/remote/watch.h"
 
-#include "daemon/bundle/errand.h"
-#include "daemon/daemon.h"
-#include "proto/base/files.h"
+#include "base/container_of.h"
+#include "base/files.h"
+#include "daemon/core/thread_job.h"
 
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <utlist.h>
 
 struct subscription {
-    struct errand errand;
+    struct thread_job errand;
     struct cluster *cluster;
     int stop;
 };
 
-static struct crew crew = {4}; /* one, and those that are ending */
+static struct thread_group crew = {4}; /* one, and those that are ending */
 static struct subscription *current;
 static struct watch *watches;
 
@@ -27,16 +27,16 @@ static void wake_watches(void *name)
 
 static void heard(const char *name)
 {
-    errand_on_loop(wake_watches, (void *)name);
+    thread_job_call_loop(wake_watches, (void *)name);
 }
 
-static void run(struct errand *errand)
+static void run(struct thread_job *errand)
 {
     struct subscription *subscription = container_of(errand, struct subscription, errand);
     redis_listen(subscription->cluster->arbiter, subscription->stop, heard);
 }
 
-static void done(struct errand *errand)
+static void done(struct thread_job *errand)
 {
     struct subscription *subscription = container_of(errand, struct subscription, errand);
     if (current == subscription)
@@ -56,7 +56,7 @@ void watch_start(struct watch *watch, struct cluster *cluster)
     if (current->stop < 0)
         done(&current->errand);
     else
-        errand_start(&crew, &current->errand);
+        thread_job_start(&crew, &current->errand);
 }
 
 void watch_end(struct watch *watch)

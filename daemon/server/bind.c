@@ -1,8 +1,8 @@
 #include "daemon/server/bind.h"
 
-#include "proto/base/files.h"
-#include "proto/base/text.h"
-#include "proto/layout.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <sys/socket.h>

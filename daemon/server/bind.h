@@ -2,7 +2,7 @@
 #ifndef DAEMON_SERVER_BIND_H
 #define DAEMON_SERVER_BIND_H
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 #include <sys/types.h>
 

@@ -1,17 +1,16 @@
 #include "daemon/server/listener.h"
 
-#include "daemon/config/settings.h"
-#include "daemon/daemon.h"
-#include "daemon/log.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "daemon/access/policy.h"
+#include "daemon/core/log.h"
+#include "daemon/core/service.h"
+#include "daemon/core/settings.h"
 #include "daemon/server/bind.h"
-#include "daemon/server/policy.h"
 #include "daemon/server/session.h"
 #include "daemon/server/tenants.h"
-#include "daemon/service/service.h"
-#include "daemon/store/home.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
-#include "proto/layout.h"
+#include "daemon/store/cache_dir.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -20,6 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utlist.h>
+#include <uv.h>
 
 enum {
     ACCEPTS_AT_ONCE = 16
@@ -120,9 +120,9 @@ bool listener_open_all(struct error *error)
             return false;
     return (listeners ||
             (bind_check_length(settings->socket, error) &&
-             add_listener("",
-                          *settings->socket ? settings->socket : home_path("private/socket").text,
-                          -1, error))) &&
+             add_listener(
+                 "", *settings->socket ? settings->socket : cache_dir_path("private/socket").text,
+                 -1, error))) &&
            listener_configure(error);
 }
 
@@ -199,8 +199,8 @@ static void on_checked(uv_fs_t *check)
         free(listener);
     } else if (gone && !uv_is_closing((uv_handle_t *)&listener->poll) &&
                /* The store makes its own folders again, with the right modes. */
-               (!path_below(listener->path, home_folder()) ||
-                !access(home_path("private").text, F_OK)) &&
+               (!path_below(listener->path, cache_dir_root()) ||
+                !access(cache_dir_path("private").text, F_OK)) &&
                add_listener(listener->tenant, listener->path, -1, &error)) {
         log_warning("%s was removed; listening there again", listener->path);
         close_listener(listener);

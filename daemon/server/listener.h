@@ -2,7 +2,7 @@
 #ifndef DAEMON_SERVER_LISTENER_H
 #define DAEMON_SERVER_LISTENER_H
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 /* Activated sockets take the place of the setting `socket`. */
 bool listener_open_all(struct error *error);

@@ -1,11 +1,11 @@
 #include "daemon/server/session.h"
 
-#include "daemon/calls/call.h"
-#include "daemon/config/settings.h"
-#include "daemon/log.h"
-#include "daemon/machine.h"
-#include "daemon/pool/ticket.h"
-#include "daemon/server/counters.h"
+#include "daemon/admin/call.h"
+#include "daemon/core/counters.h"
+#include "daemon/core/log.h"
+#include "daemon/core/settings.h"
+#include "daemon/core/state_machine.h"
+#include "daemon/scheduler/request.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
 
@@ -39,7 +39,7 @@ static const struct state states[] = {
 struct session {
     uint64_t id;
     enum session_state state;
-    struct conn *conn;
+    struct loop_channel *conn;
     struct peer peer;
     struct ticket *ticket; /* while REQUESTING */
     struct call *call;     /* while CALLING */
@@ -52,7 +52,7 @@ static size_t count;
 
 static void move(struct session *session, enum session_state to)
 {
-    session->state = machine_move(states, "session", session->id, session->state, to);
+    session->state = state_machine_move(states, "session", session->id, session->state, to);
 }
 
 size_t session_count(void)
@@ -65,7 +65,7 @@ const struct peer *session_peer(const struct session *session)
     return &session->peer;
 }
 
-struct conn *session_conn(const struct session *session)
+struct loop_channel *session_conn(const struct session *session)
 {
     return session->conn;
 }
@@ -114,7 +114,7 @@ static bool greet(struct session *session, const Wire__Frame *frame, struct aren
     hello.features = features.items;
     hello.n_features = features.count;
     move(session, IDLE);
-    conn_send(session->conn, &hello.base, NULL);
+    loop_channel_send(session->conn, &hello.base, NULL);
     return true;
 }
 
@@ -131,7 +131,7 @@ static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *
             why_note_uncached(&(struct miss){&session->peer, .uncached = frame->bypass->uncached});
     } else if (frame->body_case == WIRE__FRAME__BODY_STAMP_QUERY) {
         Wire__StampReply reply = memo_answer(session->peer.user, frame->stamp_query, arena);
-        conn_send(session->conn, &reply.base, NULL);
+        loop_channel_send(session->conn, &reply.base, NULL);
     } else if (session->state == REQUESTING) {
         return ticket_handle(session->ticket, frame, error);
     } else if (session->state == IDLE && frame->body_case == WIRE__FRAME__BODY_ACQUIRE) {
@@ -155,7 +155,7 @@ static void on_frame(void *data, Wire__Frame *frame, struct arena *arena)
         return;
     log_warning("dropping pid %d of %s: %s", session->peer.pid, session->peer.scope, error.message);
     counters[COUNTER_refused]++;
-    conn_refuse(session->conn, &error);
+    loop_channel_refuse(session->conn, &error);
 }
 
 static void on_closed(void *data)
@@ -211,7 +211,7 @@ static bool has_room_for(const struct peer *peer, struct error *error)
 
 void session_open(int socket, const char *tenant)
 {
-    static const struct conn_handlers handlers = {on_frame, on_closed};
+    static const struct loop_channel_handlers handlers = {on_frame, on_closed};
     struct error error;
     struct session *session = calloc(1, sizeof *session);
     if (!(session || fail_memory(&error)) ||
@@ -220,7 +220,7 @@ void session_open(int socket, const char *tenant)
         log_debug("refusing a connection: %s", error.message);
         session_turn_away(socket, &error);
         free(session);
-    } else if (!(session->conn = conn_open(socket, &handlers, session))) {
+    } else if (!(session->conn = loop_channel_open(socket, &handlers, session))) {
         free(session);
     } else {
         session->id = ++counters[COUNTER_connections];
@@ -232,16 +232,16 @@ void session_open(int socket, const char *tenant)
 void session_close_all(void)
 {
     for (struct session *session = sessions; session; session = session->next)
-        conn_close(session->conn);
+        loop_channel_close(session->conn);
 }
 
 void session_tick(void)
 {
     for (struct session *session = sessions; session; session = session->next) {
-        if (conn_stalled_for(session->conn) > (int64_t)settings->stall_timeout) {
+        if (loop_channel_stalled_for(session->conn) > (int64_t)settings->stall_timeout) {
             log_warning("dropping pid %d of %s: it stalled", session->peer.pid,
                         session->peer.scope);
-            conn_close(session->conn);
+            loop_channel_close(session->conn);
         }
     }
 }

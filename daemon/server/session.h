@@ -3,8 +3,8 @@
 #ifndef DAEMON_SERVER_SESSION_H
 #define DAEMON_SERVER_SESSION_H
 
-#include "daemon/server/access.h"
-#include "daemon/server/conn.h"
+#include "daemon/access/access.h"
+#include "daemon/core/loop_channel.h"
 
 struct session;
 
@@ -17,7 +17,7 @@ void session_tick(void); /* drops the clients that have stalled */
 size_t session_count(void);
 
 const struct peer *session_peer(const struct session *session);
-struct conn *session_conn(const struct session *session);
+struct loop_channel *session_conn(const struct session *session);
 
 /* Keeps a hold, which the caller has taken, until the client releases it or leaves. */
 void session_keep_hold(struct session *session, uint64_t id);

@@ -1,9 +1,9 @@
 #include "daemon/server/tenants.h"
 
+#include "base/files.h"
+#include "base/text.h"
+#include "daemon/access/policy.h"
 #include "daemon/server/bind.h"
-#include "daemon/server/policy.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
 
 static bool check_tenant(const char *name, struct error *error)
 {

@@ -1,9 +1,9 @@
 #include "daemon/store/catalog.h"
 
-#include "daemon/log.h"
+#include "base/clock.h"
+#include "daemon/core/log.h"
+#include "daemon/store/eviction_policy.h"
 #include "daemon/store/index.h"
-#include "daemon/store/policy.h"
-#include "proto/base/clock.h"
 
 #include <endian.h>
 #include <inttypes.h>

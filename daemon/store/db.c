@@ -22,7 +22,7 @@ static bool check(struct db *db, int result)
     if (errno && (db->failure == SQLITE_FULL || db->failure == SQLITE_IOERR))
         return fail_errno(&db->error, "index");
     return fail(&db->error, result == SQLITE_NOMEM ? ERR_MEMORY : ERR_SYSTEM, "index: %s",
-                result == SQLITE_NOMEM ? "out of memory" : sqlite3_errmsg(db->connection));
+                result == SQLITE_NOMEM ? out_of_memory.message : sqlite3_errmsg(db->connection));
 }
 
 void db_fail(struct db *db)

@@ -1,7 +1,7 @@
 #include "daemon/store/entry.h"
 
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
+#include "base/clock.h"
+#include "base/text.h"
 #include "proto/manifest.h"
 #include "proto/request.h"
 

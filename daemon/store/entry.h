@@ -3,7 +3,7 @@
 #ifndef DAEMON_STORE_ENTRY_H
 #define DAEMON_STORE_ENTRY_H
 
-#include "proto/digest.h"
+#include "base/digest.h"
 #include "proto/frame.h"
 
 enum {

@@ -1,17 +1,17 @@
 #include "daemon/store/evict.h"
 
-#include "daemon/config/settings.h"
-#include "daemon/daemon.h"
-#include "daemon/log.h"
-#include "daemon/pause.h"
-#include "daemon/server/counters.h"
-#include "daemon/store/home.h"
+#include "base/files.h"
+#include "daemon/core/counters.h"
+#include "daemon/core/log.h"
+#include "daemon/core/pause_point.h"
+#include "daemon/core/settings.h"
+#include "daemon/store/cache_dir.h"
 #include "daemon/store/store.h"
 #include "daemon/store/victims.h"
-#include "proto/base/files.h"
 
 #include <stdlib.h>
 #include <utlist.h>
+#include <uv.h>
 
 struct watcher {
     evicted_fn *done;
@@ -56,7 +56,7 @@ static void delete_folders(uv_work_t *work)
     pass.delete_failed = false;
     for (size_t i = 0; i < pass.victims.folder_count; i++) {
         const struct victim *victim = &pass.victims.folders[i];
-        if (!remove_tree(home_entry_path(victim->scope, victim->id).text, &pass.error))
+        if (!remove_tree(cache_dir_entry_path(victim->scope, victim->id).text, &pass.error))
             pass.delete_failed = true;
     }
     pause_point("after-delete");
@@ -128,7 +128,7 @@ void evict_start(evicted_fn *done, void *data)
     if (done) {
         struct watcher *watcher = malloc(sizeof *watcher);
         if (!watcher) {
-            done(data, (struct amount){0}, &(struct error){ERR_MEMORY, .message = "out of memory"});
+            done(data, (struct amount){0}, &out_of_memory);
             return;
         }
         *watcher = (struct watcher){done, data};

@@ -2,8 +2,8 @@
 #ifndef DAEMON_STORE_EVICT_H
 #define DAEMON_STORE_EVICT_H
 
-#include "daemon/store/policy.h"
-#include "proto/base/error.h"
+#include "base/error.h"
+#include "daemon/store/eviction_policy.h"
 
 /* `freed` counts the entries removed, and the bytes of the folders deleted. */
 typedef void evicted_fn(void *data, struct amount freed, const struct error *error);

@@ -1,8 +1,8 @@
 #include "daemon/store/folders.h"
 
+#include "base/file_info.h"
+#include "base/files.h"
 #include "daemon/store/scopes.h"
-#include "proto/base/files.h"
-#include "proto/look.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 
 struct path folder_staging_path(const struct entry *entry)
 {
-    return home_path("tmp/entry-%016" PRIx64, entry->id);
+    return cache_dir_path("tmp/entry-%016" PRIx64, entry->id);
 }
 
 static bool stage_output(struct entry *entry, Wire__Output *output, int from, uint64_t limit,
@@ -21,7 +21,7 @@ static bool stage_output(struct entry *entry, Wire__Output *output, int from, ui
     struct digest *digest = arena_alloc(&entry->arena, sizeof *digest);
     if (!digest)
         return fail_memory(error);
-    if (look_at(from, "", AT_EMPTY_PATH).type != LOOK_FILE)
+    if (file_stat(from, "", AT_EMPTY_PATH).type != FILE_TYPE_REGULAR)
         return fail(error, ERR_INVALID, "%s is not a regular file", output->name);
     output->mode &= 0777;
     output->digest = bytes_of(digest, sizeof *digest);
@@ -39,7 +39,7 @@ static bool stage_output(struct entry *entry, Wire__Output *output, int from, ui
 bool folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,
                   struct error *error)
 {
-    if (!make_folders(home_path("tmp").text, 0700, error) ||
+    if (!make_folders(cache_dir_path("tmp").text, 0700, error) ||
         !make_folders(folder_staging_path(entry).text, 0755, error))
         return false;
     for (size_t i = 0; i < outputs->count; i++) {
@@ -53,7 +53,7 @@ bool folder_stage(struct entry *entry, const struct descriptors *outputs, uint64
 
 bool folder_commit(const struct entry *entry, struct error *error)
 {
-    struct path path = home_entry_path(entry->scope, entry->id);
+    struct path path = cache_dir_entry_path(entry->scope, entry->id);
     return scope_prepare(entry->scope, error) &&
            (rename(folder_staging_path(entry).text, path.text) == 0 ||
             fail_errno(error, "move to %s", path.text));
@@ -63,7 +63,7 @@ void folder_discard(const struct entry *entry)
 {
     struct error ignored; /* the sweep at the next start gets what is left */
     remove_tree(folder_staging_path(entry).text, &ignored);
-    remove_tree(home_entry_path(entry->scope, entry->id).text, &ignored);
+    remove_tree(cache_dir_entry_path(entry->scope, entry->id).text, &ignored);
 }
 
 bool folder_open(const struct entry *entry, struct descriptors *outputs, struct error *error)
@@ -72,7 +72,7 @@ bool folder_open(const struct entry *entry, struct descriptors *outputs, struct 
     for (outputs->count = 0; outputs->count < product->n_outputs; outputs->count++) {
         char path[PATH_MAX];
         const char *name = product->outputs[outputs->count]->name;
-        path_format(path, "%s/%s", home_entry_path(entry->scope, entry->id).text, name);
+        path_format(path, "%s/%s", cache_dir_entry_path(entry->scope, entry->id).text, name);
         if ((outputs->fds[outputs->count] = open_to_hash(path)) < 0) {
             descriptors_close(outputs);
             return errno == ENOENT ? fail(error, ERR_INVALID, "%s is missing", name)

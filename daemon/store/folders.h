@@ -2,8 +2,8 @@
 #ifndef DAEMON_STORE_FOLDERS_H
 #define DAEMON_STORE_FOLDERS_H
 
+#include "daemon/store/cache_dir.h"
 #include "daemon/store/entry.h"
-#include "daemon/store/home.h"
 #include "proto/channel.h"
 
 /* Where the folder is put together, out of every client's sight. */

@@ -1,6 +1,6 @@
 #include "daemon/store/holds.h"
 
-#include "proto/base/clock.h"
+#include "base/clock.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "daemon/store/index.h"
 
+#include "daemon/core/log.h"
 #include "daemon/daemon.h"
-#include "daemon/log.h"
 #include "daemon/store/hot.h"
 #include "daemon/store/index_file.h"
 #include "daemon/store/store.h"

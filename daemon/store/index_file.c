@@ -1,9 +1,9 @@
 #include "daemon/store/index_file.h"
 
-#include "daemon/log.h"
-#include "daemon/store/home.h"
+#include "base/files.h"
+#include "daemon/core/log.h"
+#include "daemon/store/cache_dir.h"
 #include "daemon/store/schema.h"
-#include "proto/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,19 +32,19 @@ static bool is_full(const struct db *db)
 
 static void set_aside(struct db *db)
 {
-    struct path aside = home_path(INDEX ".corrupt");
+    struct path aside = cache_dir_path(INDEX ".corrupt");
     log_error("the index is corrupt (%s); it is set aside as %s, and entries will be rebuilt",
               db->error.message, aside.text);
     db_close(db);
-    rename(home_path(INDEX).text, aside.text);
-    unlink(home_path(INDEX "-wal").text);
+    rename(cache_dir_path(INDEX).text, aside.text);
+    unlink(cache_dir_path(INDEX "-wal").text);
 }
 
 /* Deleting rows takes room too, so some is kept back for when the disk is full. */
 static void keep_reserve(void)
 {
-    struct path path = home_path(RESERVE);
-    if (!access(path.text, F_OK) || home_free_bytes() < 8 * RESERVE_BYTES)
+    struct path path = cache_dir_path(RESERVE);
+    if (!access(path.text, F_OK) || cache_dir_free_bytes() < 8 * RESERVE_BYTES)
         return;
     int fd = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0 && posix_fallocate(fd, 0, RESERVE_BYTES))
@@ -54,7 +54,7 @@ static void keep_reserve(void)
 
 static bool try_open(struct db *db)
 {
-    struct path path = home_path(INDEX);
+    struct path path = cache_dir_path(INDEX);
     struct stat status;
     if (!schema_open(db, path.text, schema_migrations, schema_version))
         return false;
@@ -80,11 +80,11 @@ bool index_file_open(struct db *db)
 
 bool index_file_verify(struct db *db, bool *reopened)
 {
-    if (!home_restore(&db->error) && (db->error.code == ERR_BUSY || !db->connection))
+    if (!cache_dir_restore(&db->error) && (db->error.code == ERR_BUSY || !db->connection))
         return false;
     struct stat status;
     if (db->connection &&
-        (stat(home_path(INDEX).text, &status) ? errno == ENOENT : status.st_ino != opened)) {
+        (stat(cache_dir_path(INDEX).text, &status) ? errno == ENOENT : status.st_ino != opened)) {
         log_warning("the index was removed or replaced; opening it again");
         db_close(db);
     }
@@ -101,7 +101,7 @@ void index_file_recover(struct db *db)
     if (is_corrupt(db))
         set_aside(db);
     if (is_full(db))
-        unlink(home_path(RESERVE).text);
+        unlink(cache_dir_path(RESERVE).text);
     if (is_full(db) && db->connection) /* the log can then be written from its start again */
         sqlite3_wal_checkpoint(db->connection, NULL);
 }

@@ -1,7 +1,7 @@
 #include "daemon/store/memo.h"
 
-#include "proto/base/files.h"
-#include "proto/look.h"
+#include "base/file_info.h"
+#include "base/files.h"
 
 enum {
     RECORDS = 1 << 17,
@@ -12,7 +12,7 @@ enum {
 
 struct record {
     uint64_t user; /* 0 if the record is empty */
-    struct learned pair;
+    struct stamp_digest pair;
 };
 
 struct change {
@@ -88,10 +88,10 @@ static uint32_t next_free(void)
 
 void memo_learn(uint64_t user, bytes_t learned)
 {
-    for (size_t i = 0; i < learned.len / sizeof(struct learned) && i < RECORDS; i++) {
+    for (size_t i = 0; i < learned.len / sizeof(struct stamp_digest) && i < RECORDS; i++) {
         struct change change = {.record.user = user};
-        memcpy(&change.record.pair, learned.data + i * sizeof(struct learned),
-               sizeof(struct learned));
+        memcpy(&change.record.pair, learned.data + i * sizeof(struct stamp_digest),
+               sizeof(struct stamp_digest));
         uint32_t slot = find(user, &change.record.pair.stamp);
         if (slot && has_digest(slot, user, &change.record.pair.digest)) {
             list_under_digest(slot);

@@ -1,8 +1,8 @@
 #include "daemon/store/publish.h"
 
-#include "daemon/config/settings.h"
-#include "daemon/daemon.h"
-#include "daemon/pause.h"
+#include "base/container_of.h"
+#include "daemon/core/pause_point.h"
+#include "daemon/core/settings.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/evict.h"
 #include "daemon/store/folders.h"
@@ -10,6 +10,7 @@
 #include "daemon/store/store.h"
 
 #include <stdlib.h>
+#include <uv.h>
 
 struct publication {
     uv_work_t work;
@@ -101,7 +102,7 @@ void store_publish(const Wire__Entry *wire, const char *scope, struct descriptor
         descriptors_close(outputs);
         entry_unref(entry);
         free(publication);
-        done(data, NULL, &(struct error){ERR_MEMORY, .message = "out of memory"});
+        done(data, NULL, &out_of_memory);
         return;
     }
     *publication = (struct publication){.task = {commit, after_commit, true},

@@ -1,6 +1,6 @@
 #include "daemon/store/schema.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "daemon/store/scopes.h"
 
-#include "daemon/log.h"
-#include "daemon/server/policy.h"
-#include "daemon/store/home.h"
-#include "proto/base/files.h"
+#include "base/files.h"
+#include "daemon/access/policy.h"
+#include "daemon/core/log.h"
+#include "daemon/store/cache_dir.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -30,7 +30,7 @@ static bool admit(const char *folder, uid_t reader)
 
 bool scope_prepare(const char *scope, struct error *error)
 {
-    struct path folder = home_path("store/%s", scope);
+    struct path folder = cache_dir_path("store/%s", scope);
     struct stat status;
     if (!stat(folder.text, &status) && status.st_mode & S_IXGRP) /* it was opened before */
         return true;

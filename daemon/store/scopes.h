@@ -2,7 +2,7 @@
 #ifndef DAEMON_STORE_SCOPES_H
 #define DAEMON_STORE_SCOPES_H
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 /* Makes store/SCOPE if it is missing. A user's folder is open to that user. The node's can be
  * entered but not listed, so a file in it is open to those who were told its random path. Everyone

@@ -1,8 +1,8 @@
 #include "daemon/store/store.h"
 
-#include "daemon/daemon.h"
-#include "daemon/log.h"
-#include "daemon/server/counters.h"
+#include "base/container_of.h"
+#include "daemon/core/counters.h"
+#include "daemon/core/log.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/evict.h"
 #include "daemon/store/folders.h"
@@ -11,6 +11,7 @@
 #include "daemon/store/sweep.h"
 
 #include <stdlib.h>
+#include <uv.h>
 
 struct saving {
     struct task task;

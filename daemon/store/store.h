@@ -5,7 +5,7 @@
 #include "daemon/store/hot.h"
 #include "daemon/store/index.h"
 
-bool store_open(struct error *error); /* after home_open() */
+bool store_open(struct error *error); /* after cache_dir_open() */
 void store_stop(void);                /* ends the work in the background */
 void store_close(void);               /* once the loop has ended */
 void store_tick(void);                /* saves recent use, checks the folder, and evicts */

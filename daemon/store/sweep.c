@@ -1,8 +1,8 @@
 #include "daemon/store/sweep.h"
 
-#include "daemon/log.h"
+#include "daemon/core/log.h"
+#include "daemon/store/cache_dir.h"
 #include "daemon/store/evict.h"
-#include "daemon/store/home.h"
 #include "daemon/store/store.h"
 
 #include <dirent.h>
@@ -42,7 +42,7 @@ static const char *next_name(void)
             close_folder(&sweep.scopes);
         } else if (item->d_name[0] != '.' && strlen(item->d_name) < SCOPE_SIZE) {
             snprintf(sweep.scope, sizeof sweep.scope, "%s", item->d_name);
-            sweep.folders = opendir(home_path("store/%s", sweep.scope).text);
+            sweep.folders = opendir(cache_dir_path("store/%s", sweep.scope).text);
         }
     }
     return NULL;
@@ -52,7 +52,7 @@ static void run(struct task *task, struct db *db)
 {
     (void)task;
     if (!sweep.scopes)
-        sweep.scopes = opendir(home_path("store").text);
+        sweep.scopes = opendir(cache_dir_path("store").text);
     const char *name;
     for (int count = 0; count < FOLDERS_AT_ONCE && (name = next_name()); count++) {
         char *end;

@@ -1,9 +1,9 @@
 #include "daemon/store/victims.h"
 
+#include "base/clock.h"
+#include "daemon/store/cache_dir.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/holds.h"
-#include "daemon/store/home.h"
-#include "proto/base/clock.h"
 
 #include <stdio.h>
 
@@ -90,7 +90,7 @@ static struct tally take_tally(struct db *db, const struct victims *victims)
         .retired = retired,
         .lingering = {retired.bytes - due.bytes, retired.entries - due.entries},
         .min_free = victims->min_free,
-        .free = (int64_t)home_free_bytes(),
+        .free = (int64_t)cache_dir_free_bytes(),
     };
 }
 

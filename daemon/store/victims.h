@@ -4,7 +4,7 @@
 
 #include "daemon/store/db.h"
 #include "daemon/store/entry.h"
-#include "daemon/store/policy.h"
+#include "daemon/store/eviction_policy.h"
 
 enum {
     VICTIMS_AT_ONCE = 32

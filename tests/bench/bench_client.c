@@ -4,10 +4,10 @@
  *     latency  prints the median and 99th percentile of COUNT hits; with 0, of all until input ends
  *     fill     stores COUNT further entries, each with the source's real manifest and output
  *     hold     opens COUNT connections that each hold a hit, says so, and waits for input to end */
-#include "client/lib/exchange.h"
-#include "client/lib/request.h"
-#include "proto/base/clock.h"
-#include "proto/look.h"
+#include "base/clock.h"
+#include "base/file_info.h"
+#include "client/lib/api/exchange.h"
+#include "client/lib/api/request.h"
 #include "proto/manifest.h"
 
 #include <fcntl.h>
@@ -134,7 +134,7 @@ static void fill(kc_client *client, size_t count, struct plan *plan)
     kc_result *model = hit(client);
     struct descriptors outputs = {{result_open(model, 0)}, 1};
     struct link *link = client_reuse(client);
-    struct patience patience = {INT64_MAX, -1};
+    struct deadline deadline = {INT64_MAX, -1};
     plan_add_fact(plan, "serial", "");
     for (size_t i = 0; i < count; i++) {
         struct arena frames = {0};
@@ -147,18 +147,18 @@ static void fill(kc_client *client, size_t count, struct plan *plan)
         publish.product = model->product;
         Wire__Accept accept = WIRE__ACCEPT__INIT;
         bool ok =
-            link_ask(link, &acquire.base, WIRE__FRAME__BODY_MISS, &frames, patience, &error) &&
-            link_send(link, &build.base, NULL, patience, &error);
+            link_ask(link, &acquire.base, WIRE__FRAME__BODY_MISS, &frames, deadline, &error) &&
+            link_send(link, &build.base, NULL, deadline, &error);
         Wire__Frame *frame = NULL;
-        while (ok && (ok = (frame = link_receive(link, &frames, patience, &error))) &&
+        while (ok && (ok = (frame = link_receive(link, &frames, deadline, &error))) &&
                frame->body_case != WIRE__FRAME__BODY_CANDIDATE)
             if (frame->body_case == WIRE__FRAME__BODY_LEASE)
-                ok = link_send(link, &publish.base, &outputs, patience, &error);
+                ok = link_send(link, &publish.base, &outputs, deadline, &error);
         require(ok, error.message);
         Wire__Release release = WIRE__RELEASE__INIT;
         release.hold = frame->candidate->hold;
-        require(link_send(link, &accept.base, NULL, patience, &error) &&
-                    link_send(link, &release.base, NULL, patience, &error),
+        require(link_send(link, &accept.base, NULL, deadline, &error) &&
+                    link_send(link, &release.base, NULL, deadline, &error),
                 error.message);
         arena_free(&frames);
     }

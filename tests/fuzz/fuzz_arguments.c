@@ -1,6 +1,6 @@
 /* A response file, through the launcher's and the library's reading of each argument in it. */
-#include "client/cli/launcher/response.h"
-#include "client/lib/arguments.h"
+#include "client/launcher/response.h"
+#include "client/lib/toolchain/arguments.h"
 
 #include <stdint.h>
 #include <stdlib.h>

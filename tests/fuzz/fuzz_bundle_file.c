@@ -1,7 +1,7 @@
 /* A bundle's file, as the CLI unpacks it. A plain tar is taken too, which reaches further. */
+#include "base/files.h"
+#include "base/text.h"
 #include "client/cli/bundle/file.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <unistd.h>

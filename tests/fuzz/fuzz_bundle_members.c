@@ -1,5 +1,5 @@
 /* The members that a client sends for an import, as the daemon reads them. */
-#include "daemon/bundle/contents.h"
+#include "daemon/admin/bundle_reader.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

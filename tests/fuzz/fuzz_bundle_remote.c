@@ -1,5 +1,5 @@
 /* The same bytes as a remote store's shelf, a URL, a file of credentials and a key. */
-#include "daemon/remote/shelf.h"
+#include "daemon/remote/remote_index.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_shelf(bytes_t bytes, struct arena *arena)

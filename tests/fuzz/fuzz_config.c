@@ -1,5 +1,5 @@
 /* The configuration file, with its sizes, durations and lists. */
-#include "daemon/config/file.h"
+#include "daemon/core/config_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* LLVM's text form, through to the stubs. */
-#include "client/kernel/externs/externs.h"
+#include "kernel-tools/externs/externs.h"
 
 #include <stdint.h>
 #include <stdlib.h>

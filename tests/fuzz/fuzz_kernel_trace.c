@@ -1,5 +1,5 @@
 /* A .kctrace file, through to the table and a timeline that must be JSON. */
-#include "client/kernel/trace/trace.h"
+#include "kernel-tools/trace/trace.h"
 
 #include <stdlib.h>
 

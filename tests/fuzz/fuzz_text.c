@@ -1,7 +1,7 @@
 /* The scanners that meet users' text: templates, paths, time macros, depfiles and spelled slots. */
-#include "daemon/runner/macros.h"
-#include "daemon/runner/placer.h"
-#include "proto/base/text.h"
+#include "base/text.h"
+#include "runner/manifest/macros.h"
+#include "runner/manifest/relocation.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

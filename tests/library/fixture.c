@@ -1,6 +1,6 @@
 #include "tests/library/fixture.h"
 
-#include "proto/base/files.h"
+#include "base/files.h"
 
 #include <dlfcn.h>
 #include <signal.h>

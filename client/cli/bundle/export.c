@@ -1,11 +1,12 @@
 /* kerncache export */
-#include "client/cli/bundle/courier.h"
+#include "base/files.h"
+#include "base/signing.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "client/cli/bundle/file.h"
+#include "client/cli/bundle/transfer.h"
 #include "client/cli/cli.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
-#include "proto/base/units.h"
-#include "proto/keys.h"
+#include "proto/signature.h"
 
 #include <fcntl.h>
 #include <getopt.h>

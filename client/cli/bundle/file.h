@@ -3,7 +3,7 @@
 #ifndef CLIENT_CLI_BUNDLE_FILE_H
 #define CLIENT_CLI_BUNDLE_FILE_H
 
-#include "proto/members.h"
+#include "proto/bundle_stream.h"
 
 /* The frame's magic number and size, then a mark of our own. The digest follows. */
 #define SEAL_MARK "\x5b\x2a\x4d\x18\x30\0\0\0kerncache-seal-1"

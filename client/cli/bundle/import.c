@@ -1,6 +1,6 @@
 /* kerncache import */
-#include "client/cli/bundle/courier.h"
 #include "client/cli/bundle/file.h"
+#include "client/cli/bundle/transfer.h"
 #include "client/cli/cli.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* kerncache keygen */
+#include "base/files.h"
+#include "base/signing.h"
 #include "client/cli/cli.h"
 #include "client/cli/json.h"
-#include "proto/base/files.h"
-#include "proto/keys.h"
 
 #include <fcntl.h>
 #include <getopt.h>

@@ -1,6 +1,6 @@
 #include "client/cli/bundle/file.h"
 
-#include "proto/base/files.h"
+#include "base/files.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,6 +1,6 @@
 #include "client/cli/bundle/file.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,8 +1,8 @@
 /* kerncache rm, pin and unpin */
+#include "base/digest.h"
+#include "base/text.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/selection.h"
-#include "proto/base/text.h"
-#include "proto/digest.h"
 
 #define ACTION(name) ADMIN__CHANGE__ACTION__##name
 

@@ -1,9 +1,9 @@
 /* kerncache completion */
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
 #include "client/cli/cli.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
-#include "proto/caps.h"
-#include "proto/layout.h"
+#include "proto/limits.h"
 
 #include <stdio.h>
 
@@ -20,7 +20,8 @@ int command_completion(int argc, char **argv)
         char path[PATH_MAX];
         struct buf script = {0};
         struct error error;
-        bool ok = layout_path(path, scripts[i][1], &error) && read_file(path, MIB, &script, &error);
+        bool ok =
+            installed_path(path, scripts[i][1], &error) && read_file(path, MIB, &script, &error);
         if (ok)
             fputs(buf_text(&script), stdout);
         buf_free(&script);

@@ -1,7 +1,7 @@
 #include "client/cli/tools/detail.h"
 
-#include "proto/describe.h"
 #include "proto/slots.h"
+#include "proto/template_text.h"
 
 static struct input input_of(struct arena *arena, const struct row *row)
 {

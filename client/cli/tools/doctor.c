@@ -1,8 +1,8 @@
 /* kerncache doctor */
 #include "client/cli/tools/doctor.h"
 
+#include "base/units.h"
 #include "client/cli/tools/grid.h"
-#include "proto/base/units.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The checks of the socket, the daemon and the folders. */
+#include "base/paths.h"
+#include "base/text.h"
 #include "client/cli/tools/doctor.h"
 #include "client/cli/tools/human.h"
-#include "proto/base/text.h"
 #include "proto/disk.h"
-#include "proto/layout.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -122,7 +122,7 @@ void examine_folders(struct exam *exam, const Admin__Health *health)
         disk = disk_inspect(exam->arena, address.cache_dir);
         examine_store(exam, &disk, 0);
     }
-    const char *chosen = getenv("TMPDIR"), *used = layout_temporary_folder();
+    const char *chosen = getenv("TMPDIR"), *used = system_temporary_folder();
     if (chosen && *chosen && strcmp(chosen, used))
         exam_note(exam, "environment", GRADE_WARNING, "Set TMPDIR to a folder that you can write",
                   "TMPDIR is %s, which cannot be used, so builds go to %s", chosen, used);

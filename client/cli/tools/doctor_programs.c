@@ -1,10 +1,10 @@
 /* The checks that run a program: the compilers, and the runner's probe. */
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
 #include "client/cli/tools/doctor.h"
-#include "client/lib/compiler.h"
-#include "proto/base/clock.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
-#include "proto/layout.h"
+#include "client/lib/toolchain/compiler.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,11 +40,11 @@ static bool run(struct arena *arena, char *const *argv, char **said)
     pid_t pid = pipe2(ends, O_CLOEXEC) ? -1 : spawn(argv, ends[1]);
     *said = pid < 0 ? arena_printf(arena, "run %s: %s", argv[0], strerror(errno)) : "";
     close_fd(&ends[1]);
-    struct patience patience = {now_ms() + RUN_MS, -1};
+    struct deadline deadline = {now_ms() + RUN_MS, -1};
     for (ssize_t size = 1; pid > 0 && size > 0;) {
         char text[MOST_KEPT];
         struct error error;
-        if (now_ms() > patience.deadline || !patience_wait(patience, ends[0], POLLIN, &error)) {
+        if (now_ms() > deadline.at || !deadline_wait(deadline, ends[0], POLLIN, &error)) {
             *said = arena_printf(arena, "%s did not end in %d s", argv[0], RUN_MS / 1000);
             kill(pid, SIGKILL);
             break;
@@ -78,7 +78,7 @@ static bool run_compiler(struct arena *arena, struct strings compiler, const cha
         strings_add(arena, &argv, compiler.items[i]);
     while (*arguments)
         strings_add(arena, &argv, *arguments++);
-    *said = "out of memory";
+    *said = (char *)out_of_memory.message;
     return !arena->failed && argv.items && run(arena, argv.items, said);
 }
 
@@ -128,7 +128,7 @@ static void examine_tracing(struct exam *exam, const Admin__Health *health)
                         "listeners or ptrace";
     char runner[PATH_MAX], *said;
     struct error error;
-    if (!layout_path(runner, LAYOUT_RUNNER, &error) ||
+    if (!installed_path(runner, INSTALLED_RUNNER, &error) ||
         (access(runner, X_OK) && !fail_errno(&error, "%s", runner)))
         exam_note(exam, "tracing", GRADE_PROBLEM, "Install kerncache again", "%s", error.message);
     else if (!run(exam->arena, (char *[]){runner, "--probe", NULL}, &said))

@@ -2,7 +2,7 @@
 #ifndef CLIENT_CLI_TOOLS_GRID_H
 #define CLIENT_CLI_TOOLS_GRID_H
 
-#include "proto/base/arena.h"
+#include "base/arena.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "client/cli/tools/human.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef CLIENT_CLI_TOOLS_HUMAN_H
 #define CLIENT_CLI_TOOLS_HUMAN_H
 
-#include "proto/base/arena.h"
+#include "base/arena.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 /* kerncache jobs */
+#include "base/units.h"
 #include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/views.h"
-#include "proto/base/units.h"
 
 #include <inttypes.h>
 

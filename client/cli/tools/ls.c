@@ -1,11 +1,11 @@
 /* kerncache ls */
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/selection.h"
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
-#include "proto/base/units.h"
-#include "proto/digest.h"
 
 #include <stdlib.h>
 

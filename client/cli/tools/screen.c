@@ -1,8 +1,8 @@
 #include "client/cli/tools/screen.h"
 
+#include "base/clock.h"
+#include "base/files.h"
 #include "client/cli/tools/human.h"
-#include "proto/base/clock.h"
-#include "proto/base/files.h"
 
 #include <poll.h>
 #include <signal.h>

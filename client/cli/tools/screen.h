@@ -3,7 +3,7 @@
 #ifndef CLIENT_CLI_TOOLS_SCREEN_H
 #define CLIENT_CLI_TOOLS_SCREEN_H
 
-#include "proto/base/arena.h"
+#include "base/arena.h"
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 #include "client/cli/tools/selection.h"
 
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
-#include "proto/base/units.h"
-#include "proto/digest.h"
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* kerncache show */
+#include "base/clock.h"
+#include "base/text.h"
 #include "client/cli/tools/detail.h"
 #include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
-#include "proto/describe.h"
+#include "proto/template_text.h"
 
 enum {
     MOST_INPUTS = 20,

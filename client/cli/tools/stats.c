@@ -1,8 +1,8 @@
 /* kerncache stats */
+#include "base/text.h"
 #include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/views.h"
-#include "proto/base/text.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* kerncache stop */
 #include "admin.pb-c.h"
+#include "base/clock.h"
 #include "client/cli/cli.h"
-#include "client/lib/call.h"
-#include "proto/base/clock.h"
+#include "client/lib/api/call.h"
 
 #include <poll.h>
 
@@ -24,7 +24,7 @@ int command_stop(int argc, char **argv)
     bool ok =
         client_call(client, &call, &arena, &error) &&
         (!exited.count ||
-         patience_wait((struct patience){now_ms() + EXIT_MS, -1}, exited.fds[0], POLLIN, &error) ||
+         deadline_wait((struct deadline){now_ms() + EXIT_MS, -1}, exited.fds[0], POLLIN, &error) ||
          fail_within(&error, "wait for the daemon to exit"));
     descriptors_close(&exited);
     kc_client_free(client);

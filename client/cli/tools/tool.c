@@ -1,6 +1,6 @@
 #include "client/cli/tools/tool.h"
 
-#include "proto/digest.h"
+#include "base/digest.h"
 
 #include <getopt.h>
 #include <locale.h>
@@ -16,7 +16,7 @@ int tool_run(int (*body)(struct tool *tool), int argc, char **argv)
     struct tool tool = {kc_client_new(NULL), .argc = argc, .argv = argv};
     int status = tool.client ? body(&tool) : EXIT_OK;
     if (status == EXIT_OK && (!tool.client || tool.arena.failed))
-        status = cli_fail(&(struct error){ERR_MEMORY, .message = "out of memory"});
+        status = cli_fail(&out_of_memory);
     kc_client_free(tool.client);
     arena_free(&tool.arena);
     return status;

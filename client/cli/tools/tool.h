@@ -6,7 +6,7 @@
 #include "admin.pb-c.h"
 #include "client/cli/cli.h"
 #include "client/cli/json.h"
-#include "client/lib/call.h"
+#include "client/lib/api/call.h"
 
 struct tool {
     kc_client *client;

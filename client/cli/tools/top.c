@@ -1,10 +1,10 @@
 /* kerncache top */
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/screen.h"
 #include "client/cli/tools/views.h"
-#include "proto/base/clock.h"
-#include "proto/base/text.h"
-#include "proto/base/units.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* kerncache verify */
+#include "base/clock.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/selection.h"
 #include "client/cli/waiting.h"
-#include "proto/base/clock.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 /* kerncache why */
+#include "base/clock.h"
+#include "base/units.h"
 #include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/views.h"
-#include "proto/base/clock.h"
-#include "proto/base/units.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "daemon/server/policy.h"
+#include "daemon/access/policy.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 #include "proto/facts.h"
 
 #include <criterion/criterion.h>

@@ -1,7 +1,7 @@
-#include "daemon/calls/misses.h"
-#include "daemon/calls/traits.h"
-#include "proto/base/text.h"
-#include "proto/describe.h"
+#include "base/text.h"
+#include "daemon/history/misses.h"
+#include "daemon/history/request_diff.h"
+#include "proto/template_text.h"
 
 #include <criterion/criterion.h>
 

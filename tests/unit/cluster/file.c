@@ -1,5 +1,5 @@
 #include "client/cli/bundle/file.h"
-#include "proto/base/files.h"
+#include "base/files.h"
 
 #include <criterion/criterion.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
-#include "daemon/remote/place.h"
-#include "proto/base/text.h"
-#include "proto/keys.h"
+#include "base/signing.h"
+#include "base/text.h"
+#include "daemon/remote/remote_url.h"
 
 #include <criterion/criterion.h>
 

@@ -1,9 +1,9 @@
-#include "daemon/pool/cgroup.h"
-#include "daemon/pool/resources.h"
-#include "daemon/store/policy.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "daemon/scheduler/cgroup.h"
+#include "daemon/scheduler/resources.h"
+#include "daemon/store/eviction_policy.h"
 #include "daemon/store/schema.h"
-#include "proto/base/files.h"
-#include "proto/base/text.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

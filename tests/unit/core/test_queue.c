@@ -1,9 +1,9 @@
-#include "daemon/pool/queue.h"
+#include "daemon/scheduler/queue.h"
 
 #include <criterion/criterion.h>
 
 static struct queue queue;
-static struct claim claims[16];
+static struct queue_item claims[16];
 static struct queue_limits limits = {1, 100, 100};
 
 static void clear(void)
@@ -17,14 +17,14 @@ TestSuite(queue, .timeout = 20, .fini = clear);
 
 static void add(int index, uint64_t user, uint64_t memory)
 {
-    claims[index] = (struct claim){user, memory};
+    claims[index] = (struct queue_item){user, memory};
     cr_assert(queue_add(&queue, &claims[index], false));
 }
 
 /* The index of the claim started, or -1. */
 static int start(void)
 {
-    struct claim *claim = queue_next(&queue, &limits);
+    struct queue_item *claim = queue_next(&queue, &limits);
     if (claim)
         queue_start(&queue, claim);
     return claim ? (int)(claim - claims) : -1;

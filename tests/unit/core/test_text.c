@@ -1,6 +1,6 @@
-#include "daemon/runner/macros.h"
-#include "proto/base/text.h"
-#include "proto/base/units.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "runner/manifest/macros.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

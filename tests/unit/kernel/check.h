@@ -1,7 +1,7 @@
 #ifndef TESTS_UNIT_KERNEL_CHECK_H
 #define TESTS_UNIT_KERNEL_CHECK_H
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 #include <criterion/criterion.h>
 

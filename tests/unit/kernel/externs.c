@@ -1,4 +1,4 @@
-#include "client/kernel/externs/externs.h"
+#include "kernel-tools/externs/externs.h"
 #include "tests/unit/kernel/check.h"
 
 TestSuite(externs, .timeout = 20);

@@ -1,4 +1,4 @@
-#include "client/kernel/link/link.h"
+#include "kernel-tools/link/link.h"
 #include "tests/unit/kernel/check.h"
 
 #include <kerncache/link.h>

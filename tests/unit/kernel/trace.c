@@ -1,4 +1,4 @@
-#include "client/kernel/trace/trace.h"
+#include "kernel-tools/trace/trace.h"
 #include "tests/unit/kernel/check.h"
 
 #include <kerncache/trace.h>

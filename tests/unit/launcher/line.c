@@ -1,7 +1,7 @@
 /* Command lines and response files, as tables. */
-#include "client/cli/launcher/response.h"
-#include "client/lib/arguments.h"
-#include "proto/base/text.h"
+#include "base/text.h"
+#include "client/launcher/response.h"
+#include "client/lib/toolchain/arguments.h"
 
 #include <criterion/criterion.h>
 

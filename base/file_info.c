@@ -1,0 +1,129 @@
+#include "base/file_info.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/major.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define SECOND INT64_C(1000000000)
+
+#ifndef STATX_MNT_ID_UNIQUE
+#define STATX_MNT_ID_UNIQUE 0x4000U /* Linux 6.8; older kernels give the reusable id instead */
+#endif
+
+static enum file_type type_of_errno(void)
+{
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
+        return FILE_TYPE_ABSENT;
+    if (errno == ELOOP) /* a compiler stops at a loop of links, but searches on past a gap */
+        return FILE_TYPE_SPECIAL;
+    return errno == EACCES ? FILE_TYPE_DENIED : FILE_TYPE_FAILED;
+}
+
+struct file_info file_stat(int folder, const char *path, int flags)
+{
+    struct statx status = {0};
+    if (statx(folder, path, flags | AT_STATX_FORCE_SYNC,
+              STATX_BASIC_STATS | STATX_MNT_ID | STATX_MNT_ID_UNIQUE, &status))
+        return (struct file_info){.type = type_of_errno()};
+    struct file_info look = {
+        .type = S_ISREG(status.stx_mode)   ? FILE_TYPE_REGULAR
+                : S_ISDIR(status.stx_mode) ? FILE_TYPE_FOLDER
+                : S_ISLNK(status.stx_mode) ? FILE_TYPE_LINK
+                                           : FILE_TYPE_SPECIAL,
+        .device = (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor,
+        .inode = status.stx_ino,
+        .size = status.stx_size,
+        .coarse = !status.stx_ctime.tv_nsec,
+        .ctime_ns =
+            (int64_t)((uint64_t)status.stx_ctime.tv_sec * SECOND + status.stx_ctime.tv_nsec),
+    };
+    if (look.type != FILE_TYPE_REGULAR)
+        return look;
+    look.executable = status.stx_mode & 0111;
+    /* Files of two squashfs images, mounted in turn on one loop device or through FUSE, can agree
+     * in all else, so the mount counts there. */
+    bool image = look.coarse && (!status.stx_dev_major || status.stx_dev_major == LOOP_MAJOR);
+    uint64_t fields[] = {look.device,
+                         look.inode,
+                         look.size,
+                         look.ctime_ns,
+                         status.stx_mtime.tv_sec,
+                         status.stx_mtime.tv_nsec,
+                         image ? status.stx_mnt_id : 0};
+    look.stamp = fingerprint_of(fields, sizeof fields);
+    return look;
+}
+
+int64_t racy_window_ns(const struct file_info *look)
+{
+    /* The kernel stamps files from the coarse clock. FAT rounds to two seconds. */
+    int64_t safe = look->ctime_ns + (look->coarse ? 2 * SECOND : 1);
+    int64_t now = clock_ns(CLOCK_REALTIME_COARSE);
+    return safe > now ? safe - now : 0;
+}
+
+bool hash_with_stamp(int fd, struct stamp_digest *learned, bool *lasting)
+{
+    struct file_info before = file_stat(fd, "", AT_EMPTY_PATH);
+    bool young = racy_window_ns(&before);
+    uint64_t size;
+    if (before.type != FILE_TYPE_REGULAR || !digest_fd(fd, -1, UINT64_MAX, &learned->digest, &size))
+        return false;
+    struct file_info after = file_stat(fd, "", AT_EMPTY_PATH);
+    learned->stamp = after.stamp;
+    *lasting = !young && same_stamp(&before, &after);
+    return true;
+}
+
+int open_to_hash(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+/* alphasort() would follow the host program's locale. */
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+bool hash_listing(const char *path, struct digest *digest)
+{
+    struct dirent **names;
+    int count = scandir(path, &names, NULL, by_name);
+    if (count < 0)
+        return false;
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (int i = 0; i < count; i++) {
+        hasher_text(&hasher, names[i]->d_name);
+        free(names[i]);
+    }
+    free(names);
+    *digest = hasher_finish(&hasher);
+    return true;
+}
+
+struct strings search_path(struct arena *arena, const char *list, const char *name, size_t most)
+{
+    struct strings found = {0};
+    struct file_info last = {0};
+    for (const char *at = list; at && found.count < most;) {
+        int size = (int)strcspn(at, ":");
+        char path[PATH_MAX];
+        if (path_format(path, "%.*s/%s", size ? size : 1, size ? at : ".", name)) {
+            struct file_info look = file_stat(AT_FDCWD, path, 0);
+            if (look.executable && !same_stamp(&look, &last)) { /* /bin is often /usr/bin */
+                strings_add(arena, &found, path);
+                last = look;
+            }
+        }
+        at = at[size] ? at + size + 1 : NULL;
+    }
+    return found;
+}

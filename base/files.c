@@ -1,0 +1,170 @@
+#include "base/files.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <linux/fs.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    BLOCK = 32 * 1024
+};
+
+bool read_all(int fd, size_t limit, struct buf *out, struct error *error)
+{
+    for (size_t start = out->size; out->size - start <= limit;) {
+        char *end = buf_reserve(out, BLOCK);
+        if (!end)
+            return fail_memory(error);
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, end, out->room - out->size - 1));
+        if (got <= 0)
+            return got == 0 || fail_errno(error, "read");
+        buf_commit(out, got);
+    }
+    return fail(error, ERR_LIMIT, "larger than the limit of %zu bytes", limit);
+}
+
+bool read_file(const char *path, size_t limit, struct buf *out, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(error, "%s", path);
+    bool ok = read_all(fd, limit, out, error) || fail_within(error, "%s", path);
+    close(fd);
+    return ok;
+}
+
+bool write_all(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+        if (put < 0)
+            return false;
+        done += put;
+    }
+    return true;
+}
+
+bool copy_bytes(int from, int to)
+{
+    if (ioctl(to, FICLONE, from) == 0)
+        return true;
+    char block[BLOCK];
+    for (off_t offset = 0;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(from, block, sizeof block, offset));
+        if (got <= 0)
+            return got == 0;
+        if (!write_all(to, block, got))
+            return false;
+        offset += got;
+    }
+}
+
+/* mkstemp() would ignore the umask, which a library cannot read without changing it. */
+static int open_beside(const char *path, mode_t mode, char *temporary)
+{
+    static atomic_uint serial;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (!path_format(temporary, "%.*s.kerncache-%x-%lx-%x", (int)(path_name(path) - path), path,
+                     getpid(), now.tv_nsec, serial++))
+        return -1;
+    return open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+static bool put_file(const char *path, mode_t mode, int from, const void *data, size_t size,
+                     struct error *error)
+{
+    char temporary[PATH_MAX];
+    int fd = open_beside(path, mode, temporary);
+    if (fd < 0)
+        return fail_errno(error, "create %s", path);
+    bool ok = from >= 0 ? copy_bytes(from, fd) : write_all(fd, data, size);
+    if (!ok)
+        close_fd(&fd);
+    else if (close(fd) == 0 && rename(temporary, path) == 0)
+        return true;
+    error_set_errno(error, "write %s", path);
+    unlink(temporary);
+    return false;
+}
+
+bool write_file(const char *path, const void *data, size_t size, mode_t mode, struct error *error)
+{
+    return put_file(path, mode, -1, data, size, error);
+}
+
+bool copy_file(int from, const char *path, mode_t mode, struct error *error)
+{
+    return put_file(path, mode, from, NULL, 0, error);
+}
+
+int memory_file(const char *name, const void *data, size_t size, struct error *error)
+{
+    char label[200];
+    snprintf(label, sizeof label, "%s", name);
+    int fd = memfd_create(label, MFD_CLOEXEC);
+    if (fd >= 0 && write_all(fd, data, size) && lseek(fd, 0, SEEK_SET) == 0)
+        return fd;
+    error_set_errno(error, "keep %s in memory", name);
+    close_fd(&fd);
+    return -1;
+}
+
+bool make_folders(const char *path, mode_t mode, struct error *error)
+{
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return true;
+    char part[PATH_MAX];
+    if (errno != ENOENT || !*path || !path_format(part, "%s/", path))
+        return fail_errno(error, "create folder %s", path);
+    for (char *slash = strchr(part + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(part, mode) && errno != EEXIST)
+            return fail_errno(error, "create folder %s", part);
+        *slash = '/';
+    }
+    return true;
+}
+
+static int remove_one(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path) && errno != ENOENT ? -1 : 0;
+}
+
+bool remove_tree(const char *path, struct error *error)
+{
+    return nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
+           fail_errno(error, "remove %s", path);
+}
+
+bool path_format(char *path, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    int size = vsnprintf(path, PATH_MAX, format, args);
+    va_end(args);
+    if (size >= PATH_MAX)
+        errno = ENAMETOOLONG;
+    return size >= 0 && size < PATH_MAX;
+}
+
+void close_fd(int *fd)
+{
+    int cause = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = cause;
+}

@@ -1,0 +1,103 @@
+#include "base/host.h"
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+/* Appends the lines that start with one of `names`, up to the first empty line. */
+static void add_lines(struct buf *out, const char *path, const char *const *names)
+{
+    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    size_t room = 0;
+    while (file && getline(&line, &room, file) > 1)
+        if (matches_any(line, names))
+            buf_puts(out, line);
+    free(line);
+    if (file)
+        fclose(file);
+}
+
+static char *summarise(struct arena *arena, struct buf *lines, const char *title)
+{
+    const char *name = strstr(buf_text(lines), title);
+    name = name ? name + strlen(title) : "";
+    name += strspn(name, " \t:");
+    struct fingerprint all = fingerprint_of(lines->data, lines->size);
+    char *text =
+        arena_printf(arena, "%.*s (%s)", (int)strcspn(name, "\n"), name, hex(&all, 8).text);
+    arena->failed |= lines->failed;
+    buf_free(lines);
+    return text;
+}
+
+char *host_cpu(struct arena *arena)
+{
+    static const char *const names[] = {"vendor_id*", "cpu family*", "model*", "cache size*",
+                                        "flags*",     "Features*",   "CPU *",  NULL};
+    struct buf lines = {0};
+    add_lines(&lines, "/proc/cpuinfo", names);
+    return summarise(arena, &lines, "model name");
+}
+
+char *host_gpus(struct arena *arena)
+{
+    static const char *const names[] = {"Model:*", NULL};
+    struct buf lines = {0};
+    glob_t files;
+    if (glob("/proc/driver/nvidia/gpus/*/information", 0, NULL, &files) == 0) {
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            add_lines(&lines, files.gl_pathv[i], names);
+        globfree(&files);
+    }
+    if (!lines.size)
+        return arena_strdup(arena, "");
+    /* Which GPUs are visible matters only where they differ, or where none is. */
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    size_t first = strcspn(lines.data, "\n") + 1;
+    bool alike = first >= lines.size || !memcmp(lines.data, lines.data + first, lines.size - first);
+    if (alike && first < lines.size)
+        lines.size = first;
+    if (visible && (!alike || !*visible || *visible == '-'))
+        buf_printf(&lines, "visible: %s", visible);
+    return summarise(arena, &lines, "Model");
+}
+
+char *host_view(struct arena *arena)
+{
+    struct stat mounts, root;
+    if (stat("/proc/self/ns/mnt", &mounts) || stat("/", &root))
+        return arena_strdup(arena, "");
+    return arena_printf(arena, "%jx:%jx:%jx", (uintmax_t)mounts.st_ino, (uintmax_t)root.st_dev,
+                        (uintmax_t)root.st_ino);
+}
+
+bool is_network_folder(const char *path)
+{
+    static const uint32_t types[] = {
+        0x6969,     /* NFS */
+        0x0bd00bd0, /* Lustre */
+        0x47504653, /* GPFS */
+        0x19830326, /* BeeGFS */
+        0x00c36400, /* Ceph */
+        0xff534d42, /* CIFS */
+        0xfe534d42, /* SMB 2 */
+        0xaad7aaea, /* PanFS */
+        0x18031977, /* WekaFS */
+        0x5346414f, /* AFS */
+        0x65735546, /* FUSE, which may be any of these */
+    };
+    struct statfs status;
+    if (statfs(path, &status))
+        return false;
+    for (size_t i = 0; i < COUNT(types); i++)
+        if ((uint32_t)status.f_type == types[i])
+            return true;
+    return false;
+}

@@ -1,0 +1,17 @@
+/* Traits of this host, and of this process's place on it. These block. Any thread. */
+#ifndef BASE_HOST_H
+#define BASE_HOST_H
+
+#include "base/arena.h"
+
+/* What -march=native and -arch=native depend on: a model's name and a fingerprint of the rest. */
+char *host_cpu(struct arena *arena);
+char *host_gpus(struct arena *arena);
+
+/* Equal for two processes that have the same root folder and mounts. "" if it cannot be told. */
+char *host_view(struct arena *arena);
+
+/* Whether other hosts may have this folder mounted too. */
+bool is_network_folder(const char *path);
+
+#endif

@@ -1,0 +1,12 @@
+/* Users whom this process's user namespace cannot name. It reads /proc. Any thread. */
+#ifndef BASE_USER_NAMESPACE_H
+#define BASE_USER_NAMESPACE_H
+
+#include <sys/types.h>
+
+#define USUAL_UNMAPPED_UID 65534
+
+/* The uid that the kernel reports for each of them; (uid_t)-1 if there are none. */
+uid_t unmapped_uid(void);
+
+#endif

@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES externs.c link.c trace.c
+  USES client/cli kernel-tools)

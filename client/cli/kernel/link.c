@@ -1,0 +1,121 @@
+#include "client/cli/kernel/common.h"
+
+#include "base/text.h"
+#include "client/cli/json.h"
+#include "client/cli/waiting.h"
+
+#include <getopt.h>
+#include <kerncache/link.h>
+
+struct plan {
+    struct arena arena;
+    struct strings headers;
+    char **flags; /* ends in NULL */
+    const char *out, *prefix, *compiler;
+    bool shared, json;
+};
+
+static int parse(int argc, char **argv, struct plan *plan)
+{
+    enum {
+        HEADER = 1
+    };
+    static const struct option options[] = {
+        {"out", required_argument, NULL, 'o'},      {"prefix", required_argument, NULL, 'p'},
+        {"compiler", required_argument, NULL, 'c'}, {"shared", no_argument, NULL, 's'},
+        {"json", no_argument, NULL, 'j'},           {0},
+    };
+    for (int option; (option = getopt_long(argc, argv, "-o:", options, NULL)) != -1;) {
+        if (option == HEADER)
+            strings_add(&plan->arena, &plan->headers, optarg);
+        else if (option == 'o')
+            plan->out = optarg;
+        else if (option == 'p')
+            plan->prefix = optarg;
+        else if (option == 'c')
+            plan->compiler = optarg;
+        else if (option == 's')
+            plan->shared = true;
+        else if (option == 'j')
+            plan->json = true;
+        else
+            return cli_bad_option(argv);
+    }
+    plan->flags = argv + optind;
+    if (!plan->headers.count)
+        return cli_usage("name at least one header");
+    if (!plan->out && !plan->shared)
+        return cli_usage("-o OUT is missing");
+    if (!plan->shared && (*plan->flags || plan->compiler))
+        return cli_usage("a compiler and its flags need --shared");
+    return kernel_exit(!plan->arena.failed || fail_memory(kernel_error()));
+}
+
+static kc_request *make_request(struct plan *plan, const json_t *report)
+{
+    const json_t *first = json_array_get(json_object_get(report, "kernels"), 0);
+    const char *name =
+        plan->out ? path_name(plan->out) : json_string_value(json_object_get(first, "name"));
+    size_t size = strlen(name) - (ends_with(name, ".h") || ends_with(name, ".c") ? 2 : 0);
+    kc_request *request = kc_request_module(arena_strndup(&plan->arena, name, size));
+    if (plan->compiler)
+        kc_request_add(request, KC_COMPILER, plan->compiler);
+    for (char **flag = plan->flags; *flag; flag++)
+        kc_request_add(request, KC_FLAG, *flag);
+    return request;
+}
+
+/* Adds the library's path and outcome to the report. Returns the path, or NULL. */
+static const char *build(struct plan *plan, kc_linker *linker, json_t *report)
+{
+    kc_request *request = make_request(plan, report);
+    const char *path = NULL;
+    if (kc_linker_fill_request(linker, request) == KC_OK) {
+        kc_client *client = kc_client_new(NULL);
+        kc_result *result = get_showing_progress(client, request, KC_DEFAULT_TIMEOUT);
+        fputs(kc_result_diagnostics(result, NULL), stderr);
+        if ((path = kc_result_shared_path(result, 0))) {
+            path = arena_strdup(&plan->arena, path);
+            json_object_set_new(report, "path", json_lossy(path));
+            json_object_set_new(report, "outcome",
+                                json_string(kc_outcome_name(kc_result_outcome(result))));
+        } else {
+            error_set(kernel_error(), (enum error_code)kc_result_status(result), "%s",
+                      kc_result_error(result));
+        }
+        kc_result_free(result);
+        kc_client_free(client);
+    }
+    kc_request_free(request);
+    return path;
+}
+
+static int run(struct plan *plan, kc_linker *linker)
+{
+    bool ok = kc_linker_set_prefix(linker, plan->prefix) == KC_OK;
+    for (size_t i = 0; ok && i < plan->headers.count; i++)
+        ok = kc_linker_add_file(linker, plan->headers.items[i]) == KC_OK;
+    json_t *report = ok ? kernel_json(kc_linker_json(linker)) : NULL;
+    const char *path = NULL;
+    ok = report && (!plan->shared || (path = build(plan, linker, report))) &&
+         (!plan->out || kc_linker_write(linker, plan->out) == KC_OK);
+    if (ok && plan->json)
+        return json_print(report);
+    if (ok && path)
+        puts(path);
+    json_decref(report);
+    return kernel_exit(ok);
+}
+
+int command_link(int argc, char **argv)
+{
+    struct plan plan = {.prefix = ""};
+    int status = parse(argc, argv, &plan);
+    if (status == EXIT_OK) {
+        kc_linker *linker = kc_linker_new();
+        status = run(&plan, linker);
+        kc_linker_free(linker);
+    }
+    arena_free(&plan.arena);
+    return status;
+}

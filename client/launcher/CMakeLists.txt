@@ -1,0 +1,16 @@
+kerncache_folder(
+  SOURCES deliver.c describe.c environment.c foreground.c launcher.c line.c links.c resolve.c
+          response.c streams.c variables.c
+  USES client/lib/api)
+
+# The folder of links. A wheel cannot hold links: there, links.c makes them for each user.
+set(links ${KERNCACHE_HELPER_DIR}/bin)
+file(STRINGS links.def rows REGEX "^LINK")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${links})
+foreach(row ${rows})
+  string(REGEX REPLACE "^LINK\\(\"(.*)\"\\)$" "\\1" name ${row})
+  file(CREATE_LINK ../../../bin/kerncache ${PROJECT_BINARY_DIR}/${links}/${name} SYMBOLIC)
+endforeach()
+if(NOT SKBUILD)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/${links} DESTINATION ${KERNCACHE_HELPER_DIR})
+endif()

@@ -1,0 +1,113 @@
+#include "client/launcher/deliver.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "client/launcher/launch.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct delivery {
+    const Wire__Output *output;
+    const char *path;
+    bool exists;
+    mode_t mode;
+};
+
+static bool prepare(const struct plan *plan, struct slots *slots, struct delivery *delivery,
+                    struct error *error)
+{
+    const Wire__Output *output = delivery->output;
+    const char *path = delivery->path = template_expand(slots, output->path);
+    if (!path || output->role > WIRE__OUTPUT__ROLE__DEPFILE)
+        return fail(error, ERR_PROTOCOL, "the output %s cannot be placed here", output->name);
+    /* Whether a command replaces a link or writes through it, only the command knows. */
+    struct stat old;
+    delivery->exists = !lstat(path, &old);
+    if (delivery->exists && (!S_ISREG(old.st_mode) || access(path, W_OK)))
+        return fail(error, ERR_DENIED, "%s is not a plain file that can be written", path);
+
+    mode_t stored = output->mode & 0777, usual = (stored & 0100 ? 0777 : 0666) & ~own_umask();
+    /* Assemblers and linkers make a new file. Others write into the old, which keeps its mode. */
+    bool anew = !delivery->exists || stored & 0100 || ends_with(path, ".o");
+    bool own_choice = plan->unknown_program && stored != usual; /* its umask is in the key */
+    delivery->mode = own_choice ? stored : anew ? usual : old.st_mode & 0777;
+    return true;
+}
+
+static bool copy_depfile(struct slots *slots, int from, int to, struct error *error)
+{
+    struct buf template = {0}, text = {0};
+    bool ok =
+        (!lseek(from, 0, SEEK_SET) || fail_errno(error, "seek")) &&
+        read_all(from, SIZE_MAX / 2, &template, error) &&
+        (template_expand_to(&text, slots, buf_text(&template), template.size, quote_for_make) ||
+         fail(error, ERR_PROTOCOL, "it names a folder that this caller lacks")) &&
+        (write_all(to, text.data, text.size) || fail_errno(error, "write"));
+    buf_free(&template);
+    buf_free(&text);
+    return ok;
+}
+
+/* When a rename replaces a file, ext4 first starts to write the new one out, which takes three
+ * times as long as the copy. No compiler waits for that, and an exchange does not either. */
+static bool move_in(const char *temporary, const struct delivery *delivery)
+{
+    if (delivery->exists &&
+        !renameat2(AT_FDCWD, temporary, AT_FDCWD, delivery->path, RENAME_EXCHANGE))
+        return !unlink(temporary);
+    return !rename(temporary, delivery->path);
+}
+
+static bool put(struct slots *slots, int from, const struct delivery *delivery, struct error *error)
+{
+    char temporary[PATH_MAX];
+    const char *path = delivery->path;
+    int to = path_format(temporary, "%.*s.kerncache-%x-%jx", (int)(path_name(path) - path), path,
+                         getpid(), (uintmax_t)clock_ns(CLOCK_REALTIME))
+                 ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, delivery->mode)
+                 : -1;
+    if (to < 0)
+        return fail_errno(error, "create %s", path);
+    bool ok = (delivery->output->role == WIRE__OUTPUT__ROLE__DEPFILE
+                   ? copy_depfile(slots, from, to, error)
+                   : copy_bytes(from, to) || fail_errno(error, "write")) &&
+              (!(delivery->mode & own_umask()) || !fchmod(to, delivery->mode) ||
+               fail_errno(error, "chmod"));
+    if (!ok)
+        close_fd(&to);
+    else if ((!close(to) && move_in(temporary, delivery)) || fail_errno(error, "write"))
+        return true;
+    unlink(temporary);
+    return fail_within(error, "%s", path);
+}
+
+bool deliver_files(struct plan *plan, kc_result *result, struct error *error)
+{
+    struct slots slots = {&plan->arena, plan->context.slots, plan->context.n_slots};
+    struct delivery deliveries[MAX_OUTPUTS];
+    size_t count = result->product->n_outputs;
+    for (size_t i = 0; i < count; i++) {
+        deliveries[i].output = result->product->outputs[i];
+        if (!prepare(plan, &slots, &deliveries[i], error))
+            return false;
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        int from = result_open(result, i);
+        ok = from >= 0 ? put(&slots, from, &deliveries[i], error)
+                       : fail(error, result->error.code, "%s", result->error.message);
+        close_fd(&from);
+    }
+    return ok;
+}
+
+bool deliver_messages(const kc_result *result, struct error *error)
+{
+    bytes_t printed = result->product->printed, diagnostics = result->product->diagnostics;
+    write_all(STDERR_FILENO, diagnostics.data, diagnostics.len); /* compilers ignore that too */
+    return write_all(STDOUT_FILENO, printed.data, printed.len) ||
+           fail_errno(error, "write to standard output");
+}

@@ -1,0 +1,126 @@
+/* From a command line to a request. */
+#include "base/file_info.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "client/launcher/launch.h"
+#include "client/launcher/response.h"
+#include "client/lib/plan/environment.h"
+#include "client/lib/toolchain/compiler.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+enum {
+    MOST_SAMPLED_INPUTS = 8,
+    MOST_RESPONSE_BYTES = 16 * MIB
+};
+
+static bool read_response(void *data, const char *path, struct buf *text)
+{
+    struct launch *launch = data;
+    struct error ignored; /* the compiler reports it */
+    enum file_type type = file_stat(AT_FDCWD, path, 0).type;
+    if (type == FILE_TYPE_SPECIAL)
+        launch_refuse(launch, REASON_SPECIAL_FILE, "a response file is a pipe or a device");
+    return type == FILE_TYPE_REGULAR && read_file(path, MOST_RESPONSE_BYTES, text, &ignored);
+}
+
+/* Frameworks turn $CC into nvcc's host compiler. The entry should depend on the real one. */
+static void unwrap_host_compiler(struct arena *arena, struct strings words)
+{
+    static const char *const names[] = {"-ccbin", "--compiler-bindir", NULL};
+    for (size_t i = 0; i < words.count; i++) {
+        const char *value = line_option(words.items, words.count, &i, names);
+        const char *real = value && strchr(value, '/') && program_is_launcher(value)
+                               ? program_behind(arena, value)
+                               : NULL;
+        if (real)
+            words.items[i] =
+                arena_printf(arena, "%.*s%s", (int)(value - words.items[i]), words.items[i], real);
+    }
+}
+
+static void find_obstacles(struct launch *launch)
+{
+    static const char *const build_tools[] = {"make", "gmake", "ninja", NULL};
+    const char *name = launch->argv[0];
+    if (getenv("DEPENDENCIES_OUTPUT") || getenv("SUNPRO_DEPENDENCIES"))
+        launch_refuse(launch, REASON_UNSUPPORTED, "a variable names a depfile to append to");
+    if (matches_any(path_name(name), build_tools))
+        launch_refuse(launch, REASON_UNSUPPORTED, "a build tool goes by the times of files");
+    if (launch->family == FAMILY_UNKNOWN && (strchr(name, '=') || *name == '-'))
+        launch_refuse(launch, REASON_UNSUPPORTED, "env(1) would not take the program's name");
+}
+
+static void add_inputs(struct launch *launch, struct plan *plan)
+{
+    const struct strings *inputs = &launch->line.inputs;
+    for (size_t i = 0; i < inputs->count && i < MOST_SAMPLED_INPUTS; i++)
+        if (file_stat(AT_FDCWD, inputs->items[i], 0).type ==
+            FILE_TYPE_REGULAR) /* opening wakes a FIFO */
+            plan_add_input(plan, inputs->items[i]);
+}
+
+/* env(1) gives an unknown command what the runner would not: its name as typed, and its TMPDIR. */
+static void start_unknown_command(struct launch *launch, struct plan *plan)
+{
+    const char *folder = getenv("TMPDIR");
+    char *words[4] = {"-u", "TMPDIR"};
+    size_t count = 2;
+    if (folder)
+        words[count++] = arena_printf(&launch->arena, "TMPDIR=%s", folder);
+    words[count++] = launch->argv[0];
+    plan_add_fact(plan, FACT_OPAQUE, "");
+    plan_start_command(plan, "/usr/bin/env");
+    plan_add_arguments(plan, words, count);
+}
+
+static char *make_label(struct launch *launch)
+{
+    const struct strings *inputs = &launch->line.inputs;
+    return arena_printf(&launch->arena, "%s%s%.255s", path_name(launch->program),
+                        inputs->count ? " " : "", inputs->count ? path_name(inputs->items[0]) : "");
+}
+
+bool launch_describe(struct launch *launch, struct plan *plan, struct error *error)
+{
+    struct arena *arena = &launch->arena;
+    struct expansion expansion = {arena, launch->family, read_response, launch};
+    response_expand(&expansion, launch->argv + 1, launch->count - 1);
+    struct strings words = expansion.words;
+    if (launch->family == FAMILY_NVCC)
+        unwrap_host_compiler(arena, words);
+    if (!launch->line.obstacle)
+        launch->line = line_read(arena, launch->family, words.items, words.count);
+    find_obstacles(launch);
+    if (launch->line.obstacle)
+        return true;
+
+    plan->foreground = true;
+    plan->unknown_program = launch->family == FAMILY_UNKNOWN;
+    plan->request.name = (char *)path_name(launch->program);
+    plan->label = make_label(launch);
+    if (!plan_prepare(plan, words.items, words.count, false, error)) {
+        launch_refuse(launch, REASON_CACHE_FAILED, error->message);
+        return error->code != ERR_INVALID;
+    }
+    if (plan->unknown_program)
+        start_unknown_command(launch, plan);
+    else
+        plan_start_command(plan, launch->program);
+    /* With a response file's words in the command, the paths among them can move too. */
+    if (expansion.inexact)
+        plan_add_arguments(plan, launch->argv + 1, launch->count - 1);
+    else
+        plan_add_arguments(plan, words.items, words.count);
+    for (size_t i = 0; i < launch->line.depfiles.count; i++)
+        plan_add_fact(plan, FACT_DEPFILE, plan_template(plan, launch->line.depfiles.items[i]));
+    add_inputs(launch, plan);
+    launch_add_streams(launch, plan);
+    launch_add_variables(launch, plan);
+    plan->arena.failed |= arena->failed;
+    if (!plan_finish(plan, error))
+        launch_refuse(launch, error->code == ERR_LIMIT ? REASON_TOO_LARGE : REASON_CACHE_FAILED,
+                      error->message);
+    return true;
+}

@@ -1,0 +1,118 @@
+#include "client/launcher/launcher.h"
+
+#include "base/paths.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "client/cli/cli.h"
+#include "client/launcher/deliver.h"
+#include "client/launcher/foreground.h"
+#include "client/launcher/launch.h"
+#include "client/lib/api/call.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    EXIT_NOT_FOUND = 127,
+    RUN_UNCHANGED = -1 /* in place of an exit status */
+};
+
+static void explain(const struct launch *launch, const char *outcome, const char *detail)
+{
+    if (!variable_is_on("KERNCACHE_VERBOSE"))
+        return;
+    struct error line;
+    error_set(&line, ERR_NONE, "%s: %s%s%s", path_name(launch->program), outcome,
+              *detail ? ": " : "", detail);
+    cli_fail(&line);
+}
+
+static int give_up(struct launch *launch, const struct error *error)
+{
+    launch_refuse(launch, REASON_CACHE_FAILED, error->message);
+    return RUN_UNCHANGED;
+}
+
+static int conclude(struct launch *launch, struct plan *plan, kc_result *result, int interruption)
+{
+    struct error error;
+    if (result->ran_here && result->failure && result->failure->signal)
+        foreground_die((int)result->failure->signal);
+    if (result->ran_here && result->failure)
+        return (int)result->failure->status;
+    if (result->error.code && interruption)
+        foreground_die(interruption);
+    if (result->error.code)
+        return give_up(launch, &result->error);
+    if (!result->ran_here && !deliver_files(plan, result, &error))
+        return give_up(launch, &error);
+    if (!result->ran_here && !deliver_messages(result, &error))
+        return cli_fail(&error);
+    explain(launch, kc_outcome_name(result->outcome), result->reason);
+    return EXIT_OK;
+}
+
+static int run_cached(struct launch *launch, kc_client *client, struct plan *plan)
+{
+    struct error error;
+    struct exchange exchange = {client, plan, {.cancel = -1}};
+    if (!launch_describe(launch, plan, &error) ||
+        !exchange_deadline(-1, &exchange.deadline.at, &error)) {
+        cli_fail(&error);
+        return EXIT_USAGE;
+    }
+    if (launch->line.obstacle || !(exchange.result = result_new()))
+        return RUN_UNCHANGED;
+    int status = conclude(launch, plan, exchange.result, foreground_run(&exchange));
+    kc_result_free(exchange.result);
+    return status;
+}
+
+static int bypass(struct launch *launch, kc_client *client, bool require_hit)
+{
+    launch_refuse(launch, REASON_CACHE_FAILED, out_of_memory.message);
+    if (require_hit && launch->line.reason != REASON_PROBE) {
+        struct error error;
+        error_set(&error, ERR_MISS, "KERNCACHE_REQUIRE_HIT: %s", launch->line.obstacle);
+        return cli_fail(&error);
+    }
+    Wire__Uncached uncached = WIRE__UNCACHED__INIT;
+    uncached.reason = reason_name(launch->line.reason);
+    uncached.detail = (char *)launch->line.obstacle;
+    client_count_bypass(client, &uncached);
+    explain(launch, "run unchanged", launch->line.obstacle);
+    return launch_unchanged(launch);
+}
+
+static int run(struct launch *launch)
+{
+    struct error error;
+    kc_client *client = kc_client_new(NULL);
+    struct plan *plan = plan_new(WIRE__KIND__KIND_COMMAND, &error);
+    if (plan && plan->disable)
+        launch_refuse(launch, REASON_DISABLED, "the cache is switched off");
+    int status =
+        client && plan && !plan->disable ? run_cached(launch, client, plan) : RUN_UNCHANGED;
+    if (status == RUN_UNCHANGED)
+        status = bypass(launch, client, plan && plan->require_hit);
+    plan_free(plan);
+    kc_client_free(client);
+    return status;
+}
+
+int launcher_main(int argc, char **argv, bool through_link)
+{
+    struct launch launch = {.argv = argv, .count = argc};
+    struct error error;
+    int status;
+    if (launch_resolve(&launch, through_link, &error)) {
+        status = getenv(NESTED_MARKER) ? launch_unchanged(&launch) : run(&launch);
+    } else if (through_link) {
+        cli_fail(&error);
+        status = EXIT_NOT_FOUND;
+    } else {
+        status = cli_usage("%s", error.message);
+    }
+    arena_free(&launch.arena);
+    return status;
+}

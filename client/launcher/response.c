@@ -1,0 +1,98 @@
+#include "client/launcher/response.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum {
+    MOST_FILES = 256,              /* ends a file that names itself */
+    MOST_INLINE_BYTES = 64 * 1024, /* well below what execve() takes */
+    MOST_BYTES = 16 * 1024 * 1024
+};
+
+/* Compilers agree on white space and on double quotes, and differ in nearly all else. nvcc also
+ * hands its words on through a shell, so there only quotes that change nothing are certain. */
+static bool is_certain(const struct expansion *expansion, char byte, bool quoted)
+{
+    if (!family_is_nvidia(expansion->family))
+        return !strchr("\\'#\v\f", byte) && (unsigned char)byte < 0x80;
+    return byte && (isalnum((unsigned char)byte) || strchr("-_/.=,:+\"", byte) ||
+                    (!quoted && strchr(" \n", byte)));
+}
+
+/* Reads one word as gcc does, and returns what follows it. */
+static const char *read_word(struct expansion *expansion, const char *at, const char *end,
+                             struct buf *word)
+{
+    char quote = 0;
+    bool had_quotes = false;
+    for (; at < end && (quote || !isspace((unsigned char)*at)); at++) {
+        expansion->inexact |= !is_certain(expansion, *at, quote);
+        if (*at == '\\' && at + 1 < end) {
+            buf_add(word, ++at, 1);
+        } else if (quote ? *at == quote : *at == '"' || *at == '\'') {
+            quote = quote ? 0 : *at;
+            had_quotes = true;
+        } else {
+            buf_add(word, at, 1);
+        }
+    }
+    const char *text = buf_text(word);
+    bool names_path = *text == '/' || starts_with(text, "-I") || starts_with(text, "-L");
+    expansion->inexact |=
+        quote || !word->size || (had_quotes && !names_path && family_is_nvidia(expansion->family));
+    return at;
+}
+
+static struct strings split(struct expansion *expansion, const struct buf *text)
+{
+    struct strings words = {0};
+    struct buf word = {0};
+    for (const char *at = buf_text(text), *end = at + text->size; at < end;) {
+        if (isspace((unsigned char)*at)) {
+            expansion->inexact |= !is_certain(expansion, *at++, false);
+            continue;
+        }
+        buf_drop(&word, word.size);
+        at = read_word(expansion, at, end, &word);
+        strings_add(expansion->arena, &words, buf_text(&word));
+    }
+    expansion->arena->failed |= word.failed;
+    buf_free(&word);
+    return words;
+}
+
+static void expand_file(struct expansion *expansion, const char *path)
+{
+    struct buf text = {0};
+    bool read = ++expansion->files <= MOST_FILES && expansion->bytes <= MOST_BYTES &&
+                expansion->read(expansion->data, path, &text);
+    expansion->bytes += text.size;
+    expansion->inexact |= !read || expansion->bytes > MOST_INLINE_BYTES;
+    struct strings words = read ? split(expansion, &text) : (struct strings){0};
+    buf_free(&text);
+    if (!read) /* it stays an operand, as for gcc */
+        strings_add(expansion->arena, &expansion->words, path);
+    response_expand(expansion, words.items, words.count);
+}
+
+void response_expand(struct expansion *expansion, char *const *words, size_t count)
+{
+    static const char *const names[] = {"--options-file", "-optf", NULL};
+    bool nvidia = family_is_nvidia(expansion->family);
+    for (size_t i = 0; i < count; i++) {
+        /* After -Xptxas and the like, the option is another program's. */
+        bool passed_on =
+            i && (starts_with(words[i - 1], "-X") || ends_with(words[i - 1], "-options"));
+        const char *list = nvidia && !passed_on ? line_option(words, count, &i, names) : NULL;
+        if (list) {
+            struct strings paths = strings_split(expansion->arena, list, ',');
+            for (size_t j = 0; j < paths.count; j++)
+                expand_file(expansion, paths.items[j]);
+        } else if (!nvidia && expansion->family != FAMILY_UNKNOWN && *words[i] == '@') {
+            expand_file(expansion, words[i] + 1);
+        } else {
+            strings_add(expansion->arena, &expansion->words, words[i]);
+        }
+    }
+}

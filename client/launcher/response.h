@@ -1,0 +1,22 @@
+/* Response files: @FILE for gcc and clang, --options-file for nvcc and ptxas. No I/O but through
+ * `read`. Any thread. */
+#ifndef CLIENT_LAUNCHER_RESPONSE_H
+#define CLIENT_LAUNCHER_RESPONSE_H
+
+#include "base/buf.h"
+#include "client/launcher/line.h"
+
+struct expansion {
+    struct arena *arena;
+    enum family family;
+    bool (*read)(void *data, const char *path, struct buf *text); /* false if it cannot */
+    void *data;
+
+    struct strings words; /* the arguments, with each file's words in its place */
+    bool inexact;        /* the compiler may read the files otherwise, so it must get them itself */
+    size_t files, bytes; /* read so far */
+};
+
+void response_expand(struct expansion *expansion, char *const *words, size_t count);
+
+#endif

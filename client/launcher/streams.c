@@ -1,0 +1,72 @@
+/* The descriptors that a command inherits. The trace does not see reads and writes, so whatever a
+ * command may get from these has to be in the key. */
+#include "base/files.h"
+#include "client/launcher/launch.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+enum {
+    LAST_SHELL_DESCRIPTOR = 9
+};
+
+#define NULL_DEVICE makedev(1, 3)
+
+/* Leaves the input as good as unread, for a command that runs unchanged after all. */
+static bool take_input(bool seekable, struct buf *text, struct error *error)
+{
+    off_t start = seekable ? lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
+    bool ok = read_all(STDIN_FILENO, seekable ? MAX_SOURCE_BYTES : SIZE_MAX / 2, text, error);
+    if (seekable)
+        return (lseek(STDIN_FILENO, start, SEEK_SET) >= 0 || fail_errno(error, "seek")) && ok;
+    int copy = ok ? memory_file("stdin", text->data, text->size, error) : -1;
+    ok = copy >= 0 && (dup2(copy, STDIN_FILENO) >= 0 || fail_errno(error, "dup2"));
+    close_fd(&copy);
+    return ok;
+}
+
+static void add_input(struct launch *launch, struct plan *plan, const struct stat *status)
+{
+    bool null = S_ISCHR(status->st_mode) && status->st_rdev == NULL_DEVICE;
+    bool file = S_ISREG(status->st_mode);
+    /* A pipe that the command would not have read may never end, or be meant for another. */
+    if (!null && !file && (!launch->line.reads_input || S_ISCHR(status->st_mode))) {
+        launch_refuse(launch, REASON_STANDARD_INPUT,
+                      "the command may read its standard input; give it a file or /dev/null");
+        return;
+    }
+    struct buf text = {0};
+    struct error error;
+    if (null || take_input(file, &text, &error)) {
+        plan_add_source(plan, "stdin", buf_text(&text), text.size);
+        plan_add_fact(plan, FACT_STDIN, "stdin");
+    } else {
+        launch_refuse(launch, REASON_STANDARD_INPUT, error.message);
+    }
+    buf_free(&text);
+}
+
+void launch_add_streams(struct launch *launch, struct plan *plan)
+{
+    struct stat status[STDERR_FILENO + 1];
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &status[fd]))
+            launch_refuse(launch, REASON_SPECIAL_FILE, "a standard descriptor is closed");
+    for (int fd = STDERR_FILENO + 1; plan->unknown_program && fd <= LAST_SHELL_DESCRIPTOR; fd++)
+        if (fcntl(fd, F_GETFD) == 0 && !launch->line.compiles)
+            launch_refuse(launch, REASON_SPECIAL_FILE, "the command may use a further descriptor");
+    if (launch->line.obstacle)
+        return;
+    if (launch->line.reads_input || (plan->unknown_program && !launch->line.compiles))
+        add_input(launch, plan, &status[STDIN_FILENO]);
+    bool out = isatty(STDOUT_FILENO), err = isatty(STDERR_FILENO);
+    bool same = status[STDOUT_FILENO].st_rdev == status[STDERR_FILENO].st_rdev;
+    if (out || err)
+        plan_add_fact(plan, FACT_TERMINAL,
+                      !err   ? "stdout"
+                      : !out ? "stderr"
+                      : same ? "one"
+                             : "two");
+}

@@ -1,0 +1,118 @@
+/* The variables that a command gets beyond the library's list. They go into the key as one digest,
+ * so that no secret among them is stored with an entry. */
+#include "base/file_info.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "client/launcher/launch.h"
+#include "client/lib/plan/environment.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    MOST_SCRIPT_BYTES = MIB
+};
+
+static void read_if_script(const char *program, struct buf *text)
+{
+    char start[2];
+    struct error ignored; /* the runner meets the same */
+    int fd = open_to_hash(program);
+    if (fd >= 0 && pread(fd, start, 2, 0) == 2 && !memcmp(start, "#!", 2))
+        read_all(fd, MOST_SCRIPT_BYTES, text, &ignored);
+    close_fd(&fd);
+}
+
+static bool is_name_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+static bool mentions(const struct buf *script, const char *name)
+{
+    size_t size = strlen(name);
+    for (const char *at = script->data; size && at && (at = strstr(at + 1, name));)
+        if (!is_name_byte(at[-1]) && !is_name_byte(at[size]))
+            return true;
+    return false;
+}
+
+/* Where that matters to -arch=native, the GPUs' fact has it. Else all ranks share the entry. */
+static bool chooses_gpus(const struct plan *plan, const char *variable)
+{
+    return !plan->unknown_program && starts_with(variable, "CUDA_VISIBLE_DEVICES=") &&
+           request_fact(&plan->request, FACT_GPU);
+}
+
+static bool compiler_needs(enum family family, struct plan *plan, const struct buf *script,
+                           const char *variable)
+{
+    static const char *const of_nvcc[] = {"INCLUDES=*", "SYSTEM_INCLUDES=*", "LIBRARIES=*", NULL};
+    static const char *const of_terminal[] = {"TERM=*", "COLORTERM=*", "COLUMNS=*", NULL};
+    static const char *const given[] = {"PATH=*", "HOME=*", "TMPDIR=*", NULL};
+    if (starts_with(variable, "PWD=")) /* debug information has this spelling of the folder */
+        return plan->relocation == RELOCATE_OFF;
+    if (matches_any(variable, of_terminal) && request_fact(&plan->request, FACT_TERMINAL))
+        return true;
+    if ((family == FAMILY_NVCC && matches_any(variable, of_nvcc)) || chooses_gpus(plan, variable))
+        return true;
+    if (!script->size || matches_any(variable, given))
+        return false;
+    const char *name = arena_strndup(&plan->arena, variable, strcspn(variable, "="));
+    return mentions(script, name) &&
+           !environment_value(plan->request.environment, plan->request.n_environment, name);
+}
+
+static bool is_keyed(const struct plan *plan, const char *variable)
+{
+    static const char *const passing[] = {"_=*", "OLDPWD=*", "SHLVL=*", "KERNCACHE_*", NULL};
+    return !matches_any(variable, passing) && !chooses_gpus(plan, variable) &&
+           !(starts_with(variable, "PWD=") && !strcmp(variable + 4, plan->context.slots[SLOT_CWD]));
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void add_digest(struct plan *plan, struct strings keyed)
+{
+    if (!keyed.count)
+        return;
+    qsort(keyed.items, keyed.count, sizeof *keyed.items, by_text);
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (size_t i = 0; i < keyed.count; i++)
+        hasher_text(&hasher, keyed.items[i]);
+    struct digest digest = hasher_finish(&hasher);
+    plan_add_fact(plan, FACT_ENVIRONMENT, hex(&digest, DIGEST_SIZE).text);
+}
+
+void launch_add_variables(struct launch *launch, struct plan *plan)
+{
+    struct arena *arena = &plan->arena;
+    Wire__Context *context = &plan->context;
+    struct buf script = {0};
+    if (plan->unknown_program) {
+        plan_add_fact(plan, FACT_UMASK, arena_printf(arena, "%03o", own_umask()));
+        context->environment = plan->request.environment = NULL;
+        context->n_environment = plan->request.n_environment = 0;
+    } else {
+        read_if_script(launch->program, &script);
+    }
+    struct strings keyed = {0};
+    for (char **each = environ; *each; each++) {
+        if (!plan->unknown_program && !compiler_needs(launch->family, plan, &script, *each))
+            continue;
+        char *variable = starts_with(*each, "PATH=")
+                             ? arena_printf(arena, "PATH=%s", environment_compiler_path(arena))
+                             : *each;
+        ARENA_PUSH(arena, context->environment, context->n_environment, variable);
+        if (is_keyed(plan, variable))
+            strings_add(arena, &keyed, variable);
+    }
+    add_digest(plan, keyed);
+    arena->failed |= script.failed;
+    buf_free(&script);
+}

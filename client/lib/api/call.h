@@ -1,0 +1,24 @@
+/* Calls a method of the daemon, for the commands of the CLI. Any thread. */
+#ifndef CLIENT_LIB_API_CALL_H
+#define CLIENT_LIB_API_CALL_H
+
+#include "client/lib/api/client.h"
+
+struct call {
+    const char *method;
+    const ProtobufCMessage *body;
+    const ProtobufCMessageDescriptor *reply_type;
+    const struct descriptors *send; /* optional */
+    struct descriptors *receive;    /* optional; the caller closes them */
+    int timeout_ms;                 /* 0 for a minute */
+    bool no_start;                  /* fail rather than start a daemon on demand */
+};
+
+/* The reply, in the arena, or NULL. */
+void *client_call(kc_client *client, const struct call *call, struct arena *arena,
+                  struct error *error);
+
+/* Counts a command that ran without the cache. It neither waits nor starts a daemon. */
+void client_count_bypass(kc_client *client, const Wire__Uncached *uncached);
+
+#endif

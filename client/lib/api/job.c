@@ -1,0 +1,149 @@
+/* kc_get(), and the same on a thread of its own. */
+#include "base/clock.h"
+#include "base/files.h"
+#include "client/lib/api/exchange.h"
+#include "client/lib/api/request.h"
+#include "client/lib/transport/thread.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+struct kc_job {
+    struct exchange exchange;
+    struct address address;
+    struct thread thread;
+    bool started;
+    int done;           /* an eventfd; -1 for a job that failed at once, until it is asked for */
+    char progress[256]; /* under links_lock() */
+    char shown[256];
+};
+
+/* False with the result's error set. */
+static bool prepare(struct exchange *exchange, kc_client *client, const kc_request *request,
+                    int timeout)
+{
+    struct error *error = &exchange->result->error;
+    exchange->deadline.cancel = -1;
+    exchange->client = client ? client_ref(client) : NULL;
+    return (client || fail_memory(error)) &&
+           exchange_deadline(timeout, &exchange->deadline.at, error) &&
+           (exchange->plan = request_plan(request, error));
+}
+
+static kc_result *conclude(struct exchange *exchange)
+{
+    plan_free(exchange->plan);
+    kc_client_free(exchange->client);
+    return exchange->result;
+}
+
+kc_result *kc_get(kc_client *client, const kc_request *request, int timeout)
+{
+    struct exchange exchange = {.result = result_new()};
+    if (exchange.result && prepare(&exchange, client, request, timeout))
+        exchange_run(&exchange);
+    return conclude(&exchange);
+}
+
+static void set_progress(void *data, const char *text)
+{
+    kc_job *job = data;
+    links_lock();
+    snprintf(job->progress, sizeof job->progress, "%s", text);
+    links_unlock();
+}
+
+static void *run(void *data)
+{
+    kc_job *job = data;
+    job->exchange.deadline.cancel = job->thread.cancel;
+    exchange_run(&job->exchange);
+    set_progress(job, "");
+    eventfd_write(job->done, 1);
+    return NULL;
+}
+
+kc_job *kc_start(kc_client *client, const kc_request *request, int timeout)
+{
+    kc_job *job = calloc(1, sizeof *job);
+    if (!job || !(job->exchange.result = result_new())) {
+        free(job);
+        return NULL;
+    }
+    struct exchange *exchange = &job->exchange;
+    struct error *error = &exchange->result->error, found;
+    exchange->progress = set_progress;
+    exchange->data = job;
+    exchange->address = &job->address; /* the thread must not read the environment */
+    job->done = -1;
+    if (!prepare(exchange, client, request, timeout))
+        return job;
+    if (!exchange->plan->disable && !client_address(client, &job->address, &found)) {
+        *error = found;
+        return job;
+    }
+    job->done = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    job->started = job->done >= 0 ? thread_start(&job->thread, run, job, error)
+                                  : fail_errno(error, "start a job");
+    if (!job->started)
+        close_fd(&job->done);
+    return job;
+}
+
+static bool is_running_here(const kc_job *job)
+{
+    return job && job->started && thread_is_ours(&job->thread);
+}
+
+int kc_job_fd(kc_job *job)
+{
+    if (job && job->done < 0)
+        job->done = eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK);
+    return job ? job->done : -1;
+}
+
+int kc_job_wait(kc_job *job, int timeout)
+{
+    struct error not_yet;
+    return !is_running_here(job) ||
+           deadline_wait((struct deadline){timeout < 0 ? INT64_MAX : now_ms() + timeout, -1},
+                         job->done, POLLIN, &not_yet);
+}
+
+const char *kc_job_progress(kc_job *job)
+{
+    if (!job)
+        return "";
+    links_lock();
+    memcpy(job->shown, job->progress, sizeof job->shown);
+    links_unlock();
+    return job->shown;
+}
+
+static kc_result *end_job(kc_job *job, bool cancel)
+{
+    if (!job)
+        return NULL;
+    bool inherited = job->started && !is_running_here(job);
+    if (job->started)
+        thread_stop(&job->thread, cancel);
+    /* A fork() may have caught the thread anywhere, so the child leaves its memory alone. */
+    kc_result *result = inherited ? result_new() : conclude(&job->exchange);
+    if (inherited && result)
+        error_set(&result->error, ERR_CANCELLED, "the job belongs to the parent of this process");
+    close_fd(&job->done);
+    free(job);
+    return result;
+}
+
+kc_result *kc_job_finish(kc_job *job)
+{
+    return end_job(job, false);
+}
+
+void kc_job_free(kc_job *job)
+{
+    kc_result_free(end_job(job, true));
+}

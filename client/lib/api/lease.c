@@ -1,0 +1,179 @@
+#include "client/lib/api/lease.h"
+
+#include "base/clock.h"
+#include "base/file_info.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "client/lib/transport/thread.h"
+
+#include <fcntl.h>
+
+enum {
+    PUBLISH_MS = 5 * 60 * 1000
+};
+
+struct lease {
+    kc_client *client;
+    struct link *link; /* NULL if the cache is switched off */
+    struct thread heart;
+    uint32_t heartbeat_ms;
+    int64_t since;
+    Wire__Product product;
+    struct descriptors files;
+    struct error error; /* of the first file that could not be added */
+};
+
+static void *beat(void *data)
+{
+    struct lease *lease = data;
+    Wire__Heartbeat heartbeat = WIRE__HEARTBEAT__INIT;
+    struct error error;
+    struct deadline deadline = {.cancel = lease->heart.cancel};
+    do {
+        deadline.at = now_ms() + lease->heartbeat_ms;
+        deadline_wait(deadline, -1, 0, &error);
+        deadline.at = INT64_MAX;
+    } while (error.code == ERR_TIMEOUT &&
+             link_send(lease->link, &heartbeat.base, NULL, deadline, &error));
+    return NULL;
+}
+
+bool lease_begin(struct exchange *exchange, uint32_t heartbeat_ms, struct error *error)
+{
+    kc_result *result = exchange->result;
+    struct lease *lease = arena_alloc(&result->arena, sizeof *lease);
+    if (!lease)
+        return fail_memory(error);
+    *lease = (struct lease){.link = exchange->link,
+                            .heartbeat_ms = heartbeat_ms ? heartbeat_ms : 1,
+                            .since = now_ms(),
+                            .product = WIRE__PRODUCT__INIT};
+    if (lease->link && !thread_start(&lease->heart, beat, lease, error))
+        return false;
+    lease->client = client_ref(exchange->client);
+    exchange->link = NULL;
+    result->lease = lease;
+    result->outcome = KC_LEASED;
+    return true;
+}
+
+static struct lease *lease_of(kc_result *result)
+{
+    if (result && !result->lease && !result->error.code)
+        error_set(&result->error, ERR_INVALID, "the result is not a lease, or has been ended");
+    return result ? result->lease : NULL;
+}
+
+/* Takes the descriptor, which is -1 if `error` is set. */
+static kc_status add_file(kc_result *result, const char *name, int fd, uint32_t mode,
+                          struct error *error)
+{
+    struct lease *lease = result->lease;
+    Wire__Product *product = &lease->product;
+    Wire__Output *output = arena_raw(&result->arena, sizeof *output);
+    if (fd >= 0 && output) {
+        wire__output__init(output);
+        output->name = arena_strdup(&result->arena, name ? name : "");
+        output->mode = mode;
+        ARENA_PUSH(&result->arena, product->outputs, product->n_outputs, output);
+    }
+    if (fd >= 0 && (!result->arena.failed || fail_memory(error)) && outputs_check(product, error)) {
+        lease->files.fds[lease->files.count++] = fd;
+        return KC_OK;
+    }
+    close_fd(&fd);
+    product->n_outputs = lease->files.count;
+    if (!lease->error.code)
+        lease->error = *error;
+    result->error = *error;
+    return kc_result_status(result);
+}
+
+kc_status kc_lease_add(kc_result *lease, const char *name, const void *data, size_t size)
+{
+    struct error error;
+    if (!lease_of(lease))
+        return kc_result_status(lease);
+    return add_file(lease, name, memory_file(name ? name : "", data, size, &error), 0644, &error);
+}
+
+kc_status kc_lease_add_file(kc_result *lease, const char *name, const char *path)
+{
+    struct error error;
+    if (!lease_of(lease))
+        return kc_result_status(lease);
+    int fd = open_to_hash(path);
+    struct file_info look = fd < 0 ? (struct file_info){0} : file_stat(fd, "", AT_EMPTY_PATH);
+    if (fd < 0) {
+        error_set_errno(&error, "open %s", path);
+    } else if (look.type != FILE_TYPE_REGULAR) {
+        error_set(&error, ERR_INVALID, "%s is not a regular file", path);
+        close_fd(&fd);
+    }
+    return add_file(lease, name, fd, look.executable ? 0755 : 0644, &error);
+}
+
+static struct lease *take_lease(kc_result *result)
+{
+    struct lease *lease = result->lease;
+    result->lease = NULL;
+    if (lease->link)
+        thread_stop(&lease->heart, true);
+    return lease;
+}
+
+static void end_lease(kc_result *result, struct lease *lease)
+{
+    result->link = result->hold ? lease->link : NULL;
+    if (lease->link)
+        client_put(lease->client, lease->link, result->link);
+    descriptors_close(&lease->files);
+    kc_client_free(lease->client);
+}
+
+void lease_drop(kc_result *result, bool failed)
+{
+    if (!result->lease)
+        return;
+    struct lease *lease = take_lease(result);
+    Wire__Abandon abandon = WIRE__ABANDON__INIT;
+    abandon.failed = failed;
+    struct error ignored;
+    if (lease->link) {
+        link_send(lease->link, &abandon.base, NULL, (struct deadline){now_ms(), -1}, &ignored);
+        lease->link->broken = true; /* the daemon may have ended the lease and said so */
+    }
+    result->outcome = KC_FAILED;
+    end_lease(result, lease);
+}
+
+void kc_lease_fail(kc_result *lease)
+{
+    if (lease)
+        lease_drop(lease, true);
+}
+
+kc_status kc_lease_publish(kc_result *lease)
+{
+    if (!lease_of(lease))
+        return kc_result_status(lease);
+    if (lease->lease->error.code) { /* a group is whole or absent */
+        lease->error = lease->lease->error;
+        lease_drop(lease, true);
+        return kc_result_status(lease);
+    }
+    struct lease *held = take_lease(lease);
+    held->product.cost_ms = now_ms() - held->since;
+    Wire__Publish publish = WIRE__PUBLISH__INIT;
+    publish.product = &held->product;
+    struct plan none = {0};
+    struct exchange exchange = {
+        held->client, &none, {now_ms() + PUBLISH_MS, -1}, lease, .link = held->link};
+    if (!exchange_publish(&exchange, &publish, &held->files)) {
+        held->link->broken = true;
+        lease->outcome = KC_FAILED;
+        error_set(&lease->error, ERR_SYSTEM, "the daemon lost what was published");
+    }
+    end_lease(lease, held);
+    return kc_result_status(lease);
+}

@@ -1,0 +1,9 @@
+/* The commands that build a shared object from a request's sources. */
+#ifndef CLIENT_LIB_API_MODULE_H
+#define CLIENT_LIB_API_MODULE_H
+
+#include "client/lib/api/request.h"
+
+bool module_plan(struct plan *plan, const kc_request *request, struct error *error);
+
+#endif

@@ -1,0 +1,167 @@
+/* The manifest's rows, each against what is there now. */
+#include "client/lib/check/check.h"
+
+#include "base/host.h"
+#include "base/text.h"
+#include "client/lib/check/dirfd_cache.h"
+#include "proto/manifest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+struct walk {
+    struct check *check;
+    struct slots slots;
+    struct shortcuts shortcuts;
+
+    /* The rows about paths, and for each the whole path. */
+    struct row *rows;
+    const char **paths;
+    size_t count;
+};
+
+static void check_tie(struct walk *walk, const struct row *row)
+{
+    const char *now = slot_value(&walk->slots, row->slot, row->flags & ROW_REAL);
+    const char *then = template_expand(&walk->slots, row->value);
+    if (!then || strcmp(now, then))
+        check_differ(walk->check, now, strlen(now), "the entry is tied to the folder %s, not %s",
+                     then ? then : row->value, *now ? now : "none");
+}
+
+static void check_host(struct walk *walk, const struct row *row)
+{
+    const char *now = strcmp(row->path, FACT_CPU) ? "unknown" : host_cpu(walk->check->arena);
+    if (strcmp(now, row->value))
+        check_differ(walk->check, now, strlen(now), "the %s is %s, not %s", row->path, now,
+                     row->value);
+}
+
+static bool same_program(const char *a, const char *b)
+{
+    if (!strcmp(a, b))
+        return true;
+    struct file_info first = file_stat(AT_FDCWD, a, AT_SYMLINK_NOFOLLOW);
+    struct file_info second = file_stat(AT_FDCWD, b, AT_SYMLINK_NOFOLLOW);
+    return first.inode && first.inode == second.inode && first.device == second.device;
+}
+
+static void check_search(struct walk *walk, const struct row *row)
+{
+    struct arena *arena = walk->check->arena;
+    const Wire__Context *context = &walk->check->plan->context;
+    const char *list = environment_value(context->environment, context->n_environment, "PATH");
+    struct strings then = *row->value ? strings_split(arena, row->value, ':') : (struct strings){0};
+    struct strings now = search_path(arena, list, row->path, then.count ? then.count : 1);
+    for (size_t i = 0; i < then.count || i < now.count; i++) {
+        const char *was = i < then.count ? template_expand(&walk->slots, then.items[i]) : NULL;
+        const char *is = i < now.count ? now.items[i] : NULL;
+        if (!was || !is || !same_program(was, is)) {
+            is = is ? is : "nothing";
+            check_differ(walk->check, is, strlen(is), "for %s, PATH finds %s, not %s", row->path,
+                         is, was ? was : "nothing");
+            return;
+        }
+    }
+}
+
+/* Keeps a row about a path for check_path(). The row's own path is then the end of the whole one
+ * that a message gives. */
+static void keep_row(struct walk *walk, struct row row)
+{
+    struct arena *arena = walk->check->arena;
+    const char *folder = row.slot == SLOT_NONE ? "" : slot_value(&walk->slots, row.slot, false);
+    size_t size = strlen(folder), rest = strlen(row.path);
+    if (row.slot == SLOT_NONE ? *row.path != '/' : !size) {
+        check_differ(walk->check, row.path, rest, "%s is in a folder that this caller lacks",
+                     row.path);
+        return;
+    }
+    char *path = arena_raw(arena, size + rest + 2);
+    if (!path)
+        return;
+    char *end = mempcpy(path, folder, size);
+    if (size > 1 && rest)
+        *end++ = '/';
+    memcpy(end, row.path, rest + 1);
+    row.path = row.slot == SLOT_CWD && rest ? end : path;
+    row.value = row.kind == ROW_LINK ? arena_strdup(arena, row.value) : "";
+    size_t count = walk->count;
+    ARENA_PUSH(arena, walk->paths, count, path);
+    if (count > walk->count)
+        ARENA_PUSH(arena, walk->rows, walk->count, row);
+}
+
+static const char *compare_look(const struct row *row, const struct file_info *look)
+{
+    static const enum file_type expected[ROW_KINDS] = {
+        [ROW_ABSENT] = FILE_TYPE_ABSENT,   [ROW_FOLDER] = FILE_TYPE_FOLDER,
+        [ROW_PRESENT] = FILE_TYPE_REGULAR, [ROW_SPECIAL] = FILE_TYPE_SPECIAL,
+        [ROW_FILE] = FILE_TYPE_REGULAR,    [ROW_LISTING] = FILE_TYPE_FOLDER};
+    if (look->type == FILE_TYPE_DENIED || look->type == FILE_TYPE_FAILED)
+        return "cannot be read";
+    if (look->type != expected[row->kind])
+        return row->kind == ROW_ABSENT          ? "appeared"
+               : look->type == FILE_TYPE_ABSENT ? "is gone"
+                                                : "changed its type";
+    return look->executable == !!(row->flags & ROW_EXECUTABLE) ? NULL : "changed its mode";
+}
+
+/* How the path differs from its row, or NULL. A file's content is left to check_file(). */
+static const char *check_path(struct walk *walk, size_t index)
+{
+    const struct row *row = &walk->rows[index];
+    const char *path = walk->paths[index], *rest;
+    int folder = shortcuts_find(&walk->shortcuts, walk->paths + index, walk->count - index, &rest);
+    if (row->kind == ROW_DENIED)
+        return faccessat(folder, rest, R_OK, AT_EACCESS) && errno == EACCES
+                   ? NULL
+                   : "is no longer forbidden";
+    if (row->kind == ROW_LINK) {
+        char text[PATH_MAX];
+        ssize_t size = readlinkat(folder, rest, text, sizeof text);
+        if (size < 0)
+            return "is no longer a link";
+        return (size_t)size == strlen(row->value) && !memcmp(text, row->value, size)
+                   ? NULL
+                   : "links to something else";
+    }
+    struct file_info look =
+        file_stat(folder, rest, row->flags & ROW_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
+    const char *how = compare_look(row, &look);
+    struct digest digest;
+    if (!how && row->kind == ROW_FILE)
+        check_file(walk->check, path, row->path, &look, row->digest);
+    if (!how && row->kind == ROW_LISTING &&
+        !(hash_listing(path, &digest) && digest_equal(&digest, row->digest)))
+        return "holds other files";
+    return how;
+}
+
+void check_rows(struct check *check)
+{
+    const Wire__Context *context = &check->plan->context;
+    struct walk walk = {check, {check->arena, context->slots, context->n_slots}};
+    struct manifest_reader reader;
+    manifest_open(&reader, check->candidate->product);
+    for (struct row row; !check->difference && manifest_next(&reader, &row);) {
+        if (row.kind == ROW_TIE)
+            check_tie(&walk, &row);
+        else if (row.kind == ROW_HOST)
+            check_host(&walk, &row);
+        else if (row.kind == ROW_SEARCH)
+            check_search(&walk, &row);
+        else
+            keep_row(&walk, row);
+    }
+    if (reader.malformed)
+        check_differ(check, NULL, 0, "the entry's manifest is from a newer release");
+    for (size_t i = 0; i < walk.count && !check->difference; i++) {
+        const char *how = check_path(&walk, i), *shown = walk.rows[i].path,
+                   *name = path_name(shown);
+        if (how)
+            check_differ(check, name, strlen(name), "%s %s", shown, how);
+    }
+    shortcuts_close(&walk.shortcuts);
+}

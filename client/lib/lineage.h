@@ -1,9 +1,0 @@
-/* This process's ancestors, by which the daemon tells a request made under a lease. Any thread. */
-#ifndef CLIENT_LIB_LINEAGE_H
-#define CLIENT_LIB_LINEAGE_H
-
-#include "proto/frame.h"
-
-void lineage_describe(struct arena *arena, Wire__Build *build);
-
-#endif

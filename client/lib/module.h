@@ -1,9 +1,0 @@
-/* The commands that build a shared object from a request's sources. */
-#ifndef CLIENT_LIB_MODULE_H
-#define CLIENT_LIB_MODULE_H
-
-#include "client/lib/request.h"
-
-bool module_plan(struct plan *plan, const kc_request *request, struct error *error);
-
-#endif

@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES environment.c plan.c relocate.c
+  USES client/lib/toolchain)

@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES arguments.c compiler.c
+  USES proto)

@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES ancestors.c connection.c dial.c start.c thread.c
+  USES proto)

@@ -1,0 +1,126 @@
+#include "client/lib/transport/dial.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "base/user_namespace.h"
+#include "client/lib/transport/start.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PAUSE_MS = 5,
+    START_AGAIN_MS = 200,
+    START_MS = 15000
+};
+
+bool dial_find(const char *chosen, struct address *address, struct error *error)
+{
+    address->cache_dir[0] = '\0';
+    if (!chosen)
+        chosen = getenv("KERNCACHE_SOCKET");
+    if (!chosen || !*chosen)
+        chosen = access(SYSTEM_SOCKET, F_OK) == 0 ? SYSTEM_SOCKET : NULL;
+    if (chosen)
+        return path_format(address->socket, "%s", chosen) || fail_errno(error, "the socket's path");
+    const char *runtime = getenv("XDG_RUNTIME_DIR"), *folder = getenv("KERNCACHE_DIR");
+    if (runtime && *runtime == '/' && !(folder && *folder) && /* the systemd user unit's */
+        path_format(address->socket, "%s/kerncache/socket", runtime) &&
+        !access(address->socket, F_OK))
+        return true;
+    return user_cache_folder(address->cache_dir, error) &&
+           on_demand_socket(address->socket, address->cache_dir, error);
+}
+
+bool dial_pause(struct deadline deadline, struct error *error)
+{
+    if (now_ms() >= deadline.at)
+        return fail(error, ERR_TIMEOUT, "timed out");
+    struct error waited;
+    deadline_wait((struct deadline){now_ms() + PAUSE_MS, deadline.cancel}, -1, 0, &waited);
+    return waited.code == ERR_TIMEOUT || fail(error, waited.code, "%s", waited.message);
+}
+
+/* Whoever can write to the socket's folder could replace the socket anyway. */
+static bool owns_folder(uid_t daemon, const char *path, mode_t forbidden)
+{
+    char folder[PATH_MAX];
+    struct stat status;
+    return path_format(folder, "%.*s.", (int)(path_name(path) - path), path) &&
+           !stat(folder, &status) && status.st_uid == daemon && !(status.st_mode & forbidden);
+}
+
+/* Whoever set up our container chose this very socket. */
+static bool is_mounted(const char *path)
+{
+    struct statx status;
+    return !statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status) &&
+           status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
+static bool is_trusted(int fd, const char *path, struct error *error)
+{
+    struct ucred daemon;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}))
+        return fail_errno(error, "identify the daemon");
+    /* In a user namespace, one uid stands for every user outside it, and so equals no one's. */
+    bool nameless = daemon.uid == USUAL_UNMAPPED_UID && daemon.uid == unmapped_uid();
+    if ((!nameless && daemon.uid == geteuid()) || daemon.uid == 0 ||
+        owns_folder(daemon.uid, path, nameless ? S_IWOTH | S_IWGRP : S_IWOTH) || is_mounted(path))
+        return true;
+    return fail(error, ERR_DAEMON,
+                "the daemon on %s is not trusted: its user, %u, is not you, root, "
+                "or the owner of a folder that others cannot write to",
+                path, daemon.uid);
+}
+
+static struct link *connect_to(const char *path, struct deadline deadline, struct error *error)
+{
+    struct sockaddr_un address;
+    int folder = -1;
+    struct link *link = link_new(NULL, error);
+    if (!link)
+        return NULL;
+    bool ok = socket_address(&address, &folder, path, error);
+    while (ok && connect(link->channel.fd, (struct sockaddr *)&address, sizeof address))
+        ok = errno == EAGAIN ? dial_pause(deadline, error) : fail_errno(error, "%s", path);
+    close_fd(&folder);
+    if (!ok && error->code == ERR_SYSTEM) {
+        error->code = ERR_DAEMON;
+        error_prefix(error, "no daemon");
+    }
+    Wire__Hello hello = hello_message();
+    if (ok && is_trusted(link->channel.fd, path, error) &&
+        channel_queue(&link->channel, &hello.base, NULL, error))
+        return link;
+    link_free(link);
+    return NULL;
+}
+
+struct link *dial(const struct address *address, bool may_start, struct deadline deadline,
+                  struct error *error)
+{
+    /* Another client's daemon may have the folder but no socket yet, or be on its way out. */
+    for (int64_t first = now_ms(), started = 0;;) {
+        struct link *link = connect_to(address->socket, deadline, error);
+        if (link || !may_start || !*address->cache_dir ||
+            (error->system != ENOENT && error->system != ECONNREFUSED))
+            return link;
+        if (now_ms() - first > START_MS) {
+            error_prefix(error,
+                         "a daemon has %s, but not on its usual socket; set KERNCACHE_SOCKET",
+                         address->cache_dir);
+            return NULL;
+        }
+        bool due = !started || now_ms() - started > START_AGAIN_MS;
+        if (due ? !start_daemon(address->cache_dir, deadline, error) : !dial_pause(deadline, error))
+            return NULL;
+        started = due ? now_ms() : started;
+    }
+}

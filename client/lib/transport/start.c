@@ -1,0 +1,119 @@
+#include "client/lib/transport/start.h"
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "client/lib/transport/connection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Puts `fd` at `target`. Unless `foreground`, the program gets nothing else of ours. */
+static bool spawn(char *const *argv, char *const *environment, int fd, int target, bool foreground,
+                  pid_t *pid, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    int result = posix_spawn_file_actions_adddup2(&actions, fd, target);
+    if (!foreground) {
+        for (int standard = 0; standard <= STDERR_FILENO && !result; standard++)
+            if (standard != target)
+                result =
+                    posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
+        if (!result)
+            result = posix_spawn_file_actions_addclosefrom_np(&actions, target + 1);
+        sigset_t signals;
+        sigemptyset(&signals);
+        posix_spawnattr_setsigmask(&attributes, &signals);
+        sigfillset(&signals);
+        posix_spawnattr_setsigdefault(&attributes, &signals);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                                  POSIX_SPAWN_SETSIGDEF);
+    }
+    if (!result)
+        result = posix_spawn(pid, argv[0], &actions, &attributes, argv, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = result;
+    return !result || fail_errno(error, "start %s", argv[0]);
+}
+
+/* Our own environment's entry that chooses the tracer, or NULL. */
+static char *tracer_choice(void)
+{
+    static const char name[] = "KERNCACHE_TRACER=";
+    for (char **variable = environ; variable && *variable; variable++)
+        if (starts_with(*variable, name))
+            return *variable;
+    return NULL;
+}
+
+bool start_runner(int control, bool foreground, pid_t *pid, struct error *error)
+{
+    char path[PATH_MAX];
+    return installed_path(path, INSTALLED_RUNNER, error) &&
+           spawn((char *[]){path, NULL}, (char *[]){tracer_choice(), NULL}, control, 3, foreground,
+                 pid, error);
+}
+
+static char *config_file(struct arena *arena)
+{
+    const char *configs = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    char *path = configs && *configs == '/'
+                     ? arena_printf(arena, "%s/kerncache/kerncached.conf", configs)
+                     : arena_printf(arena, "%s/.config/kerncache/kerncached.conf",
+                                    home && *home == '/' ? home : "");
+    return access(path, F_OK) && errno == EACCES ? "/dev/null" : path; /* in another's home */
+}
+
+/* Reads what the daemon says until it is ready, or has given up. */
+static bool await_daemon(struct link *report, pid_t pid, struct deadline deadline,
+                         struct error *error)
+{
+    bool listening = true;
+    while (listening)
+        listening = deadline_wait(deadline, report->channel.fd, POLLIN, error) &&
+                    channel_fill(&report->channel, error);
+    if (error->code != ERR_DAEMON)
+        kill(pid, SIGKILL); /* only the process that waits for the daemon */
+    int status = 0;         /* stays so if the host program reaps its children itself */
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    if (error->code != ERR_DAEMON)
+        return fail_within(error, "start the daemon");
+    if (!status || WEXITSTATUS(status) == EXIT_FOLDER_TAKEN)
+        return true;
+    const char *said = buf_text(&report->channel.in);
+    size_t size = strlen(said) - ends_with(said, "\n");
+    const char *line = size ? memrchr(said, '\n', size) : NULL;
+    line = line ? line + 1 : said;
+    return fail(error, ERR_DAEMON, "the daemon could not start: %.*s", (int)(said + size - line),
+                line);
+}
+
+bool start_daemon(const char *cache_dir, struct deadline deadline, struct error *error)
+{
+    struct arena arena = {0};
+    char path[PATH_MAX];
+    char *argv[] = {path,       "--on-demand",       "--cache-dir", (char *)cache_dir,
+                    "--config", config_file(&arena), NULL};
+    int other = -1;
+    pid_t pid;
+    struct link *report = NULL;
+    bool ok = installed_path(path, INSTALLED_DAEMON, error) &&
+              (!arena.failed || fail_memory(error)) && (report = link_new(&other, error)) &&
+              spawn(argv, (char *[]){"PATH=/usr/local/bin:/usr/bin:/bin", tracer_choice(), NULL},
+                    other, STDERR_FILENO, false, &pid, error);
+    close_fd(&other);
+    ok = ok && await_daemon(report, pid, deadline, error);
+    link_free(report);
+    arena_free(&arena);
+    return ok;
+}

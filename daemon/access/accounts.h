@@ -1,0 +1,12 @@
+/* Turns the accounts that the settings name into scopes. It asks the name service, and so may
+ * block. Loop thread, at the start and on a reload. */
+#ifndef DAEMON_ACCESS_ACCOUNTS_H
+#define DAEMON_ACCESS_ACCOUNTS_H
+
+#include "daemon/access/policy.h"
+
+/* Logs and leaves out an account that it cannot take: that only narrows sharing, whereas keeping
+ * the old settings would hold up a revocation. */
+void accounts_resolve(const struct self *self, struct sharing *sharing);
+
+#endif

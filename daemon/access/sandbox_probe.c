@@ -1,0 +1,84 @@
+#include "daemon/access/sandbox_probe.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "daemon/store/cache_dir.h"
+#include "proto/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    PATIENCE_MS = 10 * 1000
+};
+
+static bool check_trees(const struct strings *trees, struct error *error)
+{
+    char cache[PATH_MAX], real[PATH_MAX];
+    if (!realpath(cache_dir_root(), cache))
+        return fail_errno(error, "%s", cache_dir_root());
+    for (size_t i = 0; i < trees->count; i++) {
+        const char *tree = realpath(trees->items[i], real) ? real : trees->items[i];
+        if (path_below(cache, tree) || path_below(tree, cache))
+            return fail(error, ERR_INVALID, "sandbox-trees: %s would show the cache folder",
+                        trees->items[i]);
+    }
+    return trees->count || fail(error, ERR_INVALID, "sandbox-trees is empty");
+}
+
+static bool hear(pid_t runner, int from, struct error *error)
+{
+    char said[sizeof error->message] = "";
+    bool answered =
+        deadline_wait((struct deadline){now_ms() + PATIENCE_MS, -1}, from, POLLIN, error) &&
+        read(from, said, sizeof said - 1) > 0;
+    if (!answered)
+        kill(runner, SIGKILL);
+    int status = -1;
+    TEMP_FAILURE_RETRY(waitpid(runner, &status, 0));
+    said[strcspn(said, "\n")] = '\0';
+    return !status || fail(error, ERR_SYSTEM, "%s", answered ? said : "the runner did not answer");
+}
+
+static bool ask(char *const *argv, struct error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return fail_errno(error, "make a pipe");
+    pid_t runner;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int result = posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    if (!result)
+        result = posix_spawn(&runner, argv[0], &actions, NULL, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close_fd(&ends[1]);
+    errno = result;
+    bool ok = result ? fail_errno(error, "start %s", argv[0]) : hear(runner, ends[0], error);
+    close_fd(&ends[0]);
+    return ok;
+}
+
+bool sandbox_probe(const struct strings *trees, struct error *error)
+{
+    char runner[PATH_MAX];
+    if (!check_trees(trees, error) || !installed_path(runner, INSTALLED_RUNNER, error))
+        return false;
+    struct arena arena = {0};
+    struct strings argv = {0};
+    strings_add(&arena, &argv, runner);
+    strings_add(&arena, &argv, "--probe-sandbox");
+    for (size_t i = 0; i < trees->count; i++)
+        strings_add(&arena, &argv, trees->items[i]);
+    bool ok = arena.failed ? fail_memory(error) : ask(argv.items, error);
+    arena_free(&arena);
+    return ok;
+}

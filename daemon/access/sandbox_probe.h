@@ -1,0 +1,11 @@
+/* Tries the sandbox out. It waits for a runner, for some milliseconds. Loop thread, at the start
+ * and on a reload. */
+#ifndef DAEMON_ACCESS_SANDBOX_PROBE_H
+#define DAEMON_ACCESS_SANDBOX_PROBE_H
+
+#include "base/arena.h"
+
+/* False, with the reason, if builds cannot run in a sandbox of these trees. */
+bool sandbox_probe(const struct strings *trees, struct error *error);
+
+#endif

@@ -1,0 +1,155 @@
+#include "daemon/admin/call.h"
+
+#include "base/container_of.h"
+#include "base/text.h"
+#include "daemon/server/session.h"
+#include "daemon/store/store.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define METHOD(name, type, descriptor)          \
+    static void start_##name(struct call *call) \
+    {                                           \
+        call_##name(call, call->body);          \
+    }
+#include "daemon/admin/methods.def"
+#undef METHOD
+
+static const struct method {
+    const char *name;
+    const ProtobufCMessageDescriptor *type;
+    void (*start)(struct call *call);
+} methods[] = {
+#define METHOD(name, type, descriptor) {#name, &descriptor, start_##name},
+#include "daemon/admin/methods.def"
+};
+
+void call_list_methods(struct arena *arena, struct strings *names)
+{
+    for (size_t i = 0; i < COUNT(methods); i++)
+        strings_add(arena, names, methods[i].name);
+}
+
+static void end(struct call *call, const ProtobufCMessage *message,
+                const struct descriptors *descriptors)
+{
+    if (call->session) {
+        session_set_idle(call->session);
+        loop_channel_send(session_conn(call->session), message, descriptors);
+    }
+    descriptors_close(&call->descriptors);
+    arena_free(&call->arena);
+    free(call);
+}
+
+void call_fail(struct call *call, const struct error *error)
+{
+    Wire__Error message = error_message(error);
+    end(call, &message.base, NULL);
+}
+
+void call_refuse(struct call *call, enum error_code code, const char *format, ...)
+{
+    struct error error = {.code = code};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(error.message, sizeof error.message, format, args);
+    va_end(args);
+    call_fail(call, &error);
+}
+
+void call_reply(struct call *call, const ProtobufCMessage *reply,
+                const struct descriptors *descriptors)
+{
+    Wire__Reply message = WIRE__REPLY__INIT;
+    if (reply && !call->arena.failed)
+        message.body = message_pack(&call->arena, reply);
+    message.descriptors = descriptors ? descriptors->count : 0;
+    if (!reply || call->arena.failed)
+        call_fail(call, &out_of_memory);
+    else
+        end(call, &message.base, descriptors);
+}
+
+void *call_message(struct call *call, const ProtobufCMessageDescriptor *type)
+{
+    void *message = arena_raw(&call->arena, type->sizeof_message);
+    if (message)
+        protobuf_c_message_init(type, message);
+    return message;
+}
+
+static void run_query(struct task *task, struct db *db)
+{
+    struct call *call = container_of(task, struct call, task);
+    call->reply = call->query(call, db);
+}
+
+static void end_query(struct task *task, const struct error *error)
+{
+    struct call *call = container_of(task, struct call, task);
+    if (error)
+        call_fail(call, error);
+    else if (call->finish && call->reply)
+        call->finish(call, call->reply);
+    else
+        call_reply(call, call->reply, NULL);
+}
+
+void call_query(struct call *call, ProtobufCMessage *(*query)(struct call *call, struct db *db),
+                void (*finish)(struct call *call, ProtobufCMessage *reply))
+{
+    call->query = query;
+    call->finish = finish;
+    call->task = (struct task){run_query, end_query, true};
+    store_submit(&call->task);
+}
+
+bool call_is_orphan(const struct call *call)
+{
+    return !call->session;
+}
+
+void call_orphan(struct call *call)
+{
+    call->session = NULL;
+}
+
+static const struct method *prepare(struct call *call, const Wire__Call *message,
+                                    struct error *error)
+{
+    if (!loop_channel_take_descriptors(session_conn(call->session), message->descriptors,
+                                       &call->descriptors, error))
+        return NULL;
+    for (const struct method *method = methods; method < methods + COUNT(methods); method++) {
+        if (strcmp(method->name, message->method))
+            continue;
+        if ((call->body = message_unpack(&call->arena, method->type, message->body)))
+            return method;
+        error_set(error, ERR_PROTOCOL, "the body of the call '%s' is malformed", method->name);
+        return NULL;
+    }
+    error_set(error, ERR_PROTOCOL, "the daemon, release %s, has no method '%s'", KERNCACHE_VERSION,
+              message->method);
+    return NULL;
+}
+
+bool call_open(struct call **slot, struct session *session, const Wire__Call *message,
+               struct arena *arena, struct error *error)
+{
+    struct call *call = *slot = calloc(1, sizeof *call);
+    if (!call)
+        return fail_memory(error);
+    call->peer = *session_peer(session);
+    call->session = session;
+    call->arena = *arena;
+    *arena = (struct arena){0};
+    const struct method *method = prepare(call, message, error);
+    if (method)
+        method->start(call);
+    else
+        call_fail(call, error);
+    return true;
+}

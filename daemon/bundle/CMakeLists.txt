@@ -1,2 +1,0 @@
-kerncache_sources(sources .)
-target_sources(daemon PRIVATE ${sources})

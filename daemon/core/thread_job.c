@@ -1,0 +1,140 @@
+#include "daemon/core/thread_job.h"
+
+#include "base/container_of.h"
+#include "daemon/store/store.h"
+
+#include <signal.h>
+#include <utlist.h>
+#include <uv.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct loop_call *notes; /* under the mutex */
+static uv_async_t wake;
+static size_t running;
+
+static void post(struct loop_call *note)
+{
+    pthread_mutex_lock(&mutex);
+    DL_APPEND(notes, note);
+    pthread_mutex_unlock(&mutex);
+    uv_async_send(&wake);
+}
+
+static void on_wake(uv_async_t *handle)
+{
+    (void)handle;
+    pthread_mutex_lock(&mutex);
+    struct loop_call *taken = notes, *note, *next;
+    notes = NULL;
+    pthread_mutex_unlock(&mutex);
+    DL_FOREACH_SAFE (taken, note, next)
+        note->deliver(note);
+}
+
+static void *serve(void *data)
+{
+    struct thread_job *errand = data;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    errand->run(errand);
+    post(&errand->ended);
+    return NULL;
+}
+
+static void start_next(struct thread_group *crew)
+{
+    struct thread_job *errand = crew->queue;
+    if (!errand || crew->running >= crew->limit)
+        return;
+    DL_DELETE(crew->queue, errand);
+    crew->waiting--;
+    crew->running++;
+    if (running++ == 0)
+        uv_ref((uv_handle_t *)&wake);
+    errand->started = !pthread_create(&errand->thread, NULL, serve, errand);
+    if (!errand->started)
+        post(&errand->ended);
+}
+
+static void on_ended(struct loop_call *note)
+{
+    struct thread_job *errand = container_of(note, struct thread_job, ended);
+    struct thread_group *crew = errand->crew;
+    if (errand->started)
+        pthread_join(errand->thread, NULL);
+    crew->running--;
+    if (--running == 0)
+        uv_unref((uv_handle_t *)&wake);
+    errand->done(errand);
+    start_next(crew);
+}
+
+void thread_job_start(struct thread_group *crew, struct thread_job *errand)
+{
+    if (!wake.loop)
+        uv_async_init(uv_default_loop(), &wake, on_wake);
+    *errand = (struct thread_job){errand->run, errand->done, crew, .ended = {on_ended}};
+    DL_APPEND(crew->queue, errand);
+    crew->waiting++;
+    start_next(crew);
+}
+
+struct visit {
+    struct loop_call note;
+    struct task task;
+    void (*on_loop)(void *data);
+    void (*on_index)(void *data, struct db *db);
+    void *data;
+    struct error *error;
+    bool failed;
+    uv_sem_t over;
+};
+
+static void run_task(struct task *task, struct db *db)
+{
+    struct visit *visit = container_of(task, struct visit, task);
+    visit->on_index(visit->data, db);
+}
+
+static void end_task(struct task *task, const struct error *error)
+{
+    struct visit *visit = container_of(task, struct visit, task);
+    visit->failed = error;
+    if (error)
+        *visit->error = *error;
+    uv_sem_post(&visit->over);
+}
+
+static void arrive(struct loop_call *note)
+{
+    struct visit *visit = container_of(note, struct visit, note);
+    if (visit->on_index) {
+        visit->task = (struct task){run_task, end_task, true};
+        store_submit(&visit->task);
+    } else {
+        visit->on_loop(visit->data);
+        uv_sem_post(&visit->over);
+    }
+}
+
+static bool pay(struct visit visit)
+{
+    visit.note.deliver = arrive;
+    uv_sem_init(&visit.over, 0);
+    post(&visit.note);
+    uv_sem_wait(&visit.over);
+    uv_sem_destroy(&visit.over);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the loop has unlisted the note */
+    return !visit.failed;
+}
+
+void thread_job_call_loop(void (*function)(void *data), void *data)
+{
+    pay((struct visit){.on_loop = function, .data = data});
+}
+
+bool index_call(void (*function)(void *data, struct db *db), void *data, struct error *error)
+{
+    return pay((struct visit){.on_index = function, .data = data, .error = error});
+}

@@ -1,0 +1,40 @@
+/* Work that waits for a client or a network. Each errand has a thread of its own, since libuv's few
+ * threads are what local hits and builds rely on. */
+#ifndef DAEMON_CORE_THREAD_JOB_H
+#define DAEMON_CORE_THREAD_JOB_H
+
+#include "daemon/store/db.h"
+
+#include <pthread.h>
+
+/* Errands of one kind, of which `limit` run at once. */
+struct thread_group {
+    size_t limit, running, waiting;
+    struct thread_job *queue;
+};
+
+struct loop_call {
+    void (*deliver)(struct loop_call *note);
+    struct loop_call *prev, *next;
+};
+
+struct thread_job {
+    void (*run)(struct thread_job *errand); /* on its thread; not called if none could be started */
+    void (*done)(struct thread_job *errand); /* later, on the loop. It may free the errand */
+
+    /* private */
+    struct thread_group *crew;
+    struct thread_job *prev, *next;
+    struct loop_call ended;
+    pthread_t thread;
+    bool started;
+};
+
+void thread_job_start(struct thread_group *crew, struct thread_job *errand); /* loop thread */
+
+/* For a running errand. Each returns when the function has run: on the loop, or in a task of the
+ * index. */
+void thread_job_call_loop(void (*function)(void *data), void *data);
+bool index_call(void (*function)(void *data, struct db *db), void *data, struct error *error);
+
+#endif

@@ -1,0 +1,93 @@
+#include "daemon/remote/remote_index.h"
+
+#include "daemon/store/import.h"
+
+#include <inttypes.h>
+
+struct object_name object_named(const char *audience, const struct digest *digest,
+                                const char *suffix)
+{
+    struct object_name name;
+    snprintf(name.text, sizeof name.text, "%s.%s.%s", audience, hex(digest, DIGEST_SIZE).text,
+             suffix);
+    return name;
+}
+
+struct object_name piece_named(const char *audience, const struct digest *record, uint64_t number)
+{
+    char suffix[24];
+    snprintf(suffix, sizeof suffix, "%" PRIu64, number);
+    return object_named(audience, record, suffix);
+}
+
+struct digest record_digest(const char *audience, const struct digest *key, bytes_t entry)
+{
+    hasher_t hasher;
+    hasher_start(&hasher);
+    hasher_text(&hasher, "kerncache record 1");
+    hasher_text(&hasher, audience);
+    hasher_field(&hasher, key, sizeof *key);
+    hasher_field(&hasher, entry.data, entry.len);
+    return hasher_finish(&hasher);
+}
+
+Bundle__Record *record_make(const struct entry *entry, const char *audience,
+                            const struct key_pair *pair, struct arena *arena)
+{
+    const Wire__Product *product = entry->wire->product;
+    Bundle__Record record = BUNDLE__RECORD__INIT;
+    record.entry = message_pack(arena, &entry->wire->base);
+    if (arena->failed)
+        return NULL;
+    struct digest digest = record_digest(audience, &entry->key, record.entry);
+    record.signature = signature_make(arena, pair, &digest);
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (size_t i = 0; i < product->n_manifest; i++)
+        hasher_field(&hasher, product->manifest[i].data, product->manifest[i].len);
+    digest = hasher_finish(&hasher);
+    record.variant = bytes_of(arena_copy(arena, &digest, sizeof digest), sizeof digest);
+    return arena->failed ? NULL : arena_copy(arena, &record, sizeof record);
+}
+
+struct entry *record_open(const Bundle__Record *record, const struct share *share,
+                          const struct digest *key, const struct keyring *trusted,
+                          struct error *error)
+{
+    struct digest digest = record_digest(share->audience, key, record->entry);
+    struct entry *entry = signature_check(record->signature, trusted, &digest, error)
+                              ? store_import_parse(record->entry, share->scope, error)
+                              : NULL;
+    if (!entry || digest_equal(&entry->key, key))
+        return entry;
+    error_set(error, ERR_INVALID, "it is for another request");
+    entry_unref(entry);
+    return NULL;
+}
+
+static bool same(bytes_t a, bytes_t b)
+{
+    return a.len == b.len && !memcmp(a.data, b.data, b.len);
+}
+
+/* Records of other signers stay, since not every node need trust the same keys. */
+bytes_t shelf_add(bytes_t old, Bundle__Record *record, struct arena *arena)
+{
+    struct arena scratch = {0};
+    const Bundle__Shelf *before = message_unpack(&scratch, &bundle__shelf__descriptor, old);
+    Bundle__Record *records[MAX_VARIANTS] = {record};
+    Bundle__Shelf shelf = BUNDLE__SHELF__INIT;
+    shelf.records = records;
+    shelf.n_records = 1;
+    for (size_t i = 0; before && i < before->n_records && shelf.n_records < MAX_VARIANTS; i++) {
+        Bundle__Record *other = before->records[i];
+        if (!other->signature || (same(other->variant, record->variant) &&
+                                  same(other->signature->signer, record->signature->signer)))
+            continue;
+        records[shelf.n_records++] = other;
+        shelf.n_records -= bundle__shelf__get_packed_size(&shelf) > MAX_OBJECT_BYTES;
+    }
+    bytes_t packed = message_pack(arena, &shelf.base);
+    arena_free(&scratch);
+    return packed;
+}

@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES bind.c listener.c session.c tenants.c
+  USES daemon/admin)

@@ -1,0 +1,110 @@
+#include "daemon/store/import.h"
+
+#include "base/files.h"
+#include "daemon/store/catalog.h"
+#include "daemon/store/folders.h"
+#include "proto/bundle_stream.h"
+#include "proto/request.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_OUTPUT (UINT64_C(1) << 48) /* so that no sum of sizes overflows */
+
+static bool check(Wire__Entry *wire, struct error *error)
+{
+    if (!entry_check(wire, error))
+        return false;
+    if (strlen(wire->label) > MAX_NAME_BYTES)
+        return fail(error, ERR_LIMIT, "a label is over the limit of %d bytes", MAX_NAME_BYTES);
+    for (size_t i = 0; i < wire->product->n_outputs; i++) {
+        Wire__Output *output = wire->product->outputs[i];
+        output->mode &= 0777;
+        if (output->size > LARGEST_OUTPUT)
+            return fail(error, ERR_LIMIT, "%s has an impossible size", output->name);
+    }
+    return true;
+}
+
+struct entry *store_import_parse(bytes_t record, const char *scope, struct error *error)
+{
+    struct entry *entry = entry_new(scope);
+    if (!entry) {
+        *error = out_of_memory;
+        return NULL;
+    }
+    entry->wire = message_unpack(&entry->arena, &wire__entry__descriptor, record);
+    if (!check(entry->wire, error)) {
+        entry_unref(entry);
+        return NULL;
+    }
+    entry->key = request_key(entry->wire->request);
+    return entry;
+}
+
+bool store_import_begin(const struct entry *entry, struct error *error)
+{
+    struct path folder = folder_staging_path(entry);
+    return !mkdir(folder.text, 0755) || (make_folders(cache_dir_path("tmp").text, 0700, error) &&
+                                         make_folders(folder.text, 0755, error));
+}
+
+bool store_import_output(const struct entry *entry, const Wire__Output *output,
+                         store_import_read_fn *read, void *data, struct error *error)
+{
+    char path[PATH_MAX], block[TRANSFER_BLOCK];
+    int to =
+        path_format(path, "%s/%s", folder_staging_path(entry).text, output->name)
+            ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444)
+            : -1;
+    bool ok = to >= 0 || fail_errno(error, "write %s", output->name);
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (uint64_t left = output->size, size; ok && left; left -= size) {
+        size = left < sizeof block ? left : sizeof block;
+        ok = read(data, block, size, error) &&
+             (write_all(to, block, size) || fail_errno(error, "write %s", output->name));
+        if (ok)
+            crypto_generichash_update(&hasher, (const uint8_t *)block, size);
+    }
+    if (to >= 0 && close(to) && ok)
+        ok = fail_errno(error, "write %s", output->name);
+    struct digest digest = hasher_finish(&hasher);
+    return ok && (digest_equal(&digest, output->digest.data) ||
+                  fail(error, ERR_INVALID, "%s was altered: its digest differs", output->name));
+}
+
+static bool same_manifest(const Wire__Product *a, const Wire__Product *b)
+{
+    bool same = a->n_manifest == b->n_manifest;
+    for (size_t i = 0; same && i < a->n_manifest; i++)
+        same = a->manifest[i].len == b->manifest[i].len &&
+               (!a->manifest[i].len ||
+                !memcmp(a->manifest[i].data, b->manifest[i].data, a->manifest[i].len));
+    return same;
+}
+
+bool store_import_is_known(struct db *db, const struct entry *entry)
+{
+    sqlite3_stmt *query =
+        db_query(db, "SELECT id FROM entries INDEXED BY entries_by_key WHERE key = ? AND scope = ?",
+                 "bt", bytes_of(&entry->key, DIGEST_SIZE), entry->scope);
+    bool known = false;
+    while (db_row(db, query)) {
+        struct entry *other = known ? NULL : catalog_load(db, sqlite3_column_int64(query, 0));
+        known |= other && same_manifest(entry->wire->product, other->wire->product);
+        entry_unref(other);
+    }
+    return known;
+}
+
+void store_import_commit(struct db *db, const struct entry *entry)
+{
+    if (db->failure)
+        return;
+    if (folder_commit(entry, &db->error))
+        catalog_insert(db, entry);
+    else
+        db_fail(db);
+}

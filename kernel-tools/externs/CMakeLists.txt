@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES api.c disassemble.c emit.c ir.c libdevice.c
+  USES kernel-tools/common)

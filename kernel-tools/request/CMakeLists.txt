@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES api.c profile.c
+  USES kernel-tools/common)

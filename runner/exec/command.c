@@ -1,0 +1,235 @@
+#include "runner/exec/command.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "runner/exec/process_tree.h"
+#include "runner/sandbox/sandbox.h"
+#include "runner/trace/tracer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    HEARTBEAT_MS = 100,
+    EXIT_NOT_STARTED = 127
+};
+
+static int signals = -1;
+static sigset_t first_mask;
+
+struct command {
+    struct build *build;
+    char *const *argv;
+    struct tracer tracer;
+    pid_t pid;
+    int link; /* the child reports on it why it could not start */
+    bool ended;
+};
+
+bool command_hold_signals(struct error *error)
+{
+    static const int held[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGPIPE};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < sizeof held / sizeof *held; i++)
+        sigaddset(&set, held[i]);
+    signal(SIGCHLD, SIG_DFL); /* if it is ignored, children leave no status */
+    sigprocmask(SIG_BLOCK, &set, &first_mask);
+    signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    family_adopt_orphans();
+    return signals >= 0 || fail_errno(error, "signalfd");
+}
+
+static bool redirect(const struct build *build)
+{
+    int input = build->input ? open(build->input, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    const struct capture *printed =
+        build->printed.write_end >= 0 ? &build->printed : &build->diagnostics;
+    return input >= 0 && (!build->input || dup2(input, STDIN_FILENO) >= 0) &&
+           dup2(printed->write_end, STDOUT_FILENO) >= 0 &&
+           dup2(build->diagnostics.write_end, STDERR_FILENO) >= 0;
+}
+
+static void become_command(const struct command *command, int link)
+{
+    const struct build *build = command->build;
+    struct error error;
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    sigprocmask(SIG_SETMASK, &first_mask, NULL);
+    if (!build->run->foreground) /* the daemon's libraries may have left descriptors open to us */
+        close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    bool ready = (!chdir(build->cwd) || fail_errno(&error, "enter %s", build->cwd)) &&
+                 (redirect(build) || fail_errno(&error, "redirect the compiler")) &&
+                 sandbox_restrict(&error);
+    if (command->tracer.kind && !tracer_enter(&command->tracer, link))
+        _exit(EXIT_NOT_STARTED);
+    /* The parent's word keeps our report apart from the tracer's. */
+    char word;
+    if (read(link, &word, 1) == 1 && ready) {
+        execve(command->argv[0], command->argv, build->environment.items);
+        error_set_errno(&error, "run the compiler %s", command->argv[0]);
+        error.code = ERR_INVALID;
+    }
+    write_all(link, &error, sizeof error);
+    _exit(EXIT_NOT_STARTED);
+}
+
+static bool start(struct command *command, const struct tracer_kind *kind, struct error *error)
+{
+    int ends[2];
+    command->tracer.kind = kind;
+    if (kind && !tracer_prepare(&command->tracer, error))
+        return false;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return fail_errno(error, "make a socket pair");
+    command->pid = fork();
+    if (command->pid == 0)
+        become_command(command, ends[1]);
+    close_fd(&ends[1]);
+    command->link = ends[0];
+    if (command->pid > 0 &&
+        (!kind || tracer_attach(&command->tracer, command->pid, ends[0], error)) &&
+        (write_all(ends[0], "", 1) || fail_errno(error, "start the compiler")))
+        return true;
+    if (command->pid < 0) {
+        error_set_errno(error, "start the compiler");
+    } else {
+        kill(command->pid, SIGKILL);
+        waitpid(command->pid, NULL, 0);
+    }
+    tracer_detach(&command->tracer);
+    close_fd(&command->link);
+    return false;
+}
+
+static bool start_traced(struct command *command, const struct tracer_kind *const *kinds)
+{
+    struct buf reasons = {0};
+    for (struct error error; *kinds && !start(command, *kinds, &error); kinds++)
+        buf_printf(&reasons, "%s%s", reasons.size ? "; " : "", error.message);
+    if (*kinds)
+        command->build->tracer = (*kinds)->name;
+    else
+        trace_give_up(&command->build->trace, REASON_NO_TRACING, "%s", buf_text(&reasons));
+    buf_free(&reasons);
+    return *kinds;
+}
+
+static void note_memory(struct build *build, uint64_t memory)
+{
+    if (memory > build->peak_memory)
+        build->peak_memory = memory;
+}
+
+static void reap(struct command *command)
+{
+    int status;
+    struct rusage usage;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
+        if (WIFSTOPPED(status)) {
+            tracer_resume(&command->tracer, pid, status);
+            continue;
+        }
+        note_memory(command->build, (uint64_t)usage.ru_maxrss * 1024);
+        if (pid == command->pid) {
+            command->build->status = status;
+            command->ended = true;
+        }
+    }
+}
+
+static bool read_signals(struct command *command, struct error *error)
+{
+    struct signalfd_siginfo info;
+    /* One at a time: under ptrace they never stop coming, and the pipes must be read too. */
+    if (read(signals, &info, sizeof info) == sizeof info) {
+        if (info.ssi_signo == SIGCHLD)
+            reap(command);
+        else if (info.ssi_signo == SIGPIPE)
+            return true;
+        else if (!command->build->run->foreground)
+            return fail(error, ERR_CANCELLED, "the build was stopped by signal %u", info.ssi_signo);
+        else if (info.ssi_code != SI_KERNEL && !command->ended) /* a terminal signals the group */
+            kill(command->pid, (int)info.ssi_signo);
+    }
+    return true;
+}
+
+static void send_heartbeat(struct build *build)
+{
+    Wire__Heartbeat heartbeat = WIRE__HEARTBEAT__INIT;
+    heartbeat.memory = family_memory();
+    note_memory(build, heartbeat.memory);
+    struct error ignored; /* a closed channel shows in poll() */
+    if (build->control.out.size || channel_queue(&build->control, &heartbeat.base, NULL, &ignored))
+        channel_flush(&build->control, &ignored);
+}
+
+static bool supervise(struct command *command, struct error *error)
+{
+    struct build *build = command->build;
+    enum {
+        TRACER,
+        PRINTED,
+        DIAGNOSTICS,
+        SIGNALS,
+        CONTROL,
+        WATCHED
+    };
+    for (int64_t heartbeat = now_ms() + HEARTBEAT_MS; !command->ended;) {
+        struct pollfd fds[WATCHED] = {{command->tracer.fd, POLLIN},
+                                      {build->printed.read_end, POLLIN},
+                                      {build->diagnostics.read_end, POLLIN},
+                                      {signals, POLLIN},
+                                      {build->control.fd, POLLRDHUP}};
+        if (poll(fds, WATCHED, ms_until(heartbeat)) < 0 && errno != EINTR)
+            return fail_errno(error, "poll");
+        if (fds[TRACER].revents & POLLIN)
+            tracer_serve(&command->tracer);
+        else if (fds[TRACER].revents & POLLHUP)
+            tracer_detach(&command->tracer);
+        if (fds[PRINTED].revents)
+            capture_read(&build->printed);
+        if (fds[DIAGNOSTICS].revents)
+            capture_read(&build->diagnostics);
+        if (fds[SIGNALS].revents && !read_signals(command, error))
+            return false;
+        if (fds[CONTROL].revents)
+            return fail(error, ERR_CANCELLED, "the build was cancelled");
+        if (now_ms() >= heartbeat) {
+            send_heartbeat(build);
+            heartbeat = now_ms() + HEARTBEAT_MS;
+        }
+    }
+    return recv(command->link, error, sizeof *error, MSG_DONTWAIT) != sizeof *error;
+}
+
+bool command_run(struct build *build, char *const *argv, bool traced, struct error *error)
+{
+    struct command command = {build, argv, {.trace = &build->trace, .fd = -1}, .link = -1};
+    const struct tracer_kind *const *kinds = NULL;
+    bool ok =
+        (!traced || (kinds = tracer_kinds(error))) && capture_open(&build->diagnostics, error) &&
+        (build->request->kind == WIRE__KIND__KIND_MODULE || capture_open(&build->printed, error));
+    ok = ok && ((traced && start_traced(&command, kinds)) || start(&command, NULL, error));
+    close_fd(&build->printed.write_end);
+    close_fd(&build->diagnostics.write_end);
+    ok = ok && supervise(&command, error);
+
+    if (!command.ended && command.link >= 0)
+        kill(command.pid, SIGKILL);
+    family_kill();
+    capture_close(&build->printed);
+    capture_close(&build->diagnostics);
+    tracer_detach(&command.tracer);
+    close_fd(&command.link);
+    return ok;
+}

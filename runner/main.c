@@ -1,0 +1,190 @@
+/* kerncache-runner: runs one request's commands, traces them, and reports the manifest and the
+ * outputs. The daemon or a lease holder starts it, with a socket as descriptor 3: see Run in
+ * proto/wire.proto. With --probe, it says which tracer works here. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "runner/exec/command.h"
+#include "runner/exec/epoch.h"
+#include "runner/exec/workspace.h"
+#include "runner/manifest/inputs.h"
+#include "runner/manifest/outputs.h"
+#include "runner/manifest/rows.h"
+#include "runner/probe.h"
+#include "runner/shared.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    CONTROL_FD = 3
+};
+
+static const struct deadline patient = {INT64_MAX, -1};
+
+static bool receive_run(struct build *build, struct error *error)
+{
+    Wire__Frame *frame = channel_receive(&build->control, &build->arena, patient, error);
+    if (!frame)
+        return false;
+    if (frame->body_case != WIRE__FRAME__BODY_RUN)
+        return fail(error, ERR_PROTOCOL, "the runner got '%s' first", frame_name(frame));
+    build->run = frame->run;
+    build->request = frame->run->request;
+    if (build->run->foreground) {
+        build->printed.relay = STDOUT_FILENO;
+        build->diagnostics.relay = STDERR_FILENO;
+    }
+    return request_check(build->request, error) &&
+           context_check(build->run->context, build->request, error) &&
+           (!build->run->n_sandbox || shared_begin(build, frame->run, error));
+}
+
+static void start_trace(struct build *build, struct placer *placer)
+{
+    const Wire__Request *request = build->request;
+    build->trace = (struct trace){
+        .arena = &build->arena,
+        .cwd = build->cwd,
+        .work = build->work,
+        .native_cpu = request_fact(request, FACT_CPU),
+        .native_gpu = request_fact(request, FACT_GPU),
+        .stdin_known = build->input,
+        .on_temporary = request_fact(request, FACT_RELOCATE) ? NULL : outputs_scan_temporary,
+        .data = placer,
+    };
+    if (build->run->untraced)
+        trace_give_up(&build->trace, REASON_DISABLED, "the cache is switched off");
+}
+
+/* Sets `*program` to the last one run. */
+static bool run_commands(struct build *build, const char **program, struct error *error)
+{
+    int64_t start = now_ms();
+    for (size_t i = 0; i < build->request->n_commands && !build->status; i++) {
+        const Wire__Command *command = build->request->commands[i];
+        struct strings argv = {0};
+        if (!workspace_expand(build, command->argv, command->n_argv, &argv, error) ||
+            !command_run(build, argv.items, !build->run->untraced, error))
+            return false;
+        *program = argv.items[0];
+    }
+    build->product.cost_ms = now_ms() - start;
+    build->product.peak_memory = build->peak_memory;
+    build->product.printed = bytes_of_buf(&build->printed.text);
+    build->product.diagnostics = bytes_of_buf(&build->diagnostics.text);
+    return true;
+}
+
+static void describe_failure(struct build *build, const char *program, Wire__Failure *failure)
+{
+    /* How gcc, clang, nvcc and a shell report a program of theirs that got SIGKILL. */
+    static const char *const reports[] = {"Killed signal terminated", "command: Killed",
+                                          "due to signal 9", "Killed\n"};
+    failure->signal = WIFSIGNALED(build->status) ? WTERMSIG(build->status) : 0;
+    failure->status =
+        failure->signal ? 128 + failure->signal : (uint32_t)WEXITSTATUS(build->status);
+    failure->killed = failure->status == 128 + SIGKILL;
+    for (size_t i = 0; i < COUNT(reports); i++)
+        failure->killed |= strstr(buf_text(&build->diagnostics.text), reports[i]) != NULL;
+    struct arena *arena = &build->arena;
+    if (failure->killed)
+        failure->message = arena_printf(
+            arena, "%s was killed by SIGKILL; the likely cause is a lack of memory", program);
+    else if (failure->signal)
+        failure->message = arena_printf(arena, "%s was killed by signal %u (%s)", program,
+                                        failure->signal, strsignal((int)failure->signal));
+    else
+        failure->message =
+            arena_printf(arena, "%s exited with status %u", program, failure->status);
+}
+
+static void make_manifest(struct build *build, struct placer *placer, const char *program)
+{
+    struct trace *trace = &build->trace;
+    struct error error;
+    if (build->printed.cut || build->diagnostics.cut)
+        trace_give_up(trace, REASON_TOO_LARGE, "the messages were cut short");
+    if (build->run->n_sandbox)
+        shared_tie(build, placer);
+    if (!trace->uncached && !inputs_settle(build, placer, &error))
+        trace_give_up(trace, REASON_NO_TRACING, "%s", error.message);
+    if (!trace->uncached && build->time_macro && !epoch_is_obeyed(build, program))
+        trace_give_up(trace, REASON_TIME_MACRO,
+                      "an input uses __TIME__ or __DATE__, and %s ignores SOURCE_DATE_EPOCH",
+                      program);
+    if (trace->uncached)
+        return;
+    if (!request_fact(build->request, FACT_RELOCATE)) {
+        placer_scan_output(placer, build->printed.text.data, build->printed.text.size);
+        placer_scan_output(placer, build->diagnostics.text.data, build->diagnostics.text.size);
+    }
+    rows_write_manifest(build, placer);
+}
+
+static bool build_and_publish(struct build *build, struct error *error)
+{
+    if (!command_hold_signals(error) || !receive_run(build, error) ||
+        !workspace_create(build, error))
+        return false;
+    struct placer *placer = placer_new(&build->slots);
+    if (!placer)
+        return fail_memory(error);
+    start_trace(build, placer);
+    const char *program = "";
+    if (!run_commands(build, &program, error))
+        return false;
+
+    Wire__Failure failure = WIRE__FAILURE__INIT;
+    outputs_separate(build);
+    if (build->status) {
+        describe_failure(build, program, &failure);
+    } else if (!outputs_collect(build, placer, error)) {
+        if (error->code != ERR_COMPILE)
+            return false;
+        failure.status = 1;
+        failure.message = arena_printf(&build->arena, "%s: %s", program, error->message);
+    }
+    make_manifest(build, placer, program);
+    if (build->arena.failed || build->printed.text.failed || build->diagnostics.text.failed)
+        return fail_memory(error);
+    if (build->run->n_sandbox && !shared_check(build, error))
+        return false;
+
+    Wire__Uncached uncached = WIRE__UNCACHED__INIT;
+    uncached.reason = reason_name(build->trace.reason);
+    uncached.detail = build->trace.detail;
+    Wire__Publish publish = WIRE__PUBLISH__INIT;
+    publish.product = &build->product;
+    publish.failure = failure.status ? &failure : NULL;
+    publish.uncached = build->trace.uncached ? &uncached : NULL;
+    publish.learned = bytes_of_buf(&build->learned);
+    /* The descriptors keep the files, and whoever has the report may kill us at once. */
+    workspace_remove(build);
+    return channel_send(&build->control, &publish.base, &build->outputs, patient, error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && !strcmp(argv[1], "--probe"))
+        _exit(probe_tracer());
+    if (argc > 2 && !strcmp(argv[1], "--probe-sandbox"))
+        _exit(probe_sandbox(argv + 2, argc - 2));
+    if (argc > 1 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
+        fprintf(stderr, "This program is a part of kerncache, which runs it when needed.\n");
+        return 2;
+    }
+    struct build build = {.control = {.fd = CONTROL_FD},
+                          .printed = {-1, -1, -1},
+                          .diagnostics = {-1, -1, -1},
+                          .product = WIRE__PRODUCT__INIT};
+    struct error error, ignored;
+    if (build_and_publish(&build, &error))
+        _exit(0);
+    workspace_remove(&build);
+    Wire__Error told = error_message(&error);
+    channel_send(&build.control, &told.base, NULL, patient, &ignored);
+    _exit(1);
+}

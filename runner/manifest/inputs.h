@@ -1,0 +1,11 @@
+/* After the build: makes sure that nothing it saw has changed since, finds the digest of each file
+ * that it read, and scans the text among them for what a digest does not cover. */
+#ifndef RUNNER_MANIFEST_INPUTS_H
+#define RUNNER_MANIFEST_INPUTS_H
+
+#include "runner/exec/build.h"
+#include "runner/manifest/relocation.h"
+
+bool inputs_settle(struct build *build, struct placer *placer, struct error *error);
+
+#endif

@@ -1,0 +1,217 @@
+#include "runner/manifest/outputs.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* The path with the links and ".." of its folder resolved. */
+static char *resolved(struct arena *arena, const char *path)
+{
+    char folder[PATH_MAX];
+    const char *name = path_name(path);
+    return realpath(arena_strndup(arena, path, name - path), folder)
+               ? arena_printf(arena, "%s/%s", folder, name)
+               : arena_strdup(arena, path);
+}
+
+void outputs_separate(struct build *build)
+{
+    bool opaque = request_fact(build->request, FACT_OPAQUE);
+    struct strings written = {0}, names = {0};
+    EACH_SEEN (&build->trace, seen) {
+        if (!(seen->uses & USES_CHANGING) || seen_is_read(seen) ||
+            seen->target.type == FILE_TYPE_FOLDER)
+            continue;
+        strings_add(&build->arena, &written, resolved(&build->arena, seen->path));
+        strings_add(&build->arena, &names, path_name(seen->path));
+        seen->dropped = !opaque || file_stat(AT_FDCWD, seen->path, 0).type == FILE_TYPE_ABSENT;
+    }
+    /* The build may have probed the same files under another spelling. */
+    EACH_SEEN (&build->trace, seen)
+        if (!(seen->uses & USES_CHANGING) &&
+            strings_contain(names.items, names.count, path_name(seen->path)) &&
+            strings_contain(written.items, written.count, resolved(&build->arena, seen->path)))
+            seen->dropped = !seen_is_read(seen);
+    /* A compiler only asks whether a file is there. Another program may go by its size. */
+    EACH_SEEN (&build->trace, seen)
+        if (opaque && seen->uses & (USE_PROBE | USE_NOFOLLOW) && !(seen->uses & USES_CHANGING) &&
+            seen->target.type == FILE_TYPE_REGULAR)
+            seen->uses |= USE_READ;
+}
+
+/* Scans the file for slots or, given a `template`, appends it there as a depfile. */
+static bool scan_content(int fd, struct placer *placer, struct buf *template)
+{
+    struct stat status;
+    if (fstat(fd, &status))
+        return false;
+    if (!status.st_size)
+        return true;
+    char *text = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    if (text == MAP_FAILED)
+        return false;
+    if (template)
+        placer_template_depfile(placer, text, status.st_size, template);
+    else
+        placer_scan_output(placer, text, status.st_size);
+    return munmap(text, status.st_size) == 0;
+}
+
+/* PTX writes a string as "{47, 116, 109, ...}". */
+static void scan_ptx(struct placer *placer, const char *path)
+{
+    struct buf text = {0}, decoded = {0};
+    struct error ignored;
+    read_file(path, SIZE_MAX / 2, &text, &ignored);
+    for (char *at = text.data; at && (at = strstr(at, "= {"));) {
+        for (at += 2; *at == '{' || *at == ',';)
+            buf_add(&decoded, &(char){(char)strtol(at + 1, &at, 10)}, 1);
+        buf_add(&decoded, "", 1);
+    }
+    placer_scan_output(placer, decoded.data, decoded.size);
+    buf_free(&decoded);
+    buf_free(&text);
+}
+
+void outputs_scan_temporary(void *placer, const char *path)
+{
+    if (ends_with(path, ".ptx"))
+        scan_ptx(placer, path);
+}
+
+static bool is_depfile(struct build *build, const char *path)
+{
+    for (size_t i = 0; i < build->request->n_facts; i++) {
+        const Wire__Fact *fact = build->request->facts[i];
+        char *named =
+            strcmp(fact->name, FACT_DEPFILE) ? NULL : template_expand(&build->slots, fact->value);
+        if (!named)
+            continue;
+        named = arena_printf(&build->arena, "%s/%s", *named == '/' ? "" : build->cwd, named);
+        path_tidy(named);
+        if (!strcmp(named, path))
+            return true;
+    }
+    return false;
+}
+
+static bool add_output(struct build *build, struct placer *placer, const char *path, char *name,
+                       char *template, struct error *error)
+{
+    Wire__Output *output = arena_alloc(&build->arena, sizeof *output);
+    if (!output)
+        return fail_memory(error);
+    struct stat status;
+    int fd = open_to_hash(path);
+    if (fd < 0 || fstat(fd, &status)) {
+        close_fd(&fd);
+        return fail_errno(error, "open %s", path);
+    }
+    wire__output__init(output);
+    output->name = name;
+    output->path = template;
+    output->mode = status.st_mode & 0777;
+    bool ok = true;
+    if (is_depfile(build, path)) {
+        struct buf text = {0};
+        output->role = WIRE__OUTPUT__ROLE__DEPFILE;
+        ok =
+            (scan_content(fd, placer, &text) && !text.failed) || fail_errno(error, "read %s", path);
+        close_fd(&fd);
+        ok = ok && (fd = memory_file(name, text.data, text.size, error)) >= 0;
+        buf_free(&text);
+    } else if (!request_fact(build->request, FACT_RELOCATE)) {
+        ok = scan_content(fd, placer, NULL) || fail_errno(error, "read %s", path);
+        if (ends_with(path, ".ptx"))
+            scan_ptx(placer, path);
+    }
+    if (fd < 0)
+        return false;
+    build->outputs.fds[build->outputs.count++] = fd;
+    ARENA_PUSH(&build->arena, build->product.outputs, build->product.n_outputs, output);
+    return ok;
+}
+
+static bool collect_module(struct build *build, struct placer *placer, struct error *error)
+{
+    char *name = build->request->name;
+    char *path = arena_printf(&build->arena, "%s/out/%s", build->work, name);
+    struct file_info look = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
+    if (look.type == FILE_TYPE_REGULAR && look.size)
+        return add_output(build, placer, path, name, "", error);
+    return fail(error, ERR_COMPILE, "the compiler exited with status 0, but wrote no output");
+}
+
+/* What a hit could not repeat, or NULL. */
+static const char *side_effect(const struct seen *seen, const struct file_info *now, bool opaque)
+{
+    bool existed = seen->self.type != FILE_TYPE_ABSENT;
+    if (now->type == FILE_TYPE_ABSENT)
+        return existed && !(seen->uses & USE_CREATE) ? "removed" : NULL;
+    if (now->type == FILE_TYPE_FOLDER)
+        return existed ? NULL : "made the folder";
+    if (now->type != FILE_TYPE_REGULAR)
+        return "wrote to a link or a device,";
+    if (seen->uses & USE_CREATE || (!existed && seen->uses & USE_UPDATE))
+        return NULL;
+    /* What a wrapper around a known compiler appends to is its log. */
+    if (same_stamp(now, &seen->self) || (!opaque && !(seen->uses & USE_UPDATE)))
+        return NULL;
+    return "changed in place";
+}
+
+/* The command has done its work, so trouble here costs only the entry. */
+static void collect_written(struct build *build, struct placer *placer)
+{
+    struct arena *arena = &build->arena;
+    bool opaque = request_fact(build->request, FACT_OPAQUE);
+    EACH_SEEN (&build->trace, seen) {
+        if (!(seen->uses & USES_CHANGING))
+            continue;
+        struct file_info now = file_stat(AT_FDCWD, seen->path, AT_SYMLINK_NOFOLLOW);
+        const char *effect = side_effect(seen, &now, opaque);
+        if (effect)
+            trace_give_up(&build->trace, REASON_SIDE_EFFECT, "the build %s %s", effect, seen->path);
+        bool made = seen->uses & USE_CREATE ||
+                    (seen->uses & USE_UPDATE && seen->self.type == FILE_TYPE_ABSENT);
+        if (now.type != FILE_TYPE_REGULAR || !made)
+            continue;
+        if (build->outputs.count == MAX_OUTPUTS)
+            trace_give_up(&build->trace, REASON_TOO_LARGE, "the build wrote over %d files",
+                          MAX_OUTPUTS);
+        if (build->trace.uncached)
+            break;
+        char *template = placer_template(placer, seen->path);
+        if (seen->relative) {
+            struct buf text = {0};
+            const char *rest = path_below(seen->path, build->cwd);
+            template_quote(&text, rest, strlen(rest));
+            template = arena_strdup(arena, buf_text(&text));
+            arena->failed |= text.failed;
+            buf_free(&text);
+        }
+        char *name = arena_printf(arena, "%zu-%.200s", build->outputs.count, path_name(seen->path));
+        struct error error;
+        if (!add_output(build, placer, seen->path, name, template, &error))
+            trace_give_up(&build->trace, REASON_STORE_FAILED, "%s", error.message);
+    }
+}
+
+bool outputs_collect(struct build *build, struct placer *placer, struct error *error)
+{
+    if (build->request->kind == WIRE__KIND__KIND_MODULE)
+        return collect_module(build, placer, error);
+    if (build->printed.lost) { /* the command could not notice, so we fail in its place */
+        error_set(error, ERR_COMPILE, "write to standard output: %s",
+                  strerror(build->printed.lost));
+        fprintf(stderr, "kerncache: %s\n", error->message);
+        return false;
+    }
+    collect_written(build, placer);
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Turns the settled trace into the product's manifest. */
+#ifndef RUNNER_MANIFEST_ROWS_H
+#define RUNNER_MANIFEST_ROWS_H
+
+#include "runner/exec/build.h"
+#include "runner/manifest/relocation.h"
+
+void rows_write_manifest(struct build *build, struct placer *placer);
+
+#endif

@@ -1,0 +1,154 @@
+#include "runner/sandbox/bubblewrap.h"
+
+#include "base/arena.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "runner/exec/process_tree.h"
+#include "runner/sandbox/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define ADD(arena, list, ...) add_words(arena, list, (const char *[]){__VA_ARGS__, NULL})
+#define READY "\004" /* comes back through `cat` */
+
+enum {
+    FILTER_FD = 3
+};
+
+/* What the loader and the compilers read outside /usr. The rest of /etc may hold secrets. */
+static const char *const system_paths[] = {"/bin",
+                                           "/sbin",
+                                           "/lib",
+                                           "/lib32",
+                                           "/lib64",
+                                           "/libx32",
+                                           "/etc/alternatives",
+                                           "/etc/ld.so.cache",
+                                           "/etc/ld.so.conf",
+                                           "/etc/ld.so.conf.d",
+                                           "/etc/ld.so.preload",
+                                           "/etc/locale.alias",
+                                           "/etc/localtime",
+                                           "/etc/nsswitch.conf",
+                                           "/etc/passwd",
+                                           "/etc/os-release",
+                                           "/etc/lsb-release",
+                                           "/etc/debian_version",
+                                           "/etc/redhat-release"};
+
+static void add_words(struct arena *arena, struct strings *list, const char *const *words)
+{
+    for (; *words; words++)
+        strings_add(arena, list, *words);
+}
+
+/* A link stays a link, as the clients that check the manifest will find it. */
+static void add_tree(struct arena *arena, struct strings *argv, const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t size = readlink(path, target, sizeof target);
+    if (size > 0)
+        ADD(arena, argv, "--symlink", arena_strndup(arena, target, size), path);
+    else if (errno == EINVAL)
+        ADD(arena, argv, "--ro-bind", path, path);
+}
+
+static bool is_covered(const char *path, char *const *trees, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (trees[i] != path && path_below(path, trees[i]))
+            return true;
+    return false;
+}
+
+static struct strings arguments(struct arena *arena, char *const *trees, size_t count)
+{
+    static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"};
+    static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    struct strings argv = {0};
+    ADD(arena, &argv, "bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc",
+        "--unshare-uts", "--die-with-parent", "--info-fd", "4", "--seccomp", "3");
+    /* The sandbox ends with `cat`, so no command may tamper with it. As process 1 it takes no
+     * signal, and any capability that a command lacks closes its memory. This one does nothing. */
+    ADD(arena, &argv, "--as-pid-1", "--cap-add", "CAP_LEASE");
+    for (size_t i = 0; i < count; i++)
+        if (!is_covered(trees[i], trees, count))
+            add_tree(arena, &argv, trees[i]);
+    for (size_t i = 0; i < COUNT(system_paths); i++)
+        if (!is_covered(system_paths[i], trees, count))
+            add_tree(arena, &argv, system_paths[i]);
+    /* With --dev, bubblewrap would nest a second user namespace for the sake of terminals. */
+    for (size_t i = 0; i < COUNT(devices); i++)
+        ADD(arena, &argv, "--dev-bind", devices[i], devices[i]);
+    for (size_t i = 0; i < COUNT(streams); i++)
+        ADD(arena, &argv, "--symlink", arena_printf(arena, "/proc/self/fd/%zu", i), streams[i]);
+    ADD(arena, &argv, "--symlink", "/proc/self/fd", "/dev/fd", "--proc", "/proc", "--dir",
+        SANDBOX_HOME, "--tmpfs", SANDBOX_WORK, "--remount-ro", "/", "--chdir", "/", "/bin/cat");
+    return argv;
+}
+
+/* `talk` becomes its input, its output and where it describes the sandbox. */
+static bool spawn(char *const *argv, int talk, int filter, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int result = 0;
+    for (int fd = 0; fd <= STDERR_FILENO && !result; fd++)
+        result = posix_spawn_file_actions_adddup2(&actions, talk, fd);
+    if (!result)
+        result = posix_spawn_file_actions_adddup2(&actions, filter, FILTER_FD);
+    if (!result)
+        result = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, FILTER_FD + 1);
+    if (!result)
+        result = posix_spawn_file_actions_addclosefrom_np(&actions, FILTER_FD + 2);
+    pid_t pid;
+    if (!result)
+        result = posix_spawnp(&pid, argv[0], &actions, NULL, argv, (char *[]){NULL});
+    posix_spawn_file_actions_destroy(&actions);
+    if (!result)
+        family_spare(pid);
+    errno = result;
+    return !result || fail_errno(error, "start bubblewrap (bwrap)");
+}
+
+static bool await_ready(int talk, pid_t *member, struct error *error)
+{
+    static const char field[] = "\"child-pid\":";
+    char said[2048] = "";
+    size_t size = 0;
+    write_all(talk, READY, 1);
+    for (ssize_t got;
+         !ends_with(said, READY) && (got = read(talk, said + size, sizeof said - 1 - size)) > 0;)
+        size += got;
+    const char *pid = strstr(said, field), *complaint = strstr(said, "bwrap: ");
+    if (pid && ends_with(said, READY) && (*member = (pid_t)strtol(pid + strlen(field), NULL, 10)))
+        return true;
+    complaint = complaint ? complaint : "bwrap ended without a word";
+    return fail(error, ERR_SYSTEM, "%.*s", (int)strcspn(complaint, "\n"), complaint);
+}
+
+bool bubblewrap_start(char *const *trees, size_t count, const struct buf *filter, pid_t *member,
+                      struct error *error)
+{
+    struct arena arena = {0};
+    struct strings argv = arguments(&arena, trees, count);
+    int ends[2] = {-1, -1}, program = memory_file("filter", filter->data, filter->size, error);
+    bool ok = program >= 0 && (!arena.failed || fail_memory(error)) &&
+              ((lseek(program, 0, SEEK_SET) == 0 &&
+                !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) ||
+               fail_errno(error, "make a socket pair")) &&
+              spawn(argv.items, ends[1], program, error);
+    close_fd(&program);
+    close_fd(&ends[1]);
+    arena_free(&arena);
+    if (ok && await_ready(ends[0], member, error))
+        return true; /* our end stays open, and so `cat` keeps running */
+    close_fd(&ends[0]);
+    return false;
+}

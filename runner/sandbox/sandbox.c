@@ -1,0 +1,134 @@
+#include "runner/sandbox/sandbox.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "runner/exec/process_tree.h"
+#include "runner/sandbox/bubblewrap.h"
+#include "runner/trace/filter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct buf restrictions; /* a seccomp program; empty outside a sandbox */
+
+static int outer_root = -1;
+
+/* Checks the path and each folder on the way to it, as they are spelled. */
+static bool each_step_is_roots(const char *path, struct error *error)
+{
+    char step[PATH_MAX];
+    for (size_t end = 0; path[end];) {
+        end += 1 + strcspn(path + end + 1, "/");
+        struct stat status;
+        if (!path_format(step, "%.*s", (int)end, path) || lstat(step, &status))
+            return errno == ENOENT || fail_errno(error, "%s", step);
+        /* In a sticky folder, others cannot replace the next step once that is root's. */
+        bool open = !S_ISLNK(status.st_mode) && !(path[end] && status.st_mode & S_ISVTX) &&
+                    (status.st_mode & S_IWOTH || (status.st_mode & S_IWGRP && status.st_gid));
+        if (status.st_uid || open)
+            return fail(error, ERR_DENIED, "not only root can change %s", step);
+    }
+    return true;
+}
+
+bool sandbox_is_roots(const char *path, struct error *error)
+{
+    char real[PATH_MAX];
+    return each_step_is_roots(path, error) &&
+           (!realpath(path, real) || each_step_is_roots(real, error));
+}
+
+/* Closes the ways out that namespaces leave open. A read-only mount does not stop connect(), and
+ * AF_VSOCK knows no namespace. Internet sockets lead nowhere, and are left for the tracer to see.
+ */
+static bool make_restrictions(struct error *error)
+{
+    static const char *const refused[] = {
+        "add_key",     "keyctl",          "request_key",       "bpf",    "io_uring_setup",
+        "userfaultfd", "perf_event_open", "process_vm_writev", "ptrace", "pidfd_getfd"};
+    const uint32_t refuse = SCMP_ACT_ERRNO(EPERM);
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    if (!filter)
+        return fail_memory(error);
+    int result = seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1,
+                                  SCMP_A0(SCMP_CMP_GT, (uint64_t)AF_INET6));
+    for (uint64_t family = 0; family < AF_INET6 && !result; family++)
+        if (family != AF_INET)
+            result =
+                seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family));
+    if (!result) /* one of a pair of datagram (or raw) sockets can still send to a path */
+        result = seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1,
+                                  SCMP_A1(SCMP_CMP_MASKED_EQ, 0xe, SOCK_DGRAM));
+    for (size_t i = 0; i < COUNT(refused) && !result; i++) {
+        int number = seccomp_syscall_resolve_name(refused[i]);
+        result = number < 0 ? 0 : seccomp_rule_add(filter, refuse, number, 0);
+    }
+    return filter_export(filter, result, &restrictions, error);
+}
+
+static bool join(pid_t member, struct error *error)
+{
+    /* The first gives the right to enter the others. RestrictNamespaces= wants the type stated. */
+    static const struct {
+        const char *name;
+        int type;
+    } kinds[] = {{"user", CLONE_NEWUSER}, {"pid", CLONE_NEWPID}, {"net", CLONE_NEWNET},
+                 {"ipc", CLONE_NEWIPC},   {"uts", CLONE_NEWUTS}, {"mnt", CLONE_NEWNS}};
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        char path[PATH_MAX];
+        path_format(path, "%d/ns/%s", member, kinds[i].name);
+        int fd = openat(family_proc(), path, O_RDONLY | O_CLOEXEC);
+        bool joined = fd >= 0 && setns(fd, kinds[i].type) == 0;
+        close_fd(&fd);
+        if (!joined)
+            return fail_errno(error, "enter the sandbox's %s namespace", kinds[i].name);
+    }
+    /* Less of the kernel to attack. Where /proc/sys is read-only, the sandbox holds without it. */
+    int limit = openat(family_proc(), "sys/user/max_user_namespaces", O_WRONLY | O_CLOEXEC);
+    write_all(limit, "0", 1);
+    close_fd(&limit);
+    return true;
+}
+
+bool sandbox_enter(char *const *trees, size_t count, struct error *error)
+{
+    if (!geteuid()) /* its commands would keep their capabilities */
+        return fail(error, ERR_DENIED, "root cannot use the sandbox");
+    for (size_t i = 0; i < count; i++)
+        if (!sandbox_is_roots(trees[i], error))
+            return fail_within(error, "sandbox-trees");
+    /* We keep our capabilities in the new user namespace, and a command loses them in execve().
+     * Until then, they stop what an earlier command left running from tracing our child. */
+    pid_t member;
+    outer_root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return make_restrictions(error) &&
+           bubblewrap_start(trees, count, &restrictions, &member, error) && join(member, error);
+}
+
+struct fingerprint sandbox_stamp(const char *path, const struct file_info *look)
+{
+    char real[PATH_MAX];
+    if (outer_root < 0 || !look->coarse || !realpath(path, real))
+        return look->stamp;
+    struct file_info outside = file_stat(outer_root, real + 1, AT_SYMLINK_NOFOLLOW);
+    bool same = outside.device == look->device && outside.inode == look->inode &&
+                outside.size == look->size && outside.ctime_ns == look->ctime_ns;
+    return same ? outside.stamp : look->stamp;
+}
+
+bool sandbox_restrict(struct error *error)
+{
+    if (!restrictions.size)
+        return true;
+    close(family_proc()); /* or execve() could take a path through these */
+    close_fd(&outer_root);
+    return (setpgid(0, 0) == 0 && filter_install(&restrictions)) ||
+           fail_errno(error, "restrict the compiler");
+}

@@ -1,0 +1,96 @@
+/* The usual tracer: seccomp user notification. */
+#include "runner/trace/tracer.h"
+
+#include "base/files.h"
+#include "proto/channel.h"
+#include "runner/trace/syscalls.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV /* Linux 5.19 */
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS /* Linux 6.6 */
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
+#endif
+
+static const struct deadline patient = {INT64_MAX, -1};
+
+static int install(const struct tracer *tracer, unsigned flags)
+{
+    struct sock_fprog program = {tracer->filter.size / sizeof(struct sock_filter),
+                                 (struct sock_filter *)tracer->filter.data};
+    /* SPEC_ALLOW: up to Linux 5.15, a filter otherwise turns on a costly Spectre mitigation. */
+    flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+}
+
+static bool enter(const struct tracer *tracer, int link)
+{
+    struct descriptors listener = {{-1}, 1};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+        (listener.fds[0] = install(tracer, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)) < 0 &&
+        errno == EINVAL)
+        listener.fds[0] = install(tracer, 0);
+    struct channel channel = {.fd = link};
+    struct error error;
+    if (listener.fds[0] >= 0) {
+        Wire__Files files = WIRE__FILES__INIT;
+        return channel_send(&channel, &files.base, &listener, patient, &error);
+    }
+    error_set_errno(&error, "seccomp user notification");
+    Wire__Error told = error_message(&error);
+    channel_send(&channel, &told.base, NULL, patient, &error);
+    return false;
+}
+
+static bool let_through(int fd, uint64_t id)
+{
+    struct seccomp_notif_resp reply = {.id = id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    return ioctl(fd, SECCOMP_IOCTL_NOTIF_SEND, &reply) == 0;
+}
+
+static bool attach(struct tracer *tracer, pid_t child, int link, struct error *error)
+{
+    (void)child;
+    struct channel channel = {.fd = link};
+    struct descriptors listener = {{-1}};
+    Wire__Frame *frame = channel_receive(&channel, tracer->trace->arena, patient, error);
+    bool ok = frame && (frame->body_case == WIRE__FRAME__BODY_ERROR
+                            ? fail_as_told(error, frame->error)
+                            : channel_take_descriptors(&channel, 1, &listener, error));
+    buf_free(&channel.in);
+    if (!ok)
+        return false;
+    tracer->fd = listener.fds[0];
+    /* An answer to no call tells an unknown flag (EINVAL) from an unknown call (ENOENT). */
+    if (!let_through(tracer->fd, 0) && errno == EINVAL) {
+        close_fd(&tracer->fd);
+        return fail(error, ERR_SYSTEM, "seccomp user notification needs Linux 5.5");
+    }
+    /* Hands the processor straight to and fro, which halves a traced build's time. */
+    ioctl(tracer->fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    return true;
+}
+
+void tracer_serve(struct tracer *tracer)
+{
+    struct seccomp_notif notice = {0};
+    if (ioctl(tracer->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice))
+        return; /* a signal interrupted the call, which will be made again */
+    struct syscall call = {(pid_t)notice.pid, notice.data.arch, notice.data.nr};
+    memcpy(call.args, notice.data.args, sizeof call.args);
+    syscalls_observe(tracer->trace, &call);
+    /* If the caller is gone by now, what we read may be another process's. That can only add a
+     * row that is true all the same, so it is not worth a further call to find out. */
+    let_through(tracer->fd, notice.id);
+}
+
+const struct tracer_kind tracer_seccomp = {"seccomp", SECCOMP_RET_USER_NOTIF, enter, attach};

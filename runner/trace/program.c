@@ -1,0 +1,85 @@
+#include "runner/trace/program.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <elf.h>
+#include <limits.h>
+#include <unistd.h>
+
+enum {
+    MOST_LINKS = 40,
+    SHEBANG_SIZE = 256
+}; /* both as in the kernel */
+
+/* Observes the first link in `path`, and rewrites the path to go through its target. */
+static bool follow_first_link(struct trace *trace, char *path)
+{
+    char prefix[PATH_MAX], text[PATH_MAX], rest[PATH_MAX];
+    for (size_t end = 0; path[end];) {
+        end += 1 + strcspn(path + end + 1, "/");
+        path_format(prefix, "%.*s", (int)end, path);
+        ssize_t size = readlink(prefix, text, sizeof text - 1);
+        if (size < 0)
+            continue;
+        text[size] = '\0';
+        trace_observe(trace, prefix, false, USE_NOFOLLOW);
+        path_format(rest, "%s", path + end);
+        int kept = *text == '/' ? 0 : (int)(path_name(prefix) - prefix);
+        bool fits = path_format(path, "%.*s%s%s", kept, prefix, text, rest);
+        path_tidy(path);
+        return fits;
+    }
+    return false;
+}
+
+static void observe_links(struct trace *trace, struct seen *program)
+{
+    char path[PATH_MAX];
+    path_format(path, "%s", program->path);
+    program->uses |= USE_NOFOLLOW;
+    for (int links = 0; links < MOST_LINKS && follow_first_link(trace, path);)
+        links++;
+}
+
+static bool read_elf_interpreter(int fd, char *path)
+{
+    Elf64_Ehdr file;
+    if (pread(fd, &file, sizeof file, 0) != sizeof file || memcmp(file.e_ident, ELFMAG, SELFMAG) ||
+        file.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+    for (unsigned i = 0; i < file.e_phnum; i++) {
+        Elf64_Phdr part;
+        if (pread(fd, &part, sizeof part, (off_t)(file.e_phoff + i * sizeof part)) != sizeof part)
+            break;
+        if (part.p_type == PT_INTERP && part.p_filesz < PATH_MAX)
+            return pread(fd, path, part.p_filesz, (off_t)part.p_offset) > 0;
+    }
+    return false;
+}
+
+static bool read_shebang(int fd, char *path)
+{
+    char line[SHEBANG_SIZE + 1] = "";
+    if (pread(fd, line, SHEBANG_SIZE, 0) < 2 || !starts_with(line, "#!"))
+        return false;
+    const char *start = line + 2 + strspn(line + 2, " \t");
+    return path_format(path, "%.*s", (int)strcspn(start, " \t\n"), start);
+}
+
+void program_observe(struct trace *trace, struct seen *program)
+{
+    observe_links(trace, program);
+    int fd = open_to_hash(program->path);
+    if (fd < 0)
+        return;
+    char named[PATH_MAX] = "", path[PATH_MAX];
+    program->script = read_shebang(fd, named);
+    bool found = program->script || read_elf_interpreter(fd, named);
+    close(fd);
+    bool relative = *named != '/';
+    if (found && path_format(path, "%s/%s", relative ? trace->cwd : "", named)) {
+        path_tidy(path);
+        trace_observe(trace, path, relative, USE_EXEC | USE_READ);
+    }
+}

@@ -1,0 +1,10 @@
+/* The inputs of an execve() that no system call names: the links that lead to the program, which it
+ * may follow through /proc/self/exe, and its #! or ELF interpreter. */
+#ifndef RUNNER_TRACE_PROGRAM_H
+#define RUNNER_TRACE_PROGRAM_H
+
+#include "runner/trace/trace.h"
+
+void program_observe(struct trace *trace, struct seen *program);
+
+#endif

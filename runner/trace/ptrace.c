@@ -1,0 +1,90 @@
+/* The tracer for where seccomp user notification is missing or taken: gVisor, Linux before 5.5,
+ * and containers that have a listener of their own. */
+#include "runner/trace/tracer.h"
+
+#include "base/files.h"
+#include "runner/trace/filter.h"
+#include "runner/trace/syscalls.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <seccomp.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SYSCALL_STOP = SIGTRAP | 0x80,
+    OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+              PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL
+};
+
+static bool enter(const struct tracer *tracer, int link)
+{
+    /* An outer filter's listener outranks SECCOMP_RET_TRACE, and would hide calls from us. */
+    bool filtered = prctl(PR_GET_SECCOMP, 0, 0, 0, 0) == 0 && filter_install(&tracer->filter);
+    return write_all(link, &filtered, sizeof filtered);
+}
+
+static bool attach(struct tracer *tracer, pid_t child, int link, struct error *error)
+{
+    bool filtered;
+    if (read(link, &filtered, sizeof filtered) != sizeof filtered)
+        return fail(error, ERR_SYSTEM, "ptrace: the child was killed");
+    tracer->every_call = !filtered;
+    long options = OPTIONS | (filtered ? PTRACE_O_TRACESECCOMP : 0);
+    return (!ptrace(PTRACE_SEIZE, child, 0L, options) &&
+            (filtered || !ptrace(PTRACE_INTERRUPT, child, 0L, 0L))) ||
+           fail_errno(error, "ptrace");
+}
+
+/* Returns whether the call is on its way in. PTRACE_GET_SYSCALL_INFO is too new to rely on. */
+static bool decode(const struct user_regs_struct *cpu, struct syscall *call)
+{
+#if defined(__x86_64__)
+    uint64_t args[] = {cpu->rdi, cpu->rsi, cpu->rdx, cpu->r10, cpu->r8, cpu->r9};
+    memcpy(call->args, args, sizeof call->args);
+    call->number = (int)cpu->orig_rax;
+    return (long)cpu->rax == -ENOSYS;
+#elif defined(__aarch64__)
+    memcpy(call->args, cpu->regs, sizeof call->args);
+    call->number = (int)cpu->regs[8];
+    return cpu->regs[7] == 0;
+#else
+#error "kerncache runs on x86-64 and aarch64"
+#endif
+}
+
+static void observe(struct tracer *tracer, pid_t pid)
+{
+    struct user_regs_struct cpu = {0};
+    struct iovec room = {&cpu, sizeof cpu};
+    if (ptrace(PTRACE_GETREGSET, pid, (long)NT_PRSTATUS, &room)) {
+        if (errno != ESRCH)
+            trace_give_up(tracer->trace, REASON_NO_TRACING, "ptrace: %s", strerror(errno));
+        return;
+    }
+    struct syscall call = {pid, room.iov_len == sizeof cpu ? seccomp_arch_native() : 0};
+    bool entering = decode(&cpu, &call);
+    if (!tracer->every_call || !call.arch || (entering && syscalls_matters(call.number)))
+        syscalls_observe(tracer->trace, &call);
+}
+
+void tracer_resume(struct tracer *tracer, pid_t pid, int status)
+{
+    long signal = WSTOPSIG(status), event = status >> 16;
+    if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) { /* job control: it waits for SIGCONT */
+        ptrace(PTRACE_LISTEN, pid, 0L, 0L);
+        return;
+    }
+    if (event == PTRACE_EVENT_SECCOMP || signal == SYSCALL_STOP)
+        observe(tracer, pid);
+    ptrace(tracer->every_call ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0L,
+           event || signal == SYSCALL_STOP ? 0L : signal);
+}
+
+const struct tracer_kind tracer_ptrace = {"ptrace", SCMP_ACT_TRACE(0), enter, attach};

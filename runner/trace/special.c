@@ -1,0 +1,71 @@
+#include "runner/trace/special.h"
+
+#include "base/text.h"
+
+/* Language runtimes read these to size their heaps and thread pools, or to find themselves. */
+static const char *const harmless[] = {"/dev/null",
+                                       "/dev/zero",
+                                       "/dev/random",
+                                       "/dev/urandom",
+                                       "/proc/filesystems",
+                                       "/proc/meminfo",
+                                       "/proc/mounts",
+                                       "/proc/stat",
+                                       "/proc/self/cgroup",
+                                       "/proc/self/exe",
+                                       "/proc/self/maps",
+                                       "/proc/self/mountinfo",
+                                       "/proc/self/mounts",
+                                       "/proc/self/stat",
+                                       "/proc/self/statm",
+                                       "/proc/self/status",
+                                       "/proc/sys/crypto/fips_enabled",
+                                       "/proc/sys/kernel/ngroups_max",
+                                       "/proc/sys/vm/overcommit_memory",
+                                       "/sys/devices/system/cpu",
+                                       "/sys/devices/system/cpu/online",
+                                       "/sys/devices/system/cpu/possible",
+                                       "/sys/fs/cgroup/*",
+                                       "/sys/kernel/mm/transparent_hugepage/*",
+                                       NULL};
+
+static const char *const own_descriptors[] = {"/proc/self/fd*", "/dev/fd*", "/dev/std*", NULL};
+static const char *const own_input[] = {"/dev/stdin", "/dev/fd/0", "/proc/self/fd/0", NULL};
+static const char *const own_output[] = {"/dev/stdout", "/dev/stderr",     "/dev/fd/1",
+                                         "/dev/fd/2",   "/proc/self/fd/1", "/proc/self/fd/2",
+                                         NULL};
+static const char *const about_cpu[] = {"/proc/cpuinfo", "/sys/devices/system/cpu/*", NULL};
+static const char *const about_gpu[] = {"/dev/nvidia*", "/dev/char/*", "/proc/*", "/sys/*", NULL};
+
+static bool is_allowed(const struct trace *trace, const char *path, unsigned uses)
+{
+    if (matches_any(path, harmless))
+        return true;
+    if (!(uses & (USES_CONTENT | USES_CHANGING))) {
+        /* realpath() walks through these on its way to the ones above. */
+        const char *below = path_below(path, "/proc");
+        if (!strchr(path + 1, '/') || matches_any(path, own_descriptors) ||
+            path_below(path, "/dev/pts") ||
+            (below && (!strchr(below, '/') || ends_with(path, "/exe"))))
+            return true;
+    }
+    if (!strcmp(path, "/dev/tty")) /* every bash opens it once, to see whether there is one */
+        return true;
+    if (matches_any(path, own_input))
+        return trace->stdin_known;
+    return matches_any(path, own_output) || (trace->native_cpu && matches_any(path, about_cpu)) ||
+           (trace->native_gpu && matches_any(path, about_gpu));
+}
+
+bool special_observe(struct trace *trace, const char *path, unsigned uses)
+{
+    /* The driver, asked for the GPU's model, sets up its own cache in ~/.nv. */
+    if (trace->native_gpu && (ends_with(path, "/.nv") || strstr(path, "/.nv/")))
+        return true;
+    if (!path_below(path, "/proc") && !path_below(path, "/sys") &&
+        (!path_below(path, "/dev") || path_below(path, "/dev/shm")))
+        return false;
+    if (!is_allowed(trace, path, uses))
+        trace_give_up(trace, REASON_SPECIAL_FILE, "the build used %s", path);
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Which paths under /proc, /sys and /dev a build may touch and still be stored. */
+#ifndef RUNNER_TRACE_SPECIAL_H
+#define RUNNER_TRACE_SPECIAL_H
+
+#include "runner/trace/trace.h"
+
+/* Returns whether the path is in one of those trees, and so is dealt with. */
+bool special_observe(struct trace *trace, const char *path, unsigned uses);
+
+#endif

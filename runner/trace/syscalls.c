@@ -1,0 +1,220 @@
+#include "runner/trace/syscalls.h"
+
+#include "base/text.h"
+#include "runner/trace/tracee.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum meaning {
+    PLAIN,    /* the row's `uses` */
+    OPEN,     /* flags follow the path */
+    OPEN_HOW, /* a struct that starts with the flags follows the path */
+    MOVE,     /* two paths: `uses` for the first, and the second is created */
+    SYMLINK,
+    CONNECT,
+    SOCKET,
+    UNTRACEABLE /* after it, the calls that we see no longer tell the whole story */
+};
+
+struct traced {
+    const char *name;
+    enum meaning meaning;
+    bool at; /* each path follows a folder's descriptor */
+    unsigned uses;
+    int flags; /* the argument with AT_ flags, or 0 */
+};
+
+/* aarch64 has only the calls that take a folder. */
+static const struct traced table[] = {
+    {"open", OPEN},
+    {"openat", OPEN, true},
+    {"openat2", OPEN_HOW, true},
+    {"creat", PLAIN, false, USE_CREATE},
+    {"stat", PLAIN, false, USE_PROBE},
+    {"lstat", PLAIN, false, USE_NOFOLLOW},
+    {"newfstatat", PLAIN, true, USE_PROBE, 3},
+    {"statx", PLAIN, true, USE_PROBE, 2},
+    {"access", PLAIN, false, USE_PROBE},
+    {"faccessat", PLAIN, true, USE_PROBE},
+    {"faccessat2", PLAIN, true, USE_PROBE, 3},
+    {"readlink", PLAIN, false, USE_NOFOLLOW},
+    {"readlinkat", PLAIN, true, USE_NOFOLLOW},
+    {"chdir", PLAIN, false, USE_PROBE},
+    {"execve", PLAIN, false, USE_EXEC},
+    {"execveat", PLAIN, true, USE_EXEC},
+    {"mkdir", PLAIN, false, USE_APPEND},
+    {"mkdirat", PLAIN, true, USE_APPEND},
+    {"mknod", PLAIN, false, USE_CREATE},
+    {"mknodat", PLAIN, true, USE_CREATE},
+    {"truncate", PLAIN, false, USE_UPDATE},
+    {"chmod", PLAIN, false, USE_UPDATE},
+    {"fchmodat", PLAIN, true, USE_UPDATE},
+    {"utimensat", PLAIN, true, USE_UPDATE},
+    {"unlink", PLAIN, false, USE_REMOVE},
+    {"unlinkat", PLAIN, true, USE_REMOVE},
+    {"rmdir", PLAIN, false, USE_REMOVE},
+    {"rename", MOVE, false, USE_READ | USE_REMOVE},
+    {"renameat", MOVE, true, USE_READ | USE_REMOVE},
+    {"renameat2", MOVE, true, USE_READ | USE_REMOVE},
+    {"link", MOVE, false, USE_READ},
+    {"linkat", MOVE, true, USE_READ},
+    {"symlink", SYMLINK},
+    {"symlinkat", SYMLINK, true},
+    {"connect", CONNECT},
+    {"socket", SOCKET},
+    {"io_uring_setup", UNTRACEABLE},
+    {"open_by_handle_at", UNTRACEABLE},
+    {"chroot", UNTRACEABLE},
+    {"pivot_root", UNTRACEABLE},
+    {"mount", UNTRACEABLE},
+    {"setns", UNTRACEABLE},
+};
+
+static const struct traced *by_number[512];
+
+#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define SKIP(test, value, if_so, if_not) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, if_so, if_not)
+#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
+#define EMIT(program, ...)                                \
+    buf_add(program, (struct sock_filter[]){__VA_ARGS__}, \
+            sizeof((struct sock_filter[]){__VA_ARGS__}))
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "LOAD takes an argument's low half");
+
+static void add_rule(struct buf *program, uint32_t action, uint32_t number,
+                     const struct traced *call)
+{
+    if (!call->flags) {
+        EMIT(program, SKIP(BPF_JEQ, number, 0, 1), RETURN(action));
+        return;
+    }
+    /* glibc's fstat() is one of these with AT_EMPTY_PATH: a third of all calls, and no path. */
+    EMIT(program, SKIP(BPF_JEQ, number, 0, 6), LOAD(args[call->flags]),
+         SKIP(BPF_JSET, AT_EMPTY_PATH, 0, 2), LOAD(args[0]),
+         SKIP(BPF_JEQ, (uint32_t)AT_FDCWD, 0, 1), RETURN(action), RETURN(SECCOMP_RET_ALLOW));
+}
+
+/* Not made by libseccomp: short of memory, its version 2.5 leaves calls out and reports success,
+ * which would make for stale entries. */
+bool syscalls_filter(uint32_t action, struct buf *program, struct error *error)
+{
+    enum {
+        X32_CALL = 0x40000000
+    };
+    EMIT(program, LOAD(arch), SKIP(BPF_JEQ, seccomp_arch_native(), 0, 2), LOAD(nr),
+         SKIP(BPF_JGE, X32_CALL, 0, 1), RETURN(action));
+    for (size_t i = 0; i < COUNT(table); i++) {
+        int number = seccomp_syscall_resolve_name(table[i].name);
+        if (number >= 0 && (size_t)number < COUNT(by_number)) {
+            by_number[number] = &table[i];
+            add_rule(program, action, number, &table[i]);
+        }
+    }
+    EMIT(program, RETURN(SECCOMP_RET_ALLOW));
+    return !program->failed || fail_memory(error);
+}
+
+bool syscalls_matters(int number)
+{
+    return (size_t)number < COUNT(by_number) && by_number[number];
+}
+
+static unsigned uses_of_open(uint64_t flags)
+{
+    unsigned link = flags & O_NOFOLLOW ? USE_NOFOLLOW : 0;
+    if (flags & O_PATH || (flags & O_TMPFILE) == O_TMPFILE)
+        return link | USE_PROBE;
+    if (flags & O_DIRECTORY)
+        return link | USE_LIST;
+    if (flags & O_TRUNC || (flags & O_CREAT && flags & O_EXCL))
+        return USE_CREATE;
+    if ((flags & O_ACCMODE) == O_RDONLY)
+        return link | USE_READ | (flags & O_CREAT ? USE_APPEND : 0);
+    if ((flags & O_ACCMODE) == O_WRONLY)
+        return flags & O_APPEND ? USE_APPEND : USE_UPDATE;
+    return USE_READ | USE_UPDATE;
+}
+
+/* Observes the path whose arguments start at `first`. */
+static void observe_path(struct trace *trace, const struct syscall *call, bool at, int first,
+                         unsigned uses)
+{
+    char name[PATH_MAX];
+    if (tracee_string(trace, call->pid, call->args[first + at], name) && (*name || uses & USE_EXEC))
+        tracee_observe(trace, call->pid, at ? (int)call->args[first] : AT_FDCWD, name, uses);
+}
+
+/* With -arch=native, NVIDIA's driver makes its links in /dev/char. */
+static void observe_symlink(struct trace *trace, const struct syscall *call, bool at)
+{
+    char name[PATH_MAX];
+    if (tracee_string(trace, call->pid, call->args[1 + at], name) &&
+        !(trace->native_gpu && starts_with(name, "/dev/char/")))
+        trace_give_up(trace, REASON_SIDE_EFFECT, "the build made the symbolic link %s", name);
+}
+
+static void observe_connect(struct trace *trace, const struct syscall *call)
+{
+    struct {
+        struct sockaddr_un address;
+        char end;
+    } to = {0};
+    size_t size = call->args[2] < sizeof to.address ? call->args[2] : sizeof to.address;
+    if (!tracee_read(trace, call->pid, call->args[1], &to.address, size))
+        return;
+    const char *path = to.address.sun_family == AF_UNIX ? to.address.sun_path : "";
+    if (ends_with(path, "/nscd/socket")) /* glibc asks it for the user's name */
+        return;
+    if (*path == '/' && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_ABSENT)
+        tracee_observe(trace, call->pid, AT_FDCWD, path, USE_PROBE);
+    else
+        trace_give_up(trace, REASON_CONNECTION, "the build connected to %s",
+                      *path ? path : "a server");
+}
+
+void syscalls_observe(struct trace *trace, const struct syscall *call)
+{
+    bool native = call->arch == seccomp_arch_native() && (size_t)call->number < COUNT(by_number);
+    const struct traced *traced = native ? by_number[call->number] : NULL;
+    if (!traced) {
+        trace_give_up(trace, REASON_NO_TRACING, "the build ran a program of another architecture");
+        return;
+    }
+    uint64_t flags = call->args[traced->at + 1];
+    switch (traced->meaning) {
+    case PLAIN: {
+        bool nofollow = traced->flags && call->args[traced->flags] & AT_SYMLINK_NOFOLLOW;
+        observe_path(trace, call, traced->at, 0, nofollow ? USE_NOFOLLOW : traced->uses);
+        break;
+    }
+    case OPEN_HOW:
+    case OPEN:
+        if (traced->meaning == OPEN || tracee_read(trace, call->pid, flags, &flags, sizeof flags))
+            observe_path(trace, call, traced->at, 0, uses_of_open(flags));
+        break;
+    case MOVE:
+        observe_path(trace, call, traced->at, 0, traced->uses);
+        observe_path(trace, call, traced->at, 1 + traced->at, USE_CREATE);
+        break;
+    case SYMLINK:
+        observe_symlink(trace, call, traced->at);
+        break;
+    case CONNECT:
+        observe_connect(trace, call);
+        break;
+    case SOCKET:
+        if ((int)call->args[0] == AF_INET || (int)call->args[0] == AF_INET6)
+            trace_give_up(trace, REASON_CONNECTION, "the build opened a network socket");
+        break;
+    case UNTRACEABLE:
+        trace_give_up(trace, REASON_NO_TRACING, "the build called %s()", traced->name);
+        break;
+    }
+}

@@ -1,0 +1,72 @@
+/* The record of every path that a build touched, and of what was there at that moment. A tracer
+ * calls trace_observe() while the traced call waits. The runner has one thread. */
+#ifndef RUNNER_TRACE_TRACE_H
+#define RUNNER_TRACE_TRACE_H
+
+#include "base/file_info.h"
+#include "proto/reason.h"
+
+#include <uthash.h>
+
+enum use {
+    USE_PROBE = 1 << 0,    /* stat() or access() */
+    USE_NOFOLLOW = 1 << 1, /* lstat() or readlink() */
+    USE_READ = 1 << 2,
+    USE_EXEC = 1 << 3,
+    USE_LIST = 1 << 4,
+    USE_CREATE = 1 << 5, /* from here on, the content is the build's own */
+    USE_UPDATE = 1 << 6, /* opened for writing with its content kept, or given a new mode */
+    USE_APPEND = 1 << 7,
+    USE_REMOVE = 1 << 8,
+
+    USES_CONTENT = USE_READ | USE_EXEC,
+    USES_FOLLOWING = USE_PROBE | USES_CONTENT | USE_LIST,
+    USES_CHANGING = USE_CREATE | USE_UPDATE | USE_APPEND | USE_REMOVE,
+};
+
+struct seen {
+    char *path; /* absolute and tidy */
+    unsigned uses;
+    bool relative, absolute; /* how it was spelled; relative means to the build's first folder */
+    bool script;             /* executed, and starts with #! */
+    bool hashed;             /* `digest` is set */
+    bool dropped;            /* it turned out to be no input */
+    bool searched;           /* a search of PATH found it */
+    struct file_info self;   /* before the build touched it */
+    struct file_info target; /* the same, after following a link */
+    char *link;              /* the link's text */
+    struct digest digest;
+    UT_hash_handle hh;
+};
+
+struct trace {
+    struct arena *arena;
+    const char *cwd, *work;      /* real paths */
+    bool native_cpu, native_gpu; /* the key has them, so the build may ask the kernel about them */
+    bool stdin_known;            /* standard input is empty, or in the key */
+    struct seen *seen;           /* in the order first seen */
+
+    bool uncached;
+    enum reason reason;
+    char detail[512];
+
+    /* Called before the build removes a file from its work folder. */
+    void (*on_temporary)(void *data, const char *path);
+    void *data;
+};
+
+#define EACH_SEEN(trace, at) for (struct seen *at = (trace)->seen; at; at = at->hh.next)
+
+void trace_observe(struct trace *trace, const char *path, bool relative, unsigned uses);
+struct seen *trace_find(const struct trace *trace, const char *path);
+
+/* The result will not be stored. The first reason stands. */
+void trace_give_up(struct trace *trace, enum reason reason, const char *format, ...) PRINTF_LIKE(3);
+
+/* Whether the build read this file's content as it was before the build. */
+static inline bool seen_is_read(const struct seen *seen)
+{
+    return !seen->dropped && seen->uses & USES_CONTENT && seen->target.type == FILE_TYPE_REGULAR;
+}
+
+#endif

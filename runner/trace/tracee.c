@@ -1,0 +1,98 @@
+#include "runner/trace/tracee.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "runner/exec/process_tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    SMALLEST_PAGE = 4096,
+    USUAL_PATH = 256
+};
+
+static bool cannot_see(struct trace *trace)
+{
+    if (errno != ESRCH && errno != EFAULT && errno != ENOENT)
+        trace_give_up(trace, REASON_NO_TRACING, "the compiler's memory cannot be read: %s",
+                      strerror(errno));
+    return false;
+}
+
+/* For a kernel or a container without process_vm_readv(). It works only under ptrace. */
+static bool peek(pid_t pid, uint64_t address, char *out, size_t size)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        size_t skip = (address + done) % sizeof(long);
+        errno = 0;
+        long word = ptrace(PTRACE_PEEKDATA, pid, address + done - skip, 0L);
+        if (errno)
+            return false;
+        part = sizeof word - skip < size - done ? sizeof word - skip : size - done;
+        memcpy(out + done, (char *)&word + skip, part);
+    }
+    return true;
+}
+
+bool tracee_read(struct trace *trace, pid_t pid, uint64_t address, void *out, size_t size)
+{
+    struct iovec here = {out, size}, there = {(void *)(uintptr_t)address, size};
+    ssize_t got = process_vm_readv(pid, &here, 1, &there, 1, 0);
+    int cause = errno;
+    if (got < 0 && (cause == ENOSYS || cause == EPERM) && peek(pid, address, out, size))
+        return true;
+    errno = cause;
+    return got < 0 ? cannot_see(trace) : (size_t)got == size;
+}
+
+bool tracee_string(struct trace *trace, pid_t pid, uint64_t address, char *path)
+{
+    for (size_t done = 0; address && done < PATH_MAX;) {
+        size_t size =
+            SMALLEST_PAGE - (address + done) % SMALLEST_PAGE; /* the next may be unmapped */
+        size_t wanted = done ? PATH_MAX - done : USUAL_PATH;
+        if (size > wanted)
+            size = wanted;
+        if (!tracee_read(trace, pid, address + done, path + done, size))
+            return false;
+        if (memchr(path + done, 0, size))
+            return true;
+        done += size;
+    }
+    return false;
+}
+
+void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name, unsigned uses)
+{
+    char base[PATH_MAX], path[PATH_MAX];
+    base[0] = '\0';
+    if (*name != '/') {
+        if (folder == AT_FDCWD)
+            path_format(path, "%d/cwd", pid);
+        else
+            path_format(path, "%d/fd/%d", pid, folder);
+        ssize_t size = readlinkat(family_proc(), path, base, sizeof base - 1);
+        if (size < 0 || *base != '/') { /* not a folder's descriptor: the call will fail */
+            if (size < 0 && (errno == ENOENT || errno == EBADF) &&
+                faccessat(family_proc(), "self", F_OK, 0))
+                trace_give_up(trace, REASON_NO_TRACING, "/proc is not mounted");
+            else if (size < 0)
+                cannot_see(trace);
+            return;
+        }
+        base[size] = '\0';
+    }
+    size_t base_size = strlen(base), name_size = strlen(name);
+    if (base_size + name_size + 1 >= PATH_MAX) {
+        trace_give_up(trace, REASON_TOO_LARGE, "the build used a path of over %d bytes", PATH_MAX);
+        return;
+    }
+    memcpy(mempcpy(mempcpy(path, base, base_size), "/", 1), name, name_size + 1);
+    path_tidy(path);
+    trace_observe(trace, path, !strcmp(base, trace->cwd), uses);
+}

@@ -1,0 +1,16 @@
+/* Reading a stopped process's memory, and resolving paths as it would. Where that is forbidden, the
+ * trace gives up. A process that has died, or a bad address, is just false. */
+#ifndef RUNNER_TRACE_TRACEE_H
+#define RUNNER_TRACE_TRACEE_H
+
+#include "runner/trace/trace.h"
+
+#include <sys/types.h>
+
+bool tracee_read(struct trace *trace, pid_t pid, uint64_t address, void *out, size_t size);
+bool tracee_string(struct trace *trace, pid_t pid, uint64_t address, char *path); /* PATH_MAX */
+
+/* Observes `name`, which is relative to the process's descriptor `folder`, or AT_FDCWD. */
+void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name, unsigned uses);
+
+#endif

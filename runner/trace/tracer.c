@@ -1,0 +1,44 @@
+#include "runner/trace/tracer.h"
+
+#include "base/files.h"
+#include "runner/trace/syscalls.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+const struct tracer_kind *const *tracer_kinds(struct error *error)
+{
+    static const struct tracer_kind *const all[] = {&tracer_seccomp, &tracer_ptrace, NULL};
+    static const struct tracer_kind *chosen[2];
+    const char *name = getenv("KERNCACHE_TRACER");
+    if (!name || !*name || !strcasecmp(name, "auto"))
+        return all;
+    for (size_t i = 0; all[i]; i++)
+        if (!strcasecmp(name, (chosen[0] = all[i])->name))
+            return chosen;
+    error_set(error, ERR_INVALID, "KERNCACHE_TRACER is '%s', not auto, seccomp or ptrace", name);
+    return NULL;
+}
+
+bool tracer_prepare(struct tracer *tracer, struct error *error)
+{
+    /* libseccomp refuses an action that the kernel lacks. */
+    return syscalls_filter(tracer->kind->action, &tracer->filter, error) ||
+           fail_within(error, "%s is not available", tracer->kind->name);
+}
+
+bool tracer_enter(const struct tracer *tracer, int link)
+{
+    return tracer->kind->enter(tracer, link);
+}
+
+bool tracer_attach(struct tracer *tracer, pid_t child, int link, struct error *error)
+{
+    return tracer->kind->attach(tracer, child, link, error);
+}
+
+void tracer_detach(struct tracer *tracer)
+{
+    close_fd(&tracer->fd);
+    buf_free(&tracer->filter);
+}

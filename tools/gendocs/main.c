@@ -1,0 +1,48 @@
+/* generate-docs man TEMPLATE OUTPUT, or generate-docs bash|zsh|fish PROGRAM OUTPUT */
+#include "base/files.h"
+#include "proto/limits.h"
+#include "tools/gendocs/generate.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool generate(struct buf *out, struct arena *arena, const char *format, const char *argument,
+                     struct error *error)
+{
+    if (!strcmp(format, "man")) {
+        struct buf template = {0};
+        bool ok = read_file(argument, MIB, &template, error);
+        write_manual(out, arena, buf_text(&template));
+        buf_free(&template);
+        return ok;
+    }
+    struct program program =
+        strcmp(argument, "kerncached") ? read_commands(arena) : read_settings(arena, true);
+    if (arena->failed)
+        return fail_memory(error);
+    if (!strcmp(format, "bash"))
+        write_bash(out, arena, &program);
+    else if (!strcmp(format, "zsh"))
+        write_zsh(out, arena, &program);
+    else if (!strcmp(format, "fish"))
+        write_fish(out, arena, &program);
+    else
+        return fail(error, ERR_INVALID, "the format '%s' is unknown", format);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct arena arena = {0};
+    struct buf out = {0};
+    struct error error;
+    bool ok = (argc == 4 || fail(&error, ERR_INVALID, "name a format, its argument, and a file")) &&
+              generate(&out, &arena, argv[1], argv[2], &error) &&
+              (!(arena.failed || out.failed) || fail_memory(&error)) &&
+              write_file(argv[3], out.data, out.size, 0644, &error);
+    if (!ok)
+        fprintf(stderr, "generate-docs: %s\n", error.message);
+    buf_free(&out);
+    arena_free(&arena);
+    return !ok;
+}

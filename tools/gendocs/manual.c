@@ -1,0 +1,90 @@
+/* Manual pages, in roff. */
+#include "base/text.h"
+#include "tools/gendocs/generate.h"
+
+static void add_text(struct buf *out, const char *text)
+{
+    for (; *text; text++) {
+        const char *escape = *text == '\\'   ? "\\e"
+                             : *text == '-'  ? "\\-"
+                             : *text == '\'' ? "\\(aq"
+                             : *text == '"'  ? "\\(dq"
+                             : *text == '~'  ? "\\(ti"
+                                             : NULL;
+        buf_add(out, escape ? escape : text, escape ? strlen(escape) : 1);
+    }
+}
+
+static void add_in_font(struct buf *out, char font, const char *text)
+{
+    buf_printf(out, "\\f%c", font);
+    add_text(out, text);
+    buf_puts(out, "\\fR");
+}
+
+static void add_sentence(struct buf *out, const char *text)
+{
+    buf_puts(out, "\n\\&");
+    add_text(out, text);
+    buf_puts(out, ".");
+}
+
+/* With `as_keys`, as the configuration file spells them. */
+static void add_flags(struct buf *out, const struct verb *verb, bool as_keys)
+{
+    for (size_t i = 0; i < verb->flag_count; i++) {
+        const struct flag *flag = &verb->flags[i];
+        buf_puts(out, "\n.TP\n");
+        for (size_t j = 0; j < flag->spellings.count; j++) {
+            buf_puts(out, j ? ", " : "");
+            add_in_font(out, 'B', flag->spellings.items[j] + (as_keys ? strlen("--") : 0));
+        }
+        add_text(out, flag->optional);
+        if (*flag->value) {
+            buf_puts(out, as_keys ? " = " : " ");
+            add_in_font(out, 'I', flag->value);
+        }
+        add_sentence(out, flag->meaning);
+        if (*flag->preset) {
+            buf_puts(out, "\nDefault: ");
+            add_in_font(out, 'B', flag->preset);
+        }
+    }
+}
+
+static void add_commands(struct buf *out, struct program program)
+{
+    for (size_t i = 0; i < program.count; i++) {
+        const struct verb *verb = &program.verbs[i];
+        buf_printf(out, "\n.SS %s\n\\fBkerncache %s\\fR", verb->name, verb->name);
+        buf_puts(out, *verb->usage ? " " : "");
+        add_text(out, verb->usage);
+        buf_puts(out, "\n.PP");
+        add_sentence(out, verb->summary);
+        add_flags(out, verb, false);
+    }
+}
+
+static bool take(const char **at, const char *marker)
+{
+    bool found = starts_with(*at, marker);
+    *at += found ? strlen(marker) : 0;
+    return found;
+}
+
+void write_manual(struct buf *out, struct arena *arena, const char *template)
+{
+    struct program commands = read_commands(arena), daemon = read_settings(arena, false);
+    while (*template && !arena->failed) {
+        if (take(&template, "@VERSION@"))
+            buf_puts(out, KERNCACHE_VERSION);
+        else if (take(&template, "\n@COMMANDS@"))
+            add_commands(out, commands);
+        else if (take(&template, "\n@FLAGS@"))
+            add_flags(out, daemon.verbs, false);
+        else if (take(&template, "\n@SETTINGS@"))
+            add_flags(out, daemon.verbs, true);
+        else
+            buf_add(out, template ++, 1);
+    }
+}
