@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "daemon/access/access.h"
+#include "daemon/admin/transfer.h"
 #include "daemon/core/counters.h"
 #include "daemon/core/log.h"
 #include "daemon/core/service.h"
@@ -14,6 +15,7 @@
 #include "daemon/server/session.h"
 #include "daemon/store/cache_dir.h"
 #include "daemon/store/store.h"
+#include "daemon/store/trust.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -39,6 +41,7 @@ void daemon_stop(const char *why)
     service_tell(SERVICE_STOPPING);
     listener_close_all();
     session_close_all();
+    transfers_stop();
     remote_stop();
     store_stop();
     uv_close((uv_handle_t *)&ticker, NULL);
@@ -55,6 +58,17 @@ static bool load_settings(struct error *error)
     return true;
 }
 
+static bool configure_trust_and_remote(struct error *error)
+{
+    if (trust_configure(error))
+        return remote_configure(error);
+    /* No key is trusted, so remote_configure() drops the remote stores. Its error would only
+     * repeat that keys are missing. */
+    struct error ignored;
+    remote_configure(&ignored);
+    return false;
+}
+
 static void reload(void)
 {
     struct error error;
@@ -63,7 +77,7 @@ static void reload(void)
         return;
     }
     bool (*const parts[])(struct error *) = {access_configure, listener_configure,
-                                             remote_configure};
+                                             configure_trust_and_remote};
     for (size_t i = 0; i < COUNT(parts); i++)
         if (!parts[i](&error))
             log_error("%s", error.message);
@@ -136,7 +150,7 @@ bool daemon_run(const struct daemon_options *launch, struct error *error)
     start_handles(loop);
     if (!store_open(error))
         return false;
-    bool ok = jobs_open(error) && access_configure(error) && remote_configure(error) &&
+    bool ok = jobs_open(error) && access_configure(error) && configure_trust_and_remote(error) &&
               listener_open_all(error);
     if (ok) {
         if (launch->on_demand)

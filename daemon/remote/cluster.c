@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "daemon/admin/transfer.h"
 #include "daemon/core/log.h"
 #include "daemon/core/settings.h"
 #include "daemon/remote/remote.h"
@@ -16,7 +15,7 @@ enum {
     LAST_UPLOADS_MS = 10 * 1000
 };
 
-struct cluster *cluster_now;
+struct cluster *cluster_current;
 static _Atomic int64_t stop_at = INT64_MAX;
 
 struct cluster *cluster_ref(struct cluster *cluster)
@@ -29,8 +28,8 @@ void cluster_unref(struct cluster *cluster)
 {
     if (!cluster || --cluster->references)
         return;
-    for (size_t i = 0; i < cluster->depot_count; i++)
-        depot_close(&cluster->depots[i]);
+    for (size_t i = 0; i < cluster->store_count; i++)
+        remote_store_close(&cluster->stores[i]);
     arena_free(&cluster->arena);
     free(cluster);
 }
@@ -40,7 +39,7 @@ bool cluster_is_out_of_time(void)
     return now_ms() > stop_at;
 }
 
-static bool add_share(struct cluster *cluster, const char *item, struct error *error)
+static bool add_shared_scope(struct cluster *cluster, const char *item, struct error *error)
 {
     const char *equals = strchr(item, '=');
     if (!equals && strcmp(item, SCOPE_NODE))
@@ -48,35 +47,36 @@ static bool add_share(struct cluster *cluster, const char *item, struct error *e
                     "remote-scopes: say who the entries of '%s' are for, as in %s=my-team", item,
                     item);
     const char *audience = equals ? equals + 1 + strspn(equals + 1, " \t") : item;
-    struct share share = {arena_strndup(&cluster->arena, item, strcspn(item, "= \t")),
-                          arena_strdup(&cluster->arena, audience)};
-    if (!is_plain_name(share.scope) || strlen(share.scope) >= SCOPE_SIZE || !*audience ||
-        audience[strspn(audience, AUDIENCE_LETTERS)] || strlen(audience) >= SCOPE_SIZE)
+    struct shared_scope shared_scope = {arena_strndup(&cluster->arena, item, strcspn(item, "= \t")),
+                                        arena_strdup(&cluster->arena, audience)};
+    if (!is_plain_name(shared_scope.scope) || strlen(shared_scope.scope) >= SCOPE_SIZE ||
+        !*audience || audience[strspn(audience, AUDIENCE_LETTERS)] ||
+        strlen(audience) >= SCOPE_SIZE)
         return fail(error, ERR_INVALID,
                     "remote-scopes: '%s' is not SCOPE=AUDIENCE, with up to %d letters, digits, - "
                     "and _",
                     item, SCOPE_SIZE - 1);
-    ARENA_PUSH(&cluster->arena, cluster->shares, cluster->share_count, share);
+    ARENA_PUSH(&cluster->arena, cluster->shared_scopes, cluster->shared_scope_count, shared_scope);
     return true;
 }
 
-static bool add_depots(struct cluster *cluster, const struct credentials *credentials,
+static bool add_stores(struct cluster *cluster, const struct credentials *credentials,
                        struct error *error)
 {
     struct arena *arena = &cluster->arena;
-    if (!(cluster->depots = arena_array(arena, settings->remote.count, sizeof *cluster->depots)))
+    if (!(cluster->stores = arena_array(arena, settings->remote.count, sizeof *cluster->stores)))
         return fail_memory(error);
     for (size_t i = 0; i < settings->remote.count; i++) {
-        struct depot *depot = &cluster->depots[cluster->depot_count++];
-        *depot = (struct depot){.ca_file = arena_strdup(arena, settings->remote_ca_file),
-                                .timeout = (int64_t)settings->remote_timeout,
-                                .backoff = (int64_t)settings->remote_backoff,
-                                .expiry = (int64_t)settings->remote_expiry,
-                                .mutex = PTHREAD_MUTEX_INITIALIZER};
-        if (!place_parse(&depot->place, settings->remote.items[i], credentials, arena, error))
+        struct remote_store *store = &cluster->stores[cluster->store_count++];
+        *store = (struct remote_store){.ca_file = arena_strdup(arena, settings->remote_ca_file),
+                                       .timeout = (int64_t)settings->remote_timeout,
+                                       .backoff = (int64_t)settings->remote_backoff,
+                                       .expiry = (int64_t)settings->remote_expiry,
+                                       .mutex = PTHREAD_MUTEX_INITIALIZER};
+        if (!remote_url_parse(&store->place, settings->remote.items[i], credentials, arena, error))
             return fail_within(error, "remote, URL %zu", i + 1);
-        if (!cluster->arbiter && cluster->writable && depot->place.kind == PLACE_REDIS)
-            cluster->arbiter = depot;
+        if (!cluster->lease_store && cluster->writable && store->place.kind == REMOTE_URL_REDIS)
+            cluster->lease_store = store;
     }
     return true;
 }
@@ -87,8 +87,7 @@ static bool fill(struct cluster *cluster, struct error *error)
     struct credentials credentials;
     bool wanted = settings->remote.count;
     if (!credentials_load(&credentials, wanted ? settings->remote_credentials : "", &cluster->arena,
-                          error) ||
-        !trust_configure(error))
+                          error))
         return false;
     if (!wanted)
         return true;
@@ -108,39 +107,38 @@ static bool fill(struct cluster *cluster, struct error *error)
     if (!cluster->trusted.count)
         return fail(error, ERR_INVALID, "remote: without trusted-keys, no entry would be taken");
     for (size_t i = 0; i < settings->remote_scopes.count; i++)
-        if (!add_share(cluster, settings->remote_scopes.items[i], error))
+        if (!add_shared_scope(cluster, settings->remote_scopes.items[i], error))
             return false;
-    return add_depots(cluster, &credentials, error) &&
+    return add_stores(cluster, &credentials, error) &&
            (!cluster->arena.failed || fail_memory(error));
 }
 
 /* After a failure no remote store is used: the old settings may trust a key that was withdrawn. */
 bool remote_configure(struct error *error)
 {
-    cluster_unref(cluster_now);
-    cluster_now = NULL;
+    cluster_unref(cluster_current);
+    cluster_current = NULL;
     struct cluster *cluster = calloc(1, sizeof *cluster);
     if (!cluster)
         return fail_memory(error);
     bool ok = fill(cluster_ref(cluster), error);
-    if (!ok || !cluster->depot_count) {
+    if (!ok || !cluster->store_count) {
         cluster_unref(cluster);
         return ok;
     }
-    cluster_now = cluster;
-    for (size_t i = 0; i < cluster->depot_count; i++)
-        log_info("remote store %s is %s", cluster->depots[i].place.name,
+    cluster_current = cluster;
+    for (size_t i = 0; i < cluster->store_count; i++)
+        log_info("remote store %s is %s", cluster->stores[i].place.name,
                  cluster->writable ? "read and written" : "only read");
-    for (size_t i = 0; i < cluster->share_count; i++)
-        log_info("the scope %s is shared with the audience %s", cluster->shares[i].scope,
-                 cluster->shares[i].audience);
+    for (size_t i = 0; i < cluster->shared_scope_count; i++)
+        log_info("the scope %s is shared with the audience %s", cluster->shared_scopes[i].scope,
+                 cluster->shared_scopes[i].audience);
     return true;
 }
 
 void remote_stop(void)
 {
-    transfers_stop();
     stop_at = now_ms() + LAST_UPLOADS_MS;
-    cluster_unref(cluster_now);
-    cluster_now = NULL;
+    cluster_unref(cluster_current);
+    cluster_current = NULL;
 }

@@ -7,16 +7,17 @@
 #include "daemon/remote/remote_store.h"
 
 /* A scope on this node, and the name under which the cluster knows it. */
-struct share {
+struct shared_scope {
     const char *scope, *audience;
 };
 
 struct cluster {
-    struct depot *depots;
-    size_t depot_count;
-    struct depot *arbiter; /* the first Redis, which has the leases; NULL if none is taken */
-    struct share *shares;
-    size_t share_count;
+    struct remote_store *stores;
+    size_t store_count;
+    struct remote_store
+        *lease_store; /* the first Redis, which has the leases; NULL if none is taken */
+    struct shared_scope *shared_scopes;
+    size_t shared_scope_count;
     struct keyring trusted;
     struct key_pair key;
     bool writable;
@@ -27,7 +28,7 @@ struct cluster {
     struct arena arena;
 };
 
-extern struct cluster *cluster_now; /* NULL without remote stores */
+extern struct cluster *cluster_current; /* NULL without remote stores */
 
 struct cluster *cluster_ref(struct cluster *cluster);
 void cluster_unref(struct cluster *cluster); /* takes NULL */

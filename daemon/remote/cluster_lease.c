@@ -16,29 +16,29 @@ enum {
 /* Apart, so that no upload can make a lease expire. */
 static struct thread_group uploaders = {2}, keepers = {2};
 
-struct tenure {
+struct cluster_lease {
     struct cluster *cluster;
     const char *audience;
-    struct lease lease;
+    struct lease_id lease;
     bool leased;
     struct entry *built;
     uv_timer_t timer;
     struct thread_job renewal, ending;
-    struct tally_sheet renewal_sheet, ending_sheet;
+    struct counter_deltas renewal_deltas, ending_deltas;
     bool renewing, lost;
     int references; /* the timer's, and a renewal's */
 };
 
-bool lease_ask(const struct cluster *cluster, const struct lease *lease, struct request *request,
-               struct tally_sheet *sheet)
+bool cluster_lease_send(const struct cluster *cluster, const struct lease_id *lease,
+                        struct remote_request *request, struct counter_deltas *deltas)
 {
     request->name = lease->name;
     request->body = bytes_of(lease->token.text, strlen(lease->token.text));
     request->lifetime = cluster->lease_time;
-    return !cluster_is_out_of_time() && depot_ask(cluster->arbiter, request, sheet);
+    return !cluster_is_out_of_time() && remote_store_send(cluster->lease_store, request, deltas);
 }
 
-static void unref(struct tenure *tenure)
+static void unref(struct cluster_lease *tenure)
 {
     if (--tenure->references)
         return;
@@ -46,18 +46,19 @@ static void unref(struct tenure *tenure)
     free(tenure);
 }
 
-static void renew(struct thread_job *errand)
+static void renew(struct thread_job *job)
 {
-    struct tenure *tenure = container_of(errand, struct tenure, renewal);
-    struct request request = {REQUEST_RENEW};
-    tenure->lost = lease_ask(tenure->cluster, &tenure->lease, &request, &tenure->renewal_sheet) &&
-                   !request.yes;
+    struct cluster_lease *tenure = container_of(job, struct cluster_lease, renewal);
+    struct remote_request request = {REMOTE_RENEW};
+    tenure->lost =
+        cluster_lease_send(tenure->cluster, &tenure->lease, &request, &tenure->renewal_deltas) &&
+        !request.yes;
 }
 
-static void after_renewal(struct thread_job *errand)
+static void after_renewal(struct thread_job *job)
 {
-    struct tenure *tenure = container_of(errand, struct tenure, renewal);
-    tally_sheet_add(&tenure->renewal_sheet);
+    struct cluster_lease *tenure = container_of(job, struct cluster_lease, renewal);
+    counter_deltas_flush(&tenure->renewal_deltas);
     tenure->renewing = false;
     if (tenure->lost) {
         log_debug("the cluster lease %s is over", tenure->lease.name.text);
@@ -68,7 +69,7 @@ static void after_renewal(struct thread_job *errand)
 
 static void on_timer(uv_timer_t *timer)
 {
-    struct tenure *tenure = container_of(timer, struct tenure, timer);
+    struct cluster_lease *tenure = container_of(timer, struct cluster_lease, timer);
     if (tenure->renewing)
         return;
     tenure->renewing = true;
@@ -76,47 +77,48 @@ static void on_timer(uv_timer_t *timer)
     thread_job_start(&keepers, &tenure->renewal);
 }
 
-static void finish(struct thread_job *errand)
+static void finish(struct thread_job *job)
 {
-    struct tenure *tenure = container_of(errand, struct tenure, ending);
+    struct cluster_lease *tenure = container_of(job, struct cluster_lease, ending);
     const struct cluster *cluster = tenure->cluster;
-    struct tally_sheet *sheet = &tenure->ending_sheet;
-    for (size_t i = 0; tenure->built && i < cluster->depot_count; i++) {
+    struct counter_deltas *deltas = &tenure->ending_deltas;
+    for (size_t i = 0; tenure->built && i < cluster->store_count; i++) {
         bool ok =
-            traffic_upload(cluster, &cluster->depots[i], tenure->audience, tenure->built, sheet);
-        sheet->counts[ok ? COUNTER_remote_uploads : COUNTER_remote_dropped]++;
+            upload_entry(cluster, &cluster->stores[i], tenure->audience, tenure->built, deltas);
+        deltas->counts[ok ? COUNTER_remote_uploads : COUNTER_remote_dropped]++;
     }
     if (tenure->leased)
-        lease_ask(cluster, &tenure->lease, &(struct request){REQUEST_RELEASE}, sheet);
+        cluster_lease_send(cluster, &tenure->lease, &(struct remote_request){REMOTE_RELEASE},
+                           deltas);
 }
 
 static void on_closed(uv_handle_t *handle)
 {
-    unref(container_of(handle, struct tenure, timer));
+    unref(container_of(handle, struct cluster_lease, timer));
 }
 
-static void after_finishing(struct thread_job *errand)
+static void after_finishing(struct thread_job *job)
 {
-    struct tenure *tenure = container_of(errand, struct tenure, ending);
-    tally_sheet_add(&tenure->ending_sheet);
+    struct cluster_lease *tenure = container_of(job, struct cluster_lease, ending);
+    counter_deltas_flush(&tenure->ending_deltas);
     if (tenure->built)
         holds_release(tenure->built->id, false);
     entry_unref(tenure->built);
     uv_close((uv_handle_t *)&tenure->timer, on_closed);
 }
 
-struct tenure *tenure_begin(struct cluster *cluster, const char *audience,
-                            const struct lease *lease)
+struct cluster_lease *cluster_lease_begin(struct cluster *cluster, const char *audience,
+                                          const struct lease_id *lease)
 {
-    struct tenure *tenure = malloc(sizeof *tenure);
+    struct cluster_lease *tenure = malloc(sizeof *tenure);
     if (!tenure)
         return NULL;
-    *tenure = (struct tenure){cluster_ref(cluster),
-                              audience,
-                              .leased = lease,
-                              .renewal = {renew, after_renewal},
-                              .ending = {finish, after_finishing},
-                              .references = 1};
+    *tenure = (struct cluster_lease){cluster_ref(cluster),
+                                     audience,
+                                     .leased = lease,
+                                     .renewal = {renew, after_renewal},
+                                     .ending = {finish, after_finishing},
+                                     .references = 1};
     uv_timer_init(uv_default_loop(), &tenure->timer);
     if (lease) {
         uint64_t interval = cluster->lease_time / 3 + 1;
@@ -126,7 +128,7 @@ struct tenure *tenure_begin(struct cluster *cluster, const char *audience,
     return tenure;
 }
 
-void tenure_end(struct tenure *tenure, struct entry *built)
+void cluster_lease_end(struct cluster_lease *tenure, struct entry *built)
 {
     if (!tenure)
         return;

@@ -5,20 +5,20 @@
 
 #include "daemon/remote/remote_index.h"
 
-struct lease {
+struct lease_id {
     struct object_name name;
     struct hex token;
 };
 
-/* An errand's thread. */
-bool lease_ask(const struct cluster *cluster, const struct lease *lease, struct request *request,
-               struct tally_sheet *sheet);
+/* An job's thread. */
+bool cluster_lease_send(const struct cluster *cluster, const struct lease_id *lease,
+                        struct remote_request *request, struct counter_deltas *deltas);
 
 /* `lease` is one that was just taken, or NULL. Gives NULL if memory ran out: it then expires. */
-struct tenure *tenure_begin(struct cluster *cluster, const char *audience,
-                            const struct lease *lease);
+struct cluster_lease *cluster_lease_begin(struct cluster *cluster, const char *audience,
+                                          const struct lease_id *lease);
 
 /* Takes NULL for either. The rest happens in the background. */
-void tenure_end(struct tenure *tenure, struct entry *built);
+void cluster_lease_end(struct cluster_lease *tenure, struct entry *built);
 
 #endif

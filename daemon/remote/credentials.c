@@ -18,7 +18,7 @@ static const char *const names[] = {
 #undef X
 };
 
-struct parser {
+struct credentials_parser {
     struct credentials *credentials;
     struct arena *arena;
     const char *profile;
@@ -26,7 +26,7 @@ struct parser {
 
 static int on_line(void *data, const char *section, const char *name, const char *value)
 {
-    struct parser *parser = data;
+    struct credentials_parser *parser = data;
     if (*section && strcmp(section, parser->profile))
         return true;
     if (starts_with(name, "export "))
@@ -47,7 +47,7 @@ bool credentials_parse(struct credentials *credentials, const char *text, struct
                        struct error *error)
 {
     const char *profile = credentials->values[AWS_PROFILE];
-    struct parser parser = {credentials, arena, profile ? profile : "default"};
+    struct credentials_parser parser = {credentials, arena, profile ? profile : "default"};
     ini_allow_inline_comments = false;
     ini_allow_multiline = false;
     ini_max_line = 2 * PATH_MAX;

@@ -7,9 +7,9 @@
 #include "daemon/store/import.h"
 
 struct download {
-    struct depot *depot;
+    struct remote_store *store;
     const char *audience;
-    struct tally_sheet *sheet;
+    struct counter_deltas *deltas;
     struct entry *entry;
     struct digest record;
     bool known;
@@ -22,13 +22,14 @@ struct download {
 
 static bool next_piece(struct download *download, struct error *error)
 {
-    struct request get = {
-        REQUEST_GET, piece_named(download->audience, &download->record, download->next_piece++),
+    struct remote_request get = {
+        REMOTE_GET,
+        remote_index_piece_name(download->audience, &download->record, download->next_piece++),
         .reply = &download->piece};
     download->taken = 0;
     if (now_ms() > download->deadline || cluster_is_out_of_time())
         return fail(error, ERR_TIMEOUT, "fetching it takes longer than building it did");
-    if (!depot_ask(download->depot, &get, download->sheet))
+    if (!remote_store_send(download->store, &get, download->deltas))
         return fail(error, ERR_DAEMON, "the store failed");
     if (!get.yes)
         return fail(error, ERR_MISS, "its outputs are gone");
@@ -73,7 +74,7 @@ static bool take(struct download *download, uint64_t max_size, struct error *err
         return fail(error, ERR_MISS, "it is here already");
     if (entry_output_bytes(entry) > max_size)
         return fail(error, ERR_LIMIT, "it is over remote-max-size");
-    download->deadline = now_ms() + download->depot->timeout + (uint32_t)product->cost_ms;
+    download->deadline = now_ms() + download->store->timeout + (uint32_t)product->cost_ms;
     bool ok = store_import_begin(entry, error);
     for (size_t i = 0; ok && i < product->n_outputs; i++)
         ok = store_import_output(entry, product->outputs[i], read_pieces, download, error);
@@ -83,39 +84,43 @@ static bool take(struct download *download, uint64_t max_size, struct error *err
     return ok;
 }
 
-static void ignore(const struct depot *depot, const struct digest *key, bool rejected,
-                   const char *why, struct tally_sheet *sheet)
+static void ignore(const struct remote_store *store, const struct digest *key, bool rejected,
+                   const char *why, struct counter_deltas *deltas)
 {
-    sheet->counts[COUNTER_remote_rejected] += rejected;
+    deltas->counts[COUNTER_remote_rejected] += rejected;
     log_line(rejected ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
-             "remote store %s: an entry for %s is ignored: %s", depot->place.name, hex(key, 6).text,
+             "remote store %s: an entry for %s is ignored: %s", store->place.name, hex(key, 6).text,
              why);
 }
 
-bool traffic_fetch(const struct cluster *cluster, struct depot *depot, const struct share *share,
-                   const struct digest *key, struct tally_sheet *sheet)
+bool fetch_entry(const struct cluster *cluster, struct remote_store *store,
+                 const struct shared_scope *shared_scope, const struct digest *key,
+                 struct counter_deltas *deltas)
 {
     struct arena arena = {0};
     struct buf bytes = {0};
-    struct request get = {REQUEST_GET, object_named(share->audience, key, SHELF_SUFFIX),
-                          .reply = &bytes};
-    const Bundle__Shelf *shelf = NULL;
-    if (depot_ask(depot, &get, sheet) && get.yes) {
-        shelf = message_unpack(&arena, &bundle__shelf__descriptor, bytes_of_buf(&bytes));
-        if (!shelf || !shelf->n_records)
-            ignore(depot, key, true, "it is malformed", sheet);
+    struct remote_request get = {
+        REMOTE_GET, object_named(shared_scope->audience, key, SHELF_SUFFIX), .reply = &bytes};
+    const Bundle__RemoteIndex *remote_index = NULL;
+    if (remote_store_send(store, &get, deltas) && get.yes) {
+        remote_index =
+            message_unpack(&arena, &bundle__remote_index__descriptor, bytes_of_buf(&bytes));
+        if (!remote_index || !remote_index->n_records)
+            ignore(store, key, true, "it is malformed", deltas);
     }
     buf_free(&bytes);
     bool gained = false;
-    for (size_t i = 0; shelf && !gained && i < shelf->n_records && i < MAX_VARIANTS; i++) {
-        const Bundle__Record *record = shelf->records[i];
+    for (size_t i = 0; remote_index && !gained && i < remote_index->n_records && i < MAX_VARIANTS;
+         i++) {
+        const Bundle__Record *record = remote_index->records[i];
         struct error error;
-        struct download download = {depot, share->audience, sheet,
-                                    record_open(record, share, key, &cluster->trusted, &error),
-                                    record_digest(share->audience, key, record->entry)};
+        struct download download = {
+            store, shared_scope->audience, deltas,
+            remote_index_open_record(record, shared_scope, key, &cluster->trusted, &error),
+            remote_index_record_digest(shared_scope->audience, key, record->entry)};
         gained = download.entry && take(&download, cluster->max_size, &error);
         if (!gained)
-            ignore(depot, key, !download.entry || error.code == ERR_INVALID, error.message, sheet);
+            ignore(store, key, !download.entry || error.code == ERR_INVALID, error.message, deltas);
         entry_unref(download.entry);
         buf_free(&download.piece);
     }

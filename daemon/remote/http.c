@@ -23,14 +23,14 @@ static void add_header(struct curl_slist **headers, const char *text, struct are
     *headers = longer ? longer : *headers;
 }
 
-static void log_in(CURL *curl, const struct place *place, bytes_t body, struct curl_slist **headers,
-                   struct arena *arena)
+static void log_in(CURL *curl, const struct remote_url *place, bytes_t body,
+                   struct curl_slist **headers, struct arena *arena)
 {
     if (place->user) {
         curl_easy_setopt(curl, CURLOPT_USERNAME, place->user);
         curl_easy_setopt(curl, CURLOPT_PASSWORD, place->password ? place->password : "");
     }
-    if (place->kind == PLACE_S3 && place->user) {
+    if (place->kind == REMOTE_URL_S3 && place->user) {
         uint8_t sum[crypto_hash_sha256_BYTES];
         crypto_hash_sha256(sum, body.len ? body.data : (const uint8_t *)"", body.len);
         curl_easy_setopt(curl, CURLOPT_AWS_SIGV4,
@@ -41,7 +41,7 @@ static void log_in(CURL *curl, const struct place *place, bytes_t body, struct c
         if (place->token)
             add_header(headers, arena_printf(arena, "x-amz-security-token: %s", place->token),
                        arena);
-    } else if (place->kind == PLACE_HTTP && place->token && !place->user) {
+    } else if (place->kind == REMOTE_URL_HTTP && place->token && !place->user) {
         add_header(headers, arena_printf(arena, "Authorization: Bearer %s", place->token), arena);
     }
 }
@@ -57,10 +57,10 @@ static char *s3_code(const struct buf *body, struct arena *arena)
     return arena_strndup(arena, code, size);
 }
 
-static bool judge(long status, const struct buf *body, struct request *request, struct arena *arena,
-                  struct error *error)
+static bool judge(long status, const struct buf *body, struct remote_request *request,
+                  struct arena *arena, struct error *error)
 {
-    bool get = request->kind == REQUEST_GET;
+    bool get = request->kind == REMOTE_GET;
     request->yes = get ? status == 200 : status / 100 == 2;
     if (request->yes)
         return true;
@@ -76,43 +76,44 @@ static bool judge(long status, const struct buf *body, struct request *request, 
                     : "");
 }
 
-static bool perform(struct line *line, const struct buf *body, struct request *request,
-                    struct arena *arena, struct error *error)
+static bool perform(struct remote_conn *conn, const struct buf *body,
+                    struct remote_request *request, struct arena *arena, struct error *error)
 {
-    CURLcode result = curl_easy_perform(line->curl);
+    CURLcode result = curl_easy_perform(conn->curl);
     long status = 0;
-    curl_easy_getinfo(line->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(conn->curl, CURLINFO_RESPONSE_CODE, &status);
     if (!result)
         return judge(status, body, request, arena, error);
     if (result == CURLE_WRITE_ERROR)
         return fail(error, ERR_LIMIT, "an answer has over %d bytes", MAX_OBJECT_BYTES);
     request->transient = result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR ||
                          result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE;
-    return fail(error, ERR_SYSTEM, "%s", *line->cause ? line->cause : curl_easy_strerror(result));
+    return fail(error, ERR_SYSTEM, "%s", *conn->cause ? conn->cause : curl_easy_strerror(result));
 }
 
-bool http_ask(const struct depot *depot, struct line *line, struct request *request,
-              struct error *error)
+bool http_send(const struct remote_store *store, struct remote_conn *conn,
+               struct remote_request *request, struct error *error)
 {
     struct arena arena = {0};
     struct buf unwanted = {0}, *body = request->reply ? request->reply : &unwanted;
     struct curl_slist *headers = NULL;
-    CURL *curl = line->curl;
-    line_prepare(line, depot, arena_printf(&arena, "%s%s", depot->place.url, request->name.text),
-                 request->deadline);
+    CURL *curl = conn->curl;
+    remote_conn_prepare(conn, store,
+                        arena_printf(&arena, "%s%s", store->place.url, request->name.text),
+                        request->deadline);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "kerncache/" KERNCACHE_VERSION);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
-    if (request->kind == REQUEST_PUT) {
+    if (request->kind == REMOTE_PUT) {
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "PUT");
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)request->body.len);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
         curl_easy_setopt(curl, CURLOPT_EXPECT_100_TIMEOUT_MS, 100L);
         add_header(&headers, "Content-Type: application/octet-stream", &arena);
     }
-    log_in(curl, &depot->place, request->body, &headers, &arena);
+    log_in(curl, &store->place, request->body, &headers, &arena);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    bool ok = arena.failed ? fail_memory(error) : perform(line, body, request, &arena, error);
+    bool ok = arena.failed ? fail_memory(error) : perform(conn, body, request, &arena, error);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
     curl_slist_free_all(headers);
     buf_free(&unwanted);

@@ -21,7 +21,7 @@ enum {
     MOST_FRUITLESS_RELEASES = 2
 };
 
-enum claim_state {
+enum lookup_state {
     LOOKING,
     WAITING,
     ANSWERED,
@@ -37,21 +37,21 @@ static const struct state states[] = {
 
 struct remote_lookup {
     uint64_t id;
-    enum claim_state state;
+    enum lookup_state state;
     const struct remote_query *query;
-    struct tenure *tenure;
+    struct cluster_lease *tenure;
     struct watch watch;
     uv_timer_t timer;
     int64_t give_up_at;
     int releases;
     bool woken; /* since the look began */
 
-    /* The errand's, while LOOKING. */
-    struct thread_job errand;
+    /* The job's, while LOOKING. */
+    struct thread_job job;
     struct cluster *cluster;
     struct digest key;
-    const struct share *target; /* where a build's result goes, or NULL */
-    struct lease lease;
+    const struct shared_scope *target; /* where a build's result goes, or NULL */
+    struct lease_id lease;
     bool fetch, build;
     int64_t begin_by;
     enum {
@@ -60,168 +60,170 @@ struct remote_lookup {
         FOUND_BUILDER
     } found;
     bool leased;
-    struct tally_sheet sheet;
+    struct counter_deltas deltas;
     size_t source_count;
-    const struct share *sources[];
+    const struct shared_scope *sources[];
 };
 
 static struct thread_group lookers = {8};
 
-static void move(struct remote_lookup *claim, enum claim_state to)
+static void move(struct remote_lookup *lookup, enum lookup_state to)
 {
-    claim->state = state_machine_move(states, "claim", claim->id, claim->state, to);
+    lookup->state = state_machine_move(states, "lookup", lookup->id, lookup->state, to);
 }
 
-static bool fetch_any(struct remote_lookup *claim)
+static bool fetch_any(struct remote_lookup *lookup)
 {
-    const struct cluster *cluster = claim->cluster;
-    for (size_t i = 0; claim->fetch && i < cluster->depot_count; i++)
-        for (size_t j = 0; j < claim->source_count; j++)
-            if (traffic_fetch(cluster, &cluster->depots[i], claim->sources[j], &claim->key,
-                              &claim->sheet))
+    const struct cluster *cluster = lookup->cluster;
+    for (size_t i = 0; lookup->fetch && i < cluster->store_count; i++)
+        for (size_t j = 0; j < lookup->source_count; j++)
+            if (fetch_entry(cluster, &cluster->stores[i], lookup->sources[j], &lookup->key,
+                            &lookup->deltas))
                 return true;
     return false;
 }
 
-static void look(struct thread_job *errand)
+static void look(struct thread_job *job)
 {
-    struct remote_lookup *claim = container_of(errand, struct remote_lookup, errand);
-    if (now_ms() > claim->begin_by || cluster_is_out_of_time()) {
-        claim->sheet.counts[COUNTER_remote_skipped]++;
+    struct remote_lookup *lookup = container_of(job, struct remote_lookup, job);
+    if (now_ms() > lookup->begin_by || cluster_is_out_of_time()) {
+        lookup->deltas.counts[COUNTER_remote_skipped]++;
         return;
     }
-    struct request take = {REQUEST_LEASE};
-    if (fetch_any(claim)) {
-        claim->found = FOUND_ENTRY;
-    } else if (claim->fetch && claim->build && claim->target && claim->cluster->arbiter &&
-               lease_ask(claim->cluster, &claim->lease, &take, &claim->sheet)) {
+    struct remote_request take = {REMOTE_LEASE};
+    if (fetch_any(lookup)) {
+        lookup->found = FOUND_ENTRY;
+    } else if (lookup->fetch && lookup->build && lookup->target && lookup->cluster->lease_store &&
+               cluster_lease_send(lookup->cluster, &lookup->lease, &take, &lookup->deltas)) {
         /* The last holder may have uploaded and left between those two requests. */
-        claim->leased = take.yes;
-        claim->found = !take.yes ? FOUND_BUILDER : fetch_any(claim) ? FOUND_ENTRY : FOUND_NOTHING;
+        lookup->leased = take.yes;
+        lookup->found = !take.yes ? FOUND_BUILDER : fetch_any(lookup) ? FOUND_ENTRY : FOUND_NOTHING;
     }
 }
 
-static void start_look(struct remote_lookup *claim)
+static void start_look(struct remote_lookup *lookup)
 {
-    claim->woken = claim->leased = false;
-    claim->found = FOUND_NOTHING;
-    claim->begin_by = now_ms() + 2 * claim->cluster->depots->timeout;
-    thread_job_start(&lookers, &claim->errand);
+    lookup->woken = lookup->leased = false;
+    lookup->found = FOUND_NOTHING;
+    lookup->begin_by = now_ms() + 2 * lookup->cluster->stores->timeout;
+    thread_job_start(&lookers, &lookup->job);
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    struct remote_lookup *claim = container_of(timer, struct remote_lookup, timer);
-    move(claim, LOOKING);
-    start_look(claim);
+    struct remote_lookup *lookup = container_of(timer, struct remote_lookup, timer);
+    move(lookup, LOOKING);
+    start_look(lookup);
 }
 
 static void on_wake(struct watch *watch, bool released)
 {
-    struct remote_lookup *claim = container_of(watch, struct remote_lookup, watch);
-    claim->releases += released;
-    claim->woken = true;
-    if (claim->state == WAITING)
-        uv_timer_start(&claim->timer, on_timer, 0, 0);
+    struct remote_lookup *lookup = container_of(watch, struct remote_lookup, watch);
+    lookup->releases += released;
+    lookup->woken = true;
+    if (lookup->state == WAITING)
+        uv_timer_start(&lookup->timer, on_timer, 0, 0);
 }
 
 static void on_closed(uv_handle_t *handle)
 {
-    struct remote_lookup *claim = container_of(handle, struct remote_lookup, timer);
-    cluster_unref(claim->cluster);
-    free(claim);
+    struct remote_lookup *lookup = container_of(handle, struct remote_lookup, timer);
+    cluster_unref(lookup->cluster);
+    free(lookup);
 }
 
-static bool start_waiting(struct remote_lookup *claim)
+static bool start_waiting(struct remote_lookup *lookup)
 {
-    int64_t left = claim->give_up_at - now_ms(), pause = claim->cluster->lease_time / 3 + 1;
-    if (claim->found != FOUND_BUILDER || !claim->query->wait || left <= 0 ||
-        (!claim->woken && claim->releases >= MOST_FRUITLESS_RELEASES))
+    int64_t left = lookup->give_up_at - now_ms(), pause = lookup->cluster->lease_time / 3 + 1;
+    if (lookup->found != FOUND_BUILDER || !lookup->query->wait || left <= 0 ||
+        (!lookup->woken && lookup->releases >= MOST_FRUITLESS_RELEASES))
         return false;
-    bool first = !claim->watch.prev; /* a release before the watch began was not heard */
+    bool first = !lookup->watch.prev; /* a release before the watch began was not heard */
     counters[COUNTER_remote_waits] += first;
-    move(claim, WAITING);
-    watch_start(&claim->watch, claim->cluster);
-    uv_timer_start(&claim->timer, on_timer,
-                   first || claim->woken ? 0
-                   : left < pause        ? left
-                                         : pause,
+    move(lookup, WAITING);
+    watch_start(&lookup->watch, lookup->cluster);
+    uv_timer_start(&lookup->timer, on_timer,
+                   first || lookup->woken ? 0
+                   : left < pause         ? left
+                                          : pause,
                    0);
     return true;
 }
 
-static void after_look(struct thread_job *errand)
+static void after_look(struct thread_job *job)
 {
-    struct remote_lookup *claim = container_of(errand, struct remote_lookup, errand);
-    bool fetched = claim->found == FOUND_ENTRY;
-    tally_sheet_add(&claim->sheet);
-    if (claim->state != ENDED && start_waiting(claim))
+    struct remote_lookup *lookup = container_of(job, struct remote_lookup, job);
+    bool fetched = lookup->found == FOUND_ENTRY;
+    counter_deltas_flush(&lookup->deltas);
+    if (lookup->state != ENDED && start_waiting(lookup))
         return;
-    if (claim->target)
-        claim->tenure = tenure_begin(claim->cluster, claim->target->audience,
-                                     claim->leased ? &claim->lease : NULL);
-    counters[fetched ? COUNTER_remote_hits : COUNTER_remote_misses] += claim->fetch;
+    if (lookup->target)
+        lookup->tenure = cluster_lease_begin(lookup->cluster, lookup->target->audience,
+                                             lookup->leased ? &lookup->lease : NULL);
+    counters[fetched ? COUNTER_remote_hits : COUNTER_remote_misses] += lookup->fetch;
     if (fetched)
         evict_start(NULL, NULL);
-    if (claim->state == ENDED) {
-        tenure_end(claim->tenure, NULL);
-        uv_close((uv_handle_t *)&claim->timer, on_closed);
+    if (lookup->state == ENDED) {
+        cluster_lease_end(lookup->tenure, NULL);
+        uv_close((uv_handle_t *)&lookup->timer, on_closed);
         return;
     }
-    watch_end(&claim->watch);
-    move(claim, ANSWERED);
-    claim->query->ready(claim->query->data, fetched);
+    watch_end(&lookup->watch);
+    move(lookup, ANSWERED);
+    lookup->query->ready(lookup->query->data, fetched);
 }
 
 struct remote_lookup *remote_begin(const struct remote_query *query)
 {
     static uint64_t serial;
-    struct cluster *cluster = cluster_now;
+    struct cluster *cluster = cluster_current;
     if (!cluster || request_fact(query->request, FACT_PRIVATE))
         return NULL;
-    struct remote_lookup *claim = calloc(1, sizeof *claim + cluster->share_count * sizeof(void *));
-    if (!claim)
+    struct remote_lookup *lookup =
+        calloc(1, sizeof *lookup + cluster->shared_scope_count * sizeof(void *));
+    if (!lookup)
         return NULL;
-    for (const struct share *share = cluster->shares;
-         share < cluster->shares + cluster->share_count; share++) {
-        if (access_may_use(query->peer, share->scope, query->request))
-            claim->sources[claim->source_count++] = share;
-        if (!claim->target && cluster->writable && !strcmp(share->scope, query->scope))
-            claim->target = share;
+    for (const struct shared_scope *shared_scope = cluster->shared_scopes;
+         shared_scope < cluster->shared_scopes + cluster->shared_scope_count; shared_scope++) {
+        if (access_may_use(query->peer, shared_scope->scope, query->request))
+            lookup->sources[lookup->source_count++] = shared_scope;
+        if (!lookup->target && cluster->writable && !strcmp(shared_scope->scope, query->scope))
+            lookup->target = shared_scope;
     }
-    if (!claim->source_count && !claim->target) {
-        free(claim);
+    if (!lookup->source_count && !lookup->target) {
+        free(lookup);
         return NULL;
     }
     struct fingerprint token;
     randombytes_buf(&token, sizeof token);
-    if (claim->target)
-        claim->lease =
-            (struct lease){object_named(claim->target->audience, query->key, LEASE_SUFFIX),
-                           hex(&token, sizeof token)};
-    claim->id = ++serial;
-    claim->query = query;
-    claim->cluster = cluster_ref(cluster);
-    claim->key = *query->key;
-    claim->fetch = query->fetch;
-    claim->build = query->build;
-    claim->give_up_at = now_ms() + cluster->wait;
-    claim->watch = (struct watch){claim->lease.name, on_wake};
-    claim->errand = (struct thread_job){look, after_look};
-    uv_timer_init(uv_default_loop(), &claim->timer);
-    start_look(claim);
-    return claim;
+    if (lookup->target)
+        lookup->lease =
+            (struct lease_id){object_named(lookup->target->audience, query->key, LEASE_SUFFIX),
+                              hex(&token, sizeof token)};
+    lookup->id = ++serial;
+    lookup->query = query;
+    lookup->cluster = cluster_ref(cluster);
+    lookup->key = *query->key;
+    lookup->fetch = query->fetch;
+    lookup->build = query->build;
+    lookup->give_up_at = now_ms() + cluster->wait;
+    lookup->watch = (struct watch){lookup->lease.name, on_wake};
+    lookup->job = (struct thread_job){look, after_look};
+    uv_timer_init(uv_default_loop(), &lookup->timer);
+    start_look(lookup);
+    return lookup;
 }
 
-void remote_end(struct remote_lookup *claim, struct entry *built)
+void remote_end(struct remote_lookup *lookup, struct entry *built)
 {
-    if (!claim)
+    if (!lookup)
         return;
-    bool looking = claim->state == LOOKING; /* then after_look() does the rest */
-    move(claim, ENDED);
-    watch_end(&claim->watch);
+    bool looking = lookup->state == LOOKING; /* then after_look() does the rest */
+    move(lookup, ENDED);
+    watch_end(&lookup->watch);
     if (looking)
         return;
-    tenure_end(claim->tenure, built && !strcmp(built->scope, claim->query->scope) ? built : NULL);
-    uv_close((uv_handle_t *)&claim->timer, on_closed);
+    cluster_lease_end(lookup->tenure,
+                      built && !strcmp(built->scope, lookup->query->scope) ? built : NULL);
+    uv_close((uv_handle_t *)&lookup->timer, on_closed);
 }

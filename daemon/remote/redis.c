@@ -14,45 +14,45 @@
 #define RELEASE \
     IF_OURS "redis.call('DEL', KEYS[1]) redis.call('PUBLISH', ARGV[2], ARGV[3]) return 1"
 
-static redisReply *send_request(const struct depot *depot, struct line *line,
-                                const struct request *request, struct error *error)
+static redisReply *send_request(const struct remote_store *store, struct remote_conn *conn,
+                                const struct remote_request *request, struct error *error)
 {
     struct deadline deadline = {request->deadline, -1};
-    const char *prefix = depot->place.prefix, *name = request->name.text;
+    const char *prefix = store->place.prefix, *name = request->name.text;
     bytes_t body = request->body;
-    if (!resp_connect(line, depot, deadline, error))
+    if (!resp_connect(conn, store, deadline, error))
         return NULL;
-    if (request->kind == REQUEST_GET)
-        return resp_command(line, deadline, error, "GET %s%s", prefix, name);
-    if (request->kind == REQUEST_PUT)
-        return resp_command(line, deadline, error,
-                            depot->expiry ? "SET %s%s %b PX %lld" : "SET %s%s %b", prefix, name,
-                            body.data, body.len, (long long)depot->expiry);
-    if (request->kind == REQUEST_RELEASE)
-        return resp_command(line, deadline, error, "EVAL %s 1 %s%s %b %sreleased %s", RELEASE,
+    if (request->kind == REMOTE_GET)
+        return resp_command(conn, deadline, error, "GET %s%s", prefix, name);
+    if (request->kind == REMOTE_PUT)
+        return resp_command(conn, deadline, error,
+                            store->expiry ? "SET %s%s %b PX %lld" : "SET %s%s %b", prefix, name,
+                            body.data, body.len, (long long)store->expiry);
+    if (request->kind == REMOTE_RELEASE)
+        return resp_command(conn, deadline, error, "EVAL %s 1 %s%s %b %sreleased %s", RELEASE,
                             prefix, name, body.data, body.len, prefix, name);
-    return resp_command(line, deadline, error, "EVAL %s 1 %s%s %b %lld",
-                        request->kind == REQUEST_LEASE ? TAKE : RENEW, prefix, name, body.data,
+    return resp_command(conn, deadline, error, "EVAL %s 1 %s%s %b %lld",
+                        request->kind == REMOTE_LEASE ? TAKE : RENEW, prefix, name, body.data,
                         body.len, (long long)request->lifetime);
 }
 
-bool redis_ask(const struct depot *depot, struct line *line, struct request *request,
-               struct error *error)
+bool redis_send(const struct remote_store *store, struct remote_conn *conn,
+                struct remote_request *request, struct error *error)
 {
-    redisReply *reply = send_request(depot, line, request, error);
+    redisReply *reply = send_request(store, conn, request, error);
     if (!reply) {
         request->transient = error->code == ERR_DAEMON;
         return false;
     }
     bool expected;
-    if (request->kind == REQUEST_GET) {
+    if (request->kind == REMOTE_GET) {
         request->yes = reply->type == REDIS_REPLY_STRING;
         expected = request->yes || reply->type == REDIS_REPLY_NIL;
         if (request->yes)
             buf_add(request->reply, reply->str, reply->len);
     } else {
-        expected = reply->type ==
-                   (request->kind == REQUEST_PUT ? REDIS_REPLY_STATUS : REDIS_REPLY_INTEGER);
+        expected =
+            reply->type == (request->kind == REMOTE_PUT ? REDIS_REPLY_STATUS : REDIS_REPLY_INTEGER);
         request->yes = reply->integer == 1;
     }
     freeReplyObject(reply);
@@ -61,20 +61,20 @@ bool redis_ask(const struct depot *depot, struct line *line, struct request *req
     return expected || fail(error, ERR_PROTOCOL, "its answer has the wrong type");
 }
 
-void redis_listen(const struct depot *depot, int stop, void (*heard)(const char *name))
+void redis_listen(const struct remote_store *store, int stop, void (*heard)(const char *name))
 {
     struct error ignored; /* waiters also look again by the clock */
-    struct deadline deadline = {now_ms() + depot->timeout, stop};
-    struct line *line = line_new();
+    struct deadline deadline = {now_ms() + store->timeout, stop};
+    struct remote_conn *conn = remote_conn_new();
     redisReply *reply =
-        line && resp_connect(line, depot, deadline, &ignored)
-            ? resp_command(line, deadline, &ignored, "SUBSCRIBE %sreleased", depot->place.prefix)
+        conn && resp_connect(conn, store, deadline, &ignored)
+            ? resp_command(conn, deadline, &ignored, "SUBSCRIBE %sreleased", store->place.prefix)
             : NULL;
     deadline.at = INT64_MAX;
-    for (; reply; reply = resp_receive(line, deadline, &ignored)) {
+    for (; reply; reply = resp_receive(conn, deadline, &ignored)) {
         if (reply->type == REDIS_REPLY_ARRAY && reply->elements == 3)
             heard(reply->element[2]->type == REDIS_REPLY_STRING ? reply->element[2]->str : NULL);
         freeReplyObject(reply);
     }
-    line_free(line);
+    remote_conn_free(conn);
 }

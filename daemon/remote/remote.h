@@ -32,6 +32,6 @@ struct remote_query {
 struct remote_lookup *remote_begin(const struct remote_query *query);
 
 /* Takes NULL. `built` is the entry that was stored, or NULL; it is held during the call. */
-void remote_end(struct remote_lookup *claim, struct entry *built);
+void remote_end(struct remote_lookup *lookup, struct entry *built);
 
 #endif

@@ -13,14 +13,16 @@ struct object_name object_named(const char *audience, const struct digest *diges
     return name;
 }
 
-struct object_name piece_named(const char *audience, const struct digest *record, uint64_t number)
+struct object_name remote_index_piece_name(const char *audience, const struct digest *record,
+                                           uint64_t number)
 {
     char suffix[24];
     snprintf(suffix, sizeof suffix, "%" PRIu64, number);
     return object_named(audience, record, suffix);
 }
 
-struct digest record_digest(const char *audience, const struct digest *key, bytes_t entry)
+struct digest remote_index_record_digest(const char *audience, const struct digest *key,
+                                         bytes_t entry)
 {
     hasher_t hasher;
     hasher_start(&hasher);
@@ -31,15 +33,15 @@ struct digest record_digest(const char *audience, const struct digest *key, byte
     return hasher_finish(&hasher);
 }
 
-Bundle__Record *record_make(const struct entry *entry, const char *audience,
-                            const struct key_pair *pair, struct arena *arena)
+Bundle__Record *remote_index_make_record(const struct entry *entry, const char *audience,
+                                         const struct key_pair *pair, struct arena *arena)
 {
     const Wire__Product *product = entry->wire->product;
     Bundle__Record record = BUNDLE__RECORD__INIT;
     record.entry = message_pack(arena, &entry->wire->base);
     if (arena->failed)
         return NULL;
-    struct digest digest = record_digest(audience, &entry->key, record.entry);
+    struct digest digest = remote_index_record_digest(audience, &entry->key, record.entry);
     record.signature = signature_make(arena, pair, &digest);
     hasher_t hasher;
     hasher_start(&hasher);
@@ -50,13 +52,14 @@ Bundle__Record *record_make(const struct entry *entry, const char *audience,
     return arena->failed ? NULL : arena_copy(arena, &record, sizeof record);
 }
 
-struct entry *record_open(const Bundle__Record *record, const struct share *share,
-                          const struct digest *key, const struct keyring *trusted,
-                          struct error *error)
+struct entry *remote_index_open_record(const Bundle__Record *record,
+                                       const struct shared_scope *shared_scope,
+                                       const struct digest *key, const struct keyring *trusted,
+                                       struct error *error)
 {
-    struct digest digest = record_digest(share->audience, key, record->entry);
+    struct digest digest = remote_index_record_digest(shared_scope->audience, key, record->entry);
     struct entry *entry = signature_check(record->signature, trusted, &digest, error)
-                              ? store_import_parse(record->entry, share->scope, error)
+                              ? store_import_parse(record->entry, shared_scope->scope, error)
                               : NULL;
     if (!entry || digest_equal(&entry->key, key))
         return entry;
@@ -71,23 +74,26 @@ static bool same(bytes_t a, bytes_t b)
 }
 
 /* Records of other signers stay, since not every node need trust the same keys. */
-bytes_t shelf_add(bytes_t old, Bundle__Record *record, struct arena *arena)
+bytes_t remote_index_add(bytes_t old, Bundle__Record *record, struct arena *arena)
 {
     struct arena scratch = {0};
-    const Bundle__Shelf *before = message_unpack(&scratch, &bundle__shelf__descriptor, old);
+    const Bundle__RemoteIndex *before =
+        message_unpack(&scratch, &bundle__remote_index__descriptor, old);
     Bundle__Record *records[MAX_VARIANTS] = {record};
-    Bundle__Shelf shelf = BUNDLE__SHELF__INIT;
-    shelf.records = records;
-    shelf.n_records = 1;
-    for (size_t i = 0; before && i < before->n_records && shelf.n_records < MAX_VARIANTS; i++) {
+    Bundle__RemoteIndex remote_index = BUNDLE__REMOTE_INDEX__INIT;
+    remote_index.records = records;
+    remote_index.n_records = 1;
+    for (size_t i = 0; before && i < before->n_records && remote_index.n_records < MAX_VARIANTS;
+         i++) {
         Bundle__Record *other = before->records[i];
         if (!other->signature || (same(other->variant, record->variant) &&
                                   same(other->signature->signer, record->signature->signer)))
             continue;
-        records[shelf.n_records++] = other;
-        shelf.n_records -= bundle__shelf__get_packed_size(&shelf) > MAX_OBJECT_BYTES;
+        records[remote_index.n_records++] = other;
+        remote_index.n_records -=
+            bundle__remote_index__get_packed_size(&remote_index) > MAX_OBJECT_BYTES;
     }
-    bytes_t packed = message_pack(arena, &shelf.base);
+    bytes_t packed = message_pack(arena, &remote_index.base);
     arena_free(&scratch);
     return packed;
 }

@@ -13,24 +13,27 @@
 
 struct object_name object_named(const char *audience, const struct digest *digest,
                                 const char *suffix);
-struct object_name piece_named(const char *audience, const struct digest *record, uint64_t number);
+struct object_name remote_index_piece_name(const char *audience, const struct digest *record,
+                                           uint64_t number);
 
 #define SHELF_SUFFIX "v1"
 #define LEASE_SUFFIX "lease"
 
 /* What a record's signature is over. It also names the pieces. */
-struct digest record_digest(const char *audience, const struct digest *key, bytes_t entry);
+struct digest remote_index_record_digest(const char *audience, const struct digest *key,
+                                         bytes_t entry);
 
 /* In the arena, or NULL. */
-Bundle__Record *record_make(const struct entry *entry, const char *audience,
-                            const struct key_pair *pair, struct arena *arena);
+Bundle__Record *remote_index_make_record(const struct entry *entry, const char *audience,
+                                         const struct key_pair *pair, struct arena *arena);
 
-/* A new entry in the share's scope, if a trusted key signed it for this audience and key. */
-struct entry *record_open(const Bundle__Record *record, const struct share *share,
-                          const struct digest *key, const struct keyring *trusted,
-                          struct error *error);
+/* A new entry in the shared_scope's scope, if a trusted key signed it for this audience and key. */
+struct entry *remote_index_open_record(const Bundle__Record *record,
+                                       const struct shared_scope *shared_scope,
+                                       const struct digest *key, const struct keyring *trusted,
+                                       struct error *error);
 
-/* The shelf `old`, whatever that holds, with the record in front and within its limits. */
-bytes_t shelf_add(bytes_t old, Bundle__Record *record, struct arena *arena);
+/* The remote_index `old`, whatever that holds, with the record in front and within its limits. */
+bytes_t remote_index_add(bytes_t old, Bundle__Record *record, struct arena *arena);
 
 #endif

@@ -14,21 +14,21 @@ enum {
     MOST_DOUBLINGS = 3
 };
 
-void tally_sheet_add(struct tally_sheet *sheet)
+void counter_deltas_flush(struct counter_deltas *deltas)
 {
     for (size_t i = 0; i < COUNTERS; i++)
-        counters[i] += sheet->counts[i];
-    *sheet = (struct tally_sheet){0};
+        counters[i] += deltas->counts[i];
+    *deltas = (struct counter_deltas){0};
 }
 
-struct line *line_new(void)
+struct remote_conn *remote_conn_new(void)
 {
-    struct line *line = calloc(1, sizeof *line);
-    if (line && !(line->curl = curl_easy_init())) {
-        free(line);
+    struct remote_conn *conn = calloc(1, sizeof *conn);
+    if (conn && !(conn->curl = curl_easy_init())) {
+        free(conn);
         return NULL;
     }
-    return line;
+    return conn;
 }
 
 /* libcurl's own would be inherited by builds, and a connection that has logged in is a secret. */
@@ -38,12 +38,13 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_s
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-void line_prepare(struct line *line, const struct depot *depot, const char *url, int64_t deadline)
+void remote_conn_prepare(struct remote_conn *conn, const struct remote_store *store,
+                         const char *url, int64_t deadline)
 {
-    CURL *curl = line->curl;
+    CURL *curl = conn->curl;
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, line->cause);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, conn->cause);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, ms_until(deadline) + 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
@@ -51,47 +52,48 @@ void line_prepare(struct line *line, const struct depot *depot, const char *url,
 #if LIBCURL_VERSION_NUM >= 0x075700
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* or a timeout waits for the resolver */
 #endif
-    if (*depot->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, depot->ca_file);
+    if (*store->ca_file)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, store->ca_file);
 }
 
-void line_free(struct line *line)
+void remote_conn_free(struct remote_conn *conn)
 {
-    if (!line)
+    if (!conn)
         return;
-    curl_easy_cleanup(line->curl);
-    if (line->reader)
-        redisReaderFree(line->reader);
-    free(line);
+    curl_easy_cleanup(conn->curl);
+    if (conn->reader)
+        redisReaderFree(conn->reader);
+    free(conn);
 }
 
-/* Gives a line back only if it worked. The first try takes an idle one, which may have died. */
-static bool attempt(struct depot *depot, struct request *request, bool first, struct error *error)
+/* Gives a conn back only if it worked. The first try takes an idle one, which may have died. */
+static bool attempt(struct remote_store *store, struct remote_request *request, bool first,
+                    struct error *error)
 {
-    pthread_mutex_lock(&depot->mutex);
-    struct line *line = first && depot->idle_count ? depot->idle[--depot->idle_count] : NULL;
-    pthread_mutex_unlock(&depot->mutex);
+    pthread_mutex_lock(&store->mutex);
+    struct remote_conn *conn = first && store->idle_count ? store->idle[--store->idle_count] : NULL;
+    pthread_mutex_unlock(&store->mutex);
     request->transient = false;
-    if (!line && !(line = line_new()))
+    if (!conn && !(conn = remote_conn_new()))
         return fail_memory(error);
     if (request->reply)
         request->reply->size = 0;
-    bool ok =
-        (depot->place.kind == PLACE_REDIS ? redis_ask : http_ask)(depot, line, request, error);
-    pthread_mutex_lock(&depot->mutex);
-    bool kept = ok && depot->idle_count < IDLE_LINES;
+    bool ok = (store->place.kind == REMOTE_URL_REDIS ? redis_send : http_send)(store, conn, request,
+                                                                               error);
+    pthread_mutex_lock(&store->mutex);
+    bool kept = ok && store->idle_count < MOST_IDLE_CONNS;
     if (kept)
-        depot->idle[depot->idle_count++] = line;
-    pthread_mutex_unlock(&depot->mutex);
+        store->idle[store->idle_count++] = conn;
+    pthread_mutex_unlock(&store->mutex);
     if (!kept)
-        line_free(line);
+        remote_conn_free(conn);
     return ok;
 }
 
-static bool persist(struct depot *depot, struct request *request, struct error *error)
+static bool persist(struct remote_store *store, struct remote_request *request, struct error *error)
 {
-    request->deadline = now_ms() + depot->timeout;
-    for (int tries = 1; !attempt(depot, request, tries == 1, error); tries++) {
+    request->deadline = now_ms() + store->timeout;
+    for (int tries = 1; !attempt(store, request, tries == 1, error); tries++) {
         int pause = (int)randombytes_uniform(RETRY_PAUSE_MS * tries);
         if (!request->transient || tries == ATTEMPTS || ms_until(request->deadline) <= pause)
             return false;
@@ -101,47 +103,48 @@ static bool persist(struct depot *depot, struct request *request, struct error *
 }
 
 /* Requests that fail together count as one failure. */
-static void start_rest(struct depot *depot, bool writes_only, const struct error *error)
+static void start_rest(struct remote_store *store, bool writes_only, const struct error *error)
 {
-    struct rest *rest = &depot->rests[writes_only];
+    struct rest *rest = &store->rests[writes_only];
     if (rest->until > now_ms())
         return;
-    int64_t length = depot->backoff << rest->failures;
+    int64_t length = store->backoff << rest->failures;
     rest->failures += rest->failures < MOST_DOUBLINGS;
     rest->until = now_ms() + length;
-    log_warning("remote store %s: %s; it gets no %s for %g s", depot->place.name, error->message,
+    log_warning("remote store %s: %s; it gets no %s for %g s", store->place.name, error->message,
                 writes_only ? "upload" : "request", (double)length / 1000);
 }
 
-bool depot_ask(struct depot *depot, struct request *request, struct tally_sheet *sheet)
+bool remote_store_send(struct remote_store *store, struct remote_request *request,
+                       struct counter_deltas *deltas)
 {
-    bool writes = request->kind == REQUEST_PUT || request->kind == REQUEST_LEASE;
-    pthread_mutex_lock(&depot->mutex);
-    bool resting = depot->rests[0].until > now_ms() || depot->rests[writes].until > now_ms();
-    pthread_mutex_unlock(&depot->mutex);
+    bool writes = request->kind == REMOTE_PUT || request->kind == REMOTE_LEASE;
+    pthread_mutex_lock(&store->mutex);
+    bool resting = store->rests[0].until > now_ms() || store->rests[writes].until > now_ms();
+    pthread_mutex_unlock(&store->mutex);
     /* Other nodes wait for a release, and no build does. */
-    if (resting && request->kind != REQUEST_RELEASE) {
-        sheet->counts[COUNTER_remote_skipped]++;
+    if (resting && request->kind != REMOTE_RELEASE) {
+        deltas->counts[COUNTER_remote_skipped]++;
         return false;
     }
     struct error error;
-    bool ok = persist(depot, request, &error);
-    pthread_mutex_lock(&depot->mutex);
+    bool ok = persist(store, request, &error);
+    pthread_mutex_lock(&store->mutex);
     if (!ok)
-        start_rest(depot, writes && error.code == ERR_DENIED, &error);
-    else if (request->kind != REQUEST_LEASE)
-        depot->rests[writes].failures = 0;
-    pthread_mutex_unlock(&depot->mutex);
-    sheet->counts[COUNTER_remote_errors] += !ok;
-    if (ok && request->kind == REQUEST_GET && request->yes)
-        sheet->counts[COUNTER_remote_bytes_in] += request->reply->size;
-    if (ok && request->kind == REQUEST_PUT)
-        sheet->counts[COUNTER_remote_bytes_out] += request->body.len;
+        start_rest(store, writes && error.code == ERR_DENIED, &error);
+    else if (request->kind != REMOTE_LEASE)
+        store->rests[writes].failures = 0;
+    pthread_mutex_unlock(&store->mutex);
+    deltas->counts[COUNTER_remote_errors] += !ok;
+    if (ok && request->kind == REMOTE_GET && request->yes)
+        deltas->counts[COUNTER_remote_bytes_in] += request->reply->size;
+    if (ok && request->kind == REMOTE_PUT)
+        deltas->counts[COUNTER_remote_bytes_out] += request->body.len;
     return ok;
 }
 
-void depot_close(struct depot *depot)
+void remote_store_close(struct remote_store *store)
 {
-    while (depot->idle_count)
-        line_free(depot->idle[--depot->idle_count]);
+    while (store->idle_count)
+        remote_conn_free(store->idle[--store->idle_count]);
 }

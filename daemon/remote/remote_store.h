@@ -1,5 +1,5 @@
 /* One remote store: named objects, its idle connections, and whether it is being left alone.
- * An errand's thread, unless said otherwise. */
+ * An job's thread, unless said otherwise. */
 #ifndef DAEMON_REMOTE_REMOTE_STORE_H
 #define DAEMON_REMOTE_REMOTE_STORE_H
 
@@ -11,35 +11,35 @@
 
 enum {
     MAX_OBJECT_BYTES = 4 * MIB,
-    IDLE_LINES = 8
+    MOST_IDLE_CONNS = 8
 };
 
 struct object_name {
     char text[160];
 };
 
-/* What an errand counted; the loop adds it to `counters`. */
-struct tally_sheet {
+/* What an job counted; the loop adds it to `counters`. */
+struct counter_deltas {
     uint64_t counts[COUNTERS];
 };
 
-void tally_sheet_add(struct tally_sheet *sheet); /* loop thread; clears it */
+void counter_deltas_flush(struct counter_deltas *deltas); /* loop thread; clears it */
 
 /* A connection, which one thread has at a time. */
-struct line {
+struct remote_conn {
     CURL *curl;
     struct redisReader *reader; /* once it is connected to Redis */
     curl_socket_t socket;
     char cause[CURL_ERROR_SIZE];
 };
 
-struct depot {
-    struct place place;
+struct remote_store {
+    struct remote_url place;
     const char *ca_file;
     int64_t timeout, backoff, expiry;
 
     pthread_mutex_t mutex;
-    struct line *idle[IDLE_LINES];
+    struct remote_conn *idle[MOST_IDLE_CONNS];
     size_t idle_count;
     struct rest {
         int64_t until;
@@ -47,13 +47,13 @@ struct depot {
     } rests[2]; /* for everything, and for writes: a full store still serves what it has */
 };
 
-struct request {
+struct remote_request {
     enum {
-        REQUEST_GET,     /* `yes` if it exists; the content replaces that of `reply` */
-        REQUEST_PUT,     /* `body` is the content */
-        REQUEST_LEASE,   /* Redis. `body` is the holder's token; `yes` if it has the lease now */
-        REQUEST_RENEW,   /* the same */
-        REQUEST_RELEASE, /* the same, and wakes the waiters */
+        REMOTE_GET,     /* `yes` if it exists; the content replaces that of `reply` */
+        REMOTE_PUT,     /* `body` is the content */
+        REMOTE_LEASE,   /* Redis. `body` is the holder's token; `yes` if it has the lease now */
+        REMOTE_RENEW,   /* the same */
+        REMOTE_RELEASE, /* the same, and wakes the waiters */
     } kind;
     struct object_name name;
     bytes_t body;
@@ -66,21 +66,23 @@ struct request {
 };
 
 /* False if the store failed, which is logged and counted, or is being left alone. */
-bool depot_ask(struct depot *depot, struct request *request, struct tally_sheet *sheet);
+bool remote_store_send(struct remote_store *store, struct remote_request *request,
+                       struct counter_deltas *deltas);
 
-void depot_close(struct depot *depot); /* once no thread uses it */
+void remote_store_close(struct remote_store *store); /* once no thread uses it */
 
 /* For the protocols. A server that answers with a refusal is ERR_DENIED. */
-struct line *line_new(void);
-void line_prepare(struct line *line, const struct depot *depot, const char *url, int64_t deadline);
-void line_free(struct line *line);
-bool http_ask(const struct depot *depot, struct line *line, struct request *request,
-              struct error *error);
-bool redis_ask(const struct depot *depot, struct line *line, struct request *request,
-               struct error *error);
+struct remote_conn *remote_conn_new(void);
+void remote_conn_prepare(struct remote_conn *conn, const struct remote_store *store,
+                         const char *url, int64_t deadline);
+void remote_conn_free(struct remote_conn *conn);
+bool http_send(const struct remote_store *store, struct remote_conn *conn,
+               struct remote_request *request, struct error *error);
+bool redis_send(const struct remote_store *store, struct remote_conn *conn,
+                struct remote_request *request, struct error *error);
 
 /* Calls `heard` with NULL once subscribed, and then with each lease that is released, until the
  * connection fails or the descriptor `stop` is readable. */
-void redis_listen(const struct depot *depot, int stop, void (*heard)(const char *name));
+void redis_listen(const struct remote_store *store, int stop, void (*heard)(const char *name));
 
 #endif

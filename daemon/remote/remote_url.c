@@ -7,7 +7,7 @@
 #define DIGITS "0123456789"
 #define PLAIN_PATH DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-._~/"
 
-struct parts {
+struct url_parts {
     char *scheme, *user, *password, *host, *port, *path;
 };
 
@@ -20,18 +20,19 @@ static char *part_of(CURLU *url, CURLUPart part, unsigned flags, struct arena *a
 }
 
 /* The path comes without its slashes at either end. */
-static bool split(const char *text, struct parts *parts, struct arena *arena, struct error *error)
+static bool split(const char *text, struct url_parts *parts, struct arena *arena,
+                  struct error *error)
 {
     CURLU *url = curl_url();
     bool ok = url && !curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) &&
               !part_of(url, CURLUPART_QUERY, 0, arena) &&
               !part_of(url, CURLUPART_FRAGMENT, 0, arena);
-    *parts = (struct parts){part_of(url, CURLUPART_SCHEME, 0, arena),
-                            part_of(url, CURLUPART_USER, CURLU_URLDECODE, arena),
-                            part_of(url, CURLUPART_PASSWORD, CURLU_URLDECODE, arena),
-                            part_of(url, CURLUPART_HOST, 0, arena),
-                            part_of(url, CURLUPART_PORT, 0, arena),
-                            part_of(url, CURLUPART_PATH, 0, arena)};
+    *parts = (struct url_parts){part_of(url, CURLUPART_SCHEME, 0, arena),
+                                part_of(url, CURLUPART_USER, CURLU_URLDECODE, arena),
+                                part_of(url, CURLUPART_PASSWORD, CURLU_URLDECODE, arena),
+                                part_of(url, CURLUPART_HOST, 0, arena),
+                                part_of(url, CURLUPART_PORT, 0, arena),
+                                part_of(url, CURLUPART_PATH, 0, arena)};
     curl_url_cleanup(url);
     if (!ok || !parts->scheme || !parts->host || !parts->path || arena->failed)
         return fail(error, ERR_INVALID,
@@ -42,7 +43,7 @@ static bool split(const char *text, struct parts *parts, struct arena *arena, st
     return true;
 }
 
-static char *folder_url(const struct parts *parts, struct arena *arena)
+static char *folder_url(const struct url_parts *parts, struct arena *arena)
 {
     return arena_printf(arena, "%s://%s%s%s/%s%s", parts->scheme, parts->host,
                         parts->port ? ":" : "", parts->port ? parts->port : "", parts->path,
@@ -54,19 +55,19 @@ static const char *either(const char *first, const char *second)
     return first ? first : second;
 }
 
-static bool is_web(const struct parts *parts)
+static bool is_web(const struct url_parts *parts)
 {
     return !strcmp(parts->scheme, "http") || !strcmp(parts->scheme, "https");
 }
 
-static bool as_redis(struct place *place, const struct parts *parts, const char *const *secrets,
-                     struct arena *arena, struct error *error)
+static bool as_redis(struct remote_url *place, const struct url_parts *parts,
+                     const char *const *secrets, struct arena *arena, struct error *error)
 {
     size_t digits = strspn(parts->path, DIGITS);
     const char *rest = parts->path + digits;
     if (*rest && *rest != '/')
         return fail(error, ERR_INVALID, "the path of a Redis URL is /DATABASE[/PREFIX]");
-    place->kind = PLACE_REDIS;
+    place->kind = REMOTE_URL_REDIS;
     place->url =
         arena_printf(arena, "%s://%s:%s/", strcmp(parts->scheme, "redis") ? "https" : "http",
                      parts->host, either(parts->port, "6379"));
@@ -80,11 +81,11 @@ static bool as_redis(struct place *place, const struct parts *parts, const char 
 }
 
 /* No host is assumed: nothing is ever sent to an address that the operator did not write. */
-static bool as_s3(struct place *place, const struct parts *parts, const char *const *secrets,
-                  struct arena *arena, struct error *error)
+static bool as_s3(struct remote_url *place, const struct url_parts *parts,
+                  const char *const *secrets, struct arena *arena, struct error *error)
 {
     const char *endpoint = either(secrets[AWS_ENDPOINT_URL_S3], secrets[AWS_ENDPOINT_URL]);
-    struct parts server;
+    struct url_parts server;
     if (!endpoint)
         return fail(error, ERR_INVALID, "S3 needs its server's address in AWS_ENDPOINT_URL");
     if (!split(endpoint, &server, arena, error) || !is_web(&server))
@@ -92,7 +93,7 @@ static bool as_s3(struct place *place, const struct parts *parts, const char *co
     if (parts->user || parts->port || parts->path[strspn(parts->path, PLAIN_PATH)])
         return fail(error, ERR_INVALID,
                     "it is not s3://BUCKET[/PREFIX], of letters, digits and -._~/");
-    place->kind = PLACE_S3;
+    place->kind = REMOTE_URL_S3;
     place->url = arena_printf(arena, "%s%s/%s%s", folder_url(&server, arena), parts->host,
                               parts->path, *parts->path ? "/" : "");
     place->user = secrets[AWS_ACCESS_KEY_ID];
@@ -103,13 +104,14 @@ static bool as_s3(struct place *place, const struct parts *parts, const char *co
            fail(error, ERR_INVALID, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together");
 }
 
-bool place_parse(struct place *place, const char *url, const struct credentials *credentials,
-                 struct arena *arena, struct error *error)
+bool remote_url_parse(struct remote_url *place, const char *url,
+                      const struct credentials *credentials, struct arena *arena,
+                      struct error *error)
 {
-    struct parts parts;
+    struct url_parts parts;
     if (!split(url, &parts, arena, error))
         return false;
-    *place = (struct place){PLACE_HTTP, folder_url(&parts, arena), .prefix = ""};
+    *place = (struct remote_url){REMOTE_URL_HTTP, folder_url(&parts, arena), .prefix = ""};
     if (!strcmp(parts.scheme, "redis") || !strcmp(parts.scheme, "rediss"))
         return as_redis(place, &parts, credentials->values, arena, error);
     if (!strcmp(parts.scheme, "s3"))

@@ -4,11 +4,11 @@
 
 #include "daemon/remote/credentials.h"
 
-struct place {
+struct remote_url {
     enum {
-        PLACE_REDIS,
-        PLACE_S3,
-        PLACE_HTTP
+        REMOTE_URL_REDIS,
+        REMOTE_URL_S3,
+        REMOTE_URL_HTTP
     } kind;
     const char *name;   /* for the log: it has no secret */
     const char *url;    /* for libcurl; objects' names are appended, but for Redis */
@@ -19,7 +19,8 @@ struct place {
 };
 
 /* No message quotes the URL, which may have a password. */
-bool place_parse(struct place *place, const char *url, const struct credentials *credentials,
-                 struct arena *arena, struct error *error);
+bool remote_url_parse(struct remote_url *place, const char *url,
+                      const struct credentials *credentials, struct arena *arena,
+                      struct error *error);
 
 #endif

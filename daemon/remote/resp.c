@@ -5,21 +5,21 @@
 
 #include <poll.h>
 
-static bool wait_for(struct line *line, CURLcode result, short events, struct deadline deadline,
-                     struct error *error)
+static bool wait_for(struct remote_conn *conn, CURLcode result, short events,
+                     struct deadline deadline, struct error *error)
 {
     if (result != CURLE_AGAIN)
         return fail(error, ERR_DAEMON, "the connection was lost");
-    return deadline_wait(deadline, line->socket, events, error);
+    return deadline_wait(deadline, conn->socket, events, error);
 }
 
-redisReply *resp_receive(struct line *line, struct deadline deadline, struct error *error)
+redisReply *resp_receive(struct remote_conn *conn, struct deadline deadline, struct error *error)
 {
     char block[64 * 1024];
     redisReply *reply = NULL;
     for (size_t total = 0, size = 0;; total += size) {
-        if (redisReaderFeed(line->reader, block, size) ||
-            redisReaderGetReply(line->reader, (void **)&reply) ||
+        if (redisReaderFeed(conn->reader, block, size) ||
+            redisReaderGetReply(conn->reader, (void **)&reply) ||
             (!reply && total > MAX_OBJECT_BYTES + sizeof block)) {
             error_set(error, ERR_PROTOCOL, "its answer is not Redis's, or is too long");
             return NULL;
@@ -27,8 +27,8 @@ redisReply *resp_receive(struct line *line, struct deadline deadline, struct err
         if (reply)
             break;
         size = 0;
-        CURLcode result = curl_easy_recv(line->curl, block, sizeof block, &size);
-        if (!size && !wait_for(line, result, POLLIN, deadline, error))
+        CURLcode result = curl_easy_recv(conn->curl, block, sizeof block, &size);
+        if (!size && !wait_for(conn, result, POLLIN, deadline, error))
             return NULL;
     }
     if (reply->type != REDIS_REPLY_ERROR)
@@ -39,7 +39,7 @@ redisReply *resp_receive(struct line *line, struct deadline deadline, struct err
     return NULL;
 }
 
-redisReply *resp_command(struct line *line, struct deadline deadline, struct error *error,
+redisReply *resp_command(struct remote_conn *conn, struct deadline deadline, struct error *error,
                          const char *format, ...)
 {
     char *command = NULL;
@@ -50,11 +50,11 @@ redisReply *resp_command(struct line *line, struct deadline deadline, struct err
     bool ok = total >= 0 || fail_memory(error);
     for (size_t sent = 0, size; ok && sent < (size_t)total; sent += size) {
         size = 0;
-        CURLcode result = curl_easy_send(line->curl, command + sent, total - sent, &size);
-        ok = size || wait_for(line, result, POLLOUT, deadline, error);
+        CURLcode result = curl_easy_send(conn->curl, command + sent, total - sent, &size);
+        ok = size || wait_for(conn, result, POLLOUT, deadline, error);
     }
     redisFreeCommand(command);
-    return ok ? resp_receive(line, deadline, error) : NULL;
+    return ok ? resp_receive(conn, deadline, error) : NULL;
 }
 
 static bool succeeded(redisReply *reply)
@@ -64,27 +64,27 @@ static bool succeeded(redisReply *reply)
     return ok;
 }
 
-bool resp_connect(struct line *line, const struct depot *depot, struct deadline deadline,
-                  struct error *error)
+bool resp_connect(struct remote_conn *conn, const struct remote_store *store,
+                  struct deadline deadline, struct error *error)
 {
-    const struct place *place = &depot->place;
-    if (line->reader)
+    const struct remote_url *place = &store->place;
+    if (conn->reader)
         return true;
-    line_prepare(line, depot, place->url, deadline.at);
-    curl_easy_setopt(line->curl, CURLOPT_CONNECT_ONLY, 1L);
-    curl_easy_setopt(line->curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(line->curl, CURLOPT_SSL_ENABLE_ALPN, 0L);
-    CURLcode result = curl_easy_perform(line->curl);
-    if (result || (result = curl_easy_getinfo(line->curl, CURLINFO_ACTIVESOCKET, &line->socket)))
+    remote_conn_prepare(conn, store, place->url, deadline.at);
+    curl_easy_setopt(conn->curl, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(conn->curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(conn->curl, CURLOPT_SSL_ENABLE_ALPN, 0L);
+    CURLcode result = curl_easy_perform(conn->curl);
+    if (result || (result = curl_easy_getinfo(conn->curl, CURLINFO_ACTIVESOCKET, &conn->socket)))
         return fail(error, ERR_SYSTEM, "%s",
-                    *line->cause ? line->cause : curl_easy_strerror(result));
-    if (!(line->reader = redisReaderCreate()))
+                    *conn->cause ? conn->cause : curl_easy_strerror(result));
+    if (!(conn->reader = redisReaderCreate()))
         return fail_memory(error);
     if (place->password &&
-        !succeeded(place->user ? resp_command(line, deadline, error, "AUTH %s %s", place->user,
+        !succeeded(place->user ? resp_command(conn, deadline, error, "AUTH %s %s", place->user,
                                               place->password)
-                               : resp_command(line, deadline, error, "AUTH %s", place->password)))
+                               : resp_command(conn, deadline, error, "AUTH %s", place->password)))
         return fail_within(error, "log in");
     return !place->database ||
-           succeeded(resp_command(line, deadline, error, "SELECT %s", place->database));
+           succeeded(resp_command(conn, deadline, error, "SELECT %s", place->database));
 }

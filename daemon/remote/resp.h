@@ -1,5 +1,5 @@
 /* Commands and replies on a connection to Redis. hiredis speaks the protocol, and libcurl carries
- * it: that gives TLS and a bounded name look-up with every release of hiredis. One thread a line.
+ * it: that gives TLS and a bounded name look-up with every release of hiredis. One thread a conn.
  */
 #ifndef DAEMON_REMOTE_RESP_H
 #define DAEMON_REMOTE_RESP_H
@@ -10,13 +10,13 @@
 #include <hiredis/hiredis.h>
 
 /* Connects and logs in, unless that was done. */
-bool resp_connect(struct line *line, const struct depot *depot, struct deadline deadline,
-                  struct error *error);
+bool resp_connect(struct remote_conn *conn, const struct remote_store *store,
+                  struct deadline deadline, struct error *error);
 
 /* These give a reply for freeReplyObject(), or NULL. An error reply is ERR_DENIED, and a lost
  * connection ERR_DAEMON. The format is that of redisCommand(). */
-redisReply *resp_command(struct line *line, struct deadline deadline, struct error *error,
+redisReply *resp_command(struct remote_conn *conn, struct deadline deadline, struct error *error,
                          const char *format, ...);
-redisReply *resp_receive(struct line *line, struct deadline deadline, struct error *error);
+redisReply *resp_receive(struct remote_conn *conn, struct deadline deadline, struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* The pieces go first and the shelf last, so that no node finds half an entry. */
+/* The pieces go first and the remote_index last, so that no node finds half an entry. */
 #include "daemon/remote/traffic.h"
 
 #include "daemon/store/folders.h"
@@ -6,18 +6,18 @@
 #include <unistd.h>
 
 enum {
-    SHELF_OVERHEAD = 16
+    REMOTE_INDEX_OVERHEAD = 16
 };
 
-static bool put(struct depot *depot, struct object_name name, bytes_t content,
-                struct tally_sheet *sheet)
+static bool put(struct remote_store *store, struct object_name name, bytes_t content,
+                struct counter_deltas *deltas)
 {
     return !cluster_is_out_of_time() &&
-           depot_ask(depot, &(struct request){REQUEST_PUT, name, content}, sheet);
+           remote_store_send(store, &(struct remote_request){REMOTE_PUT, name, content}, deltas);
 }
 
-static bool put_pieces(struct depot *depot, const char *audience, const struct entry *entry,
-                       const struct digest *record, struct tally_sheet *sheet)
+static bool put_pieces(struct remote_store *store, const char *audience, const struct entry *entry,
+                       const struct digest *record, struct counter_deltas *deltas)
 {
     struct descriptors outputs;
     struct error ignored; /* it was evicted or removed */
@@ -37,7 +37,8 @@ static bool put_pieces(struct depot *depot, const char *audience, const struct e
             left -= size;
             if ((unsent -= size) && size < room)
                 continue;
-            ok = put(depot, piece_named(audience, record, number++), bytes_of_buf(&piece), sheet);
+            ok = put(store, remote_index_piece_name(audience, record, number++),
+                     bytes_of_buf(&piece), deltas);
             piece.size = 0;
         }
     }
@@ -46,29 +47,30 @@ static bool put_pieces(struct depot *depot, const char *audience, const struct e
     return ok;
 }
 
-static bool put_record(struct depot *depot, struct object_name name, Bundle__Record *record,
-                       struct arena *arena, struct tally_sheet *sheet)
+static bool put_record(struct remote_store *store, struct object_name name, Bundle__Record *record,
+                       struct arena *arena, struct counter_deltas *deltas)
 {
     struct buf old = {0};
-    struct request get = {REQUEST_GET, name, .reply = &old};
-    bool ok = depot_ask(depot, &get, sheet);
-    bytes_t shelf = shelf_add(bytes_of(old.data, ok && get.yes ? old.size : 0), record, arena);
+    struct remote_request get = {REMOTE_GET, name, .reply = &old};
+    bool ok = remote_store_send(store, &get, deltas);
+    bytes_t remote_index =
+        remote_index_add(bytes_of(old.data, ok && get.yes ? old.size : 0), record, arena);
     buf_free(&old);
-    return ok && !arena->failed && put(depot, name, shelf, sheet);
+    return ok && !arena->failed && put(store, name, remote_index, deltas);
 }
 
-bool traffic_upload(const struct cluster *cluster, struct depot *depot, const char *audience,
-                    const struct entry *entry, struct tally_sheet *sheet)
+bool upload_entry(const struct cluster *cluster, struct remote_store *store, const char *audience,
+                  const struct entry *entry, struct counter_deltas *deltas)
 {
     struct arena arena = {0};
-    Bundle__Record *record = record_make(entry, audience, &cluster->key, &arena);
+    Bundle__Record *record = remote_index_make_record(entry, audience, &cluster->key, &arena);
     bool ok = record && entry_output_bytes(entry) <= cluster->max_size &&
-              bundle__record__get_packed_size(record) <= MAX_OBJECT_BYTES - SHELF_OVERHEAD;
+              bundle__record__get_packed_size(record) <= MAX_OBJECT_BYTES - REMOTE_INDEX_OVERHEAD;
     if (ok) {
-        struct digest digest = record_digest(audience, &entry->key, record->entry);
-        ok = put_pieces(depot, audience, entry, &digest, sheet) &&
-             put_record(depot, object_named(audience, &entry->key, SHELF_SUFFIX), record, &arena,
-                        sheet);
+        struct digest digest = remote_index_record_digest(audience, &entry->key, record->entry);
+        ok = put_pieces(store, audience, entry, &digest, deltas) &&
+             put_record(store, object_named(audience, &entry->key, SHELF_SUFFIX), record, &arena,
+                        deltas);
     }
     arena_free(&arena);
     return ok;

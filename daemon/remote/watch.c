@@ -9,7 +9,7 @@
 #include <utlist.h>
 
 struct subscription {
-    struct thread_job errand;
+    struct thread_job job;
     struct cluster *cluster;
     int stop;
 };
@@ -30,15 +30,15 @@ static void heard(const char *name)
     thread_job_call_loop(wake_watches, (void *)name);
 }
 
-static void run(struct thread_job *errand)
+static void run(struct thread_job *job)
 {
-    struct subscription *subscription = container_of(errand, struct subscription, errand);
-    redis_listen(subscription->cluster->arbiter, subscription->stop, heard);
+    struct subscription *subscription = container_of(job, struct subscription, job);
+    redis_listen(subscription->cluster->lease_store, subscription->stop, heard);
 }
 
-static void done(struct thread_job *errand)
+static void done(struct thread_job *job)
 {
-    struct subscription *subscription = container_of(errand, struct subscription, errand);
+    struct subscription *subscription = container_of(job, struct subscription, job);
     if (current == subscription)
         current = NULL;
     cluster_unref(subscription->cluster);
@@ -54,9 +54,9 @@ void watch_start(struct watch *watch, struct cluster *cluster)
         return;
     *current = (struct subscription){{run, done}, cluster_ref(cluster), eventfd(0, EFD_CLOEXEC)};
     if (current->stop < 0)
-        done(&current->errand);
+        done(&current->job);
     else
-        thread_job_start(&crew, &current->errand);
+        thread_job_start(&crew, &current->job);
 }
 
 void watch_end(struct watch *watch)

@@ -90,9 +90,9 @@ def test_nothing_leaves_unless_the_settings_say_for_whom(new_node, nginx):
 def test_what_is_altered_misplaced_or_wrongly_signed_is_ignored(new_node, nginx, keys):
     writer = new_node(nginx)
     other_key, key = publish(writer, 2)["key"], publish(writer, 1)["key"]
-    shelf = nginx.objects / f"team.{key}.v1"
+    remote_index = nginx.objects / f"team.{key}.v1"
     piece = max(nginx.objects.glob("*.0"), key=lambda path: path.stat().st_mtime_ns)
-    good = shelf.read_bytes()
+    good = remote_index.read_bytes()
     reading = ("--remote-read-only", "yes")
 
     def rejected(node):
@@ -103,11 +103,11 @@ def test_what_is_altered_misplaced_or_wrongly_signed_is_ignored(new_node, nginx,
 
     reader = new_node(nginx, *reading)
     for path, content in [
-        (shelf, good.replace(b"fPIC", b"fpic")),
-        (shelf, good[: len(good) // 2]),
-        (shelf, b"\x0a\x02\x0a\x00"),  # a record without a signature
-        (shelf, b"<html>Welcome</html>"),
-        (shelf, (nginx.objects / f"team.{other_key}.v1").read_bytes()),
+        (remote_index, good.replace(b"fPIC", b"fpic")),
+        (remote_index, good[: len(good) // 2]),
+        (remote_index, b"\x0a\x02\x0a\x00"),  # a record without a signature
+        (remote_index, b"<html>Welcome</html>"),
+        (remote_index, (nginx.objects / f"team.{other_key}.v1").read_bytes()),
         (piece, piece.read_bytes()[:-1] + b"x"),
     ]:
         original = path.read_bytes()

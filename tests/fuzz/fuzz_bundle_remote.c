@@ -1,22 +1,25 @@
-/* The same bytes as a remote store's shelf, a URL, a file of credentials and a key. */
+/* The same bytes as a remote store's remote_index, a URL, a file of credentials and a key. */
 #include "daemon/remote/remote_index.h"
 #include "tests/fuzz/fuzz.h"
 
-static void read_shelf(bytes_t bytes, struct arena *arena)
+static void read_remote_index(bytes_t bytes, struct arena *arena)
 {
     struct error error;
     struct public_key known = {0};
-    const Bundle__Shelf *shelf = message_unpack(arena, &bundle__shelf__descriptor, bytes);
-    for (size_t i = 0; shelf && i < shelf->n_records; i++)
-        if (record_open(shelf->records[i], &(struct share){"own", "team"}, &(struct digest){0},
-                        &(struct keyring){&known, 1}, &error))
+    const Bundle__RemoteIndex *remote_index =
+        message_unpack(arena, &bundle__remote_index__descriptor, bytes);
+    for (size_t i = 0; remote_index && i < remote_index->n_records; i++)
+        if (remote_index_open_record(remote_index->records[i],
+                                     &(struct shared_scope){"own", "team"}, &(struct digest){0},
+                                     &(struct keyring){&known, 1}, &error))
             abort();
     Bundle__Signature signature = BUNDLE__SIGNATURE__INIT;
     Bundle__Record record = BUNDLE__RECORD__INIT;
     record.variant = signature.signer = bytes_of(&known, sizeof known);
     record.signature = &signature;
-    shelf = message_unpack(arena, &bundle__shelf__descriptor, shelf_add(bytes, &record, arena));
-    if (!shelf || !shelf->n_records || shelf->n_records > MAX_VARIANTS)
+    remote_index = message_unpack(arena, &bundle__remote_index__descriptor,
+                                  remote_index_add(bytes, &record, arena));
+    if (!remote_index || !remote_index->n_records || remote_index->n_records > MAX_VARIANTS)
         abort();
 }
 
@@ -26,10 +29,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error;
     struct credentials credentials = {0};
     const char *text = arena_copy(&arena, data, size);
-    read_shelf(bytes_of(data, size), &arena);
+    read_remote_index(bytes_of(data, size), &arena);
     credentials_parse(&credentials, text, &arena, &error);
-    place_parse(&(struct place){0}, text, &credentials, &arena, &error);
-    place_parse(&(struct place){0}, "s3://bucket", &credentials, &arena, &error);
+    remote_url_parse(&(struct remote_url){0}, text, &credentials, &arena, &error);
+    remote_url_parse(&(struct remote_url){0}, "s3://bucket", &credentials, &arena, &error);
     public_key_parse(text, &(struct public_key){0}, &error);
     key_pair_parse(text, &(struct key_pair){0}, &error);
     arena_free(&arena);

@@ -36,8 +36,8 @@ Test(remote_settings, urls)
     };
     struct credentials credentials = {{[AWS_ENDPOINT_URL] = "http://s3.test:9/"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct place place;
-        bool ok = place_parse(&place, cases[i][0], &credentials, &arena, &error);
+        struct remote_url place;
+        bool ok = remote_url_parse(&place, cases[i][0], &credentials, &arena, &error);
         cr_assert_eq(ok, cases[i][1] != NULL, "%s", cases[i][0]);
         cr_assert_null(strstr(ok ? place.name : error.message, ":word"));
         if (ok)
