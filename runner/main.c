@@ -10,7 +10,7 @@
 #include "runner/manifest/outputs.h"
 #include "runner/manifest/rows.h"
 #include "runner/probe.h"
-#include "runner/shared.h"
+#include "runner/shared_build.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -22,11 +22,11 @@ enum {
     CONTROL_FD = 3
 };
 
-static const struct deadline patient = {INT64_MAX, -1};
+static const struct deadline no_deadline = {INT64_MAX, -1};
 
 static bool receive_run(struct build *build, struct error *error)
 {
-    Wire__Frame *frame = channel_receive(&build->control, &build->arena, patient, error);
+    Wire__Frame *frame = channel_receive(&build->control, &build->arena, no_deadline, error);
     if (!frame)
         return false;
     if (frame->body_case != WIRE__FRAME__BODY_RUN)
@@ -34,15 +34,15 @@ static bool receive_run(struct build *build, struct error *error)
     build->run = frame->run;
     build->request = frame->run->request;
     if (build->run->foreground) {
-        build->printed.relay = STDOUT_FILENO;
-        build->diagnostics.relay = STDERR_FILENO;
+        build->printed.relay_fd = STDOUT_FILENO;
+        build->diagnostics.relay_fd = STDERR_FILENO;
     }
     return request_check(build->request, error) &&
            context_check(build->run->context, build->request, error) &&
-           (!build->run->n_sandbox || shared_begin(build, frame->run, error));
+           (!build->run->n_sandbox || shared_build_begin(build, frame->run, error));
 }
 
-static void start_trace(struct build *build, struct placer *placer)
+static void start_trace(struct build *build, struct relocation *relocation)
 {
     const Wire__Request *request = build->request;
     build->trace = (struct trace){
@@ -53,10 +53,10 @@ static void start_trace(struct build *build, struct placer *placer)
         .native_gpu = request_fact(request, FACT_GPU),
         .stdin_known = build->input,
         .on_temporary = request_fact(request, FACT_RELOCATE) ? NULL : outputs_scan_temporary,
-        .data = placer,
+        .data = relocation,
     };
     if (build->run->untraced)
-        trace_give_up(&build->trace, REASON_DISABLED, "the cache is switched off");
+        trace_mark_uncached(&build->trace, REASON_DISABLED, "the cache is switched off");
 }
 
 /* Sets `*program` to the last one run. */
@@ -101,27 +101,28 @@ static void describe_failure(struct build *build, const char *program, Wire__Fai
             arena_printf(arena, "%s exited with status %u", program, failure->status);
 }
 
-static void make_manifest(struct build *build, struct placer *placer, const char *program)
+static void make_manifest(struct build *build, struct relocation *relocation, const char *program)
 {
     struct trace *trace = &build->trace;
     struct error error;
-    if (build->printed.cut || build->diagnostics.cut)
-        trace_give_up(trace, REASON_TOO_LARGE, "the messages were cut short");
+    if (build->printed.truncated || build->diagnostics.truncated)
+        trace_mark_uncached(trace, REASON_TOO_LARGE, "the messages were cut short");
     if (build->run->n_sandbox)
-        shared_tie(build, placer);
-    if (!trace->uncached && !inputs_settle(build, placer, &error))
-        trace_give_up(trace, REASON_NO_TRACING, "%s", error.message);
+        shared_build_tie(build, relocation);
+    if (!trace->uncached && !inputs_verify(build, relocation, &error))
+        trace_mark_uncached(trace, REASON_NO_TRACING, "%s", error.message);
     if (!trace->uncached && build->time_macro && !epoch_is_obeyed(build, program))
-        trace_give_up(trace, REASON_TIME_MACRO,
-                      "an input uses __TIME__ or __DATE__, and %s ignores SOURCE_DATE_EPOCH",
-                      program);
+        trace_mark_uncached(trace, REASON_TIME_MACRO,
+                            "an input uses __TIME__ or __DATE__, and %s ignores SOURCE_DATE_EPOCH",
+                            program);
     if (trace->uncached)
         return;
     if (!request_fact(build->request, FACT_RELOCATE)) {
-        placer_scan_output(placer, build->printed.text.data, build->printed.text.size);
-        placer_scan_output(placer, build->diagnostics.text.data, build->diagnostics.text.size);
+        relocation_scan_output(relocation, build->printed.text.data, build->printed.text.size);
+        relocation_scan_output(relocation, build->diagnostics.text.data,
+                               build->diagnostics.text.size);
     }
-    rows_write_manifest(build, placer);
+    rows_write_manifest(build, relocation);
 }
 
 static bool build_and_publish(struct build *build, struct error *error)
@@ -129,10 +130,10 @@ static bool build_and_publish(struct build *build, struct error *error)
     if (!command_hold_signals(error) || !receive_run(build, error) ||
         !workspace_create(build, error))
         return false;
-    struct placer *placer = placer_new(&build->slots);
-    if (!placer)
+    struct relocation *relocation = relocation_new(&build->slots);
+    if (!relocation)
         return fail_memory(error);
-    start_trace(build, placer);
+    start_trace(build, relocation);
     const char *program = "";
     if (!run_commands(build, &program, error))
         return false;
@@ -141,16 +142,16 @@ static bool build_and_publish(struct build *build, struct error *error)
     outputs_separate(build);
     if (build->status) {
         describe_failure(build, program, &failure);
-    } else if (!outputs_collect(build, placer, error)) {
+    } else if (!outputs_collect(build, relocation, error)) {
         if (error->code != ERR_COMPILE)
             return false;
         failure.status = 1;
         failure.message = arena_printf(&build->arena, "%s: %s", program, error->message);
     }
-    make_manifest(build, placer, program);
+    make_manifest(build, relocation, program);
     if (build->arena.failed || build->printed.text.failed || build->diagnostics.text.failed)
         return fail_memory(error);
-    if (build->run->n_sandbox && !shared_check(build, error))
+    if (build->run->n_sandbox && !shared_build_check(build, error))
         return false;
 
     Wire__Uncached uncached = WIRE__UNCACHED__INIT;
@@ -163,7 +164,7 @@ static bool build_and_publish(struct build *build, struct error *error)
     publish.learned = bytes_of_buf(&build->learned);
     /* The descriptors keep the files, and whoever has the report may kill us at once. */
     workspace_remove(build);
-    return channel_send(&build->control, &publish.base, &build->outputs, patient, error);
+    return channel_send(&build->control, &publish.base, &build->outputs, no_deadline, error);
 }
 
 int main(int argc, char **argv)
@@ -184,7 +185,7 @@ int main(int argc, char **argv)
     if (build_and_publish(&build, &error))
         _exit(0);
     workspace_remove(&build);
-    Wire__Error told = error_message(&error);
-    channel_send(&build.control, &told.base, NULL, patient, &ignored);
+    Wire__Error message = error_message(&error);
+    channel_send(&build.control, &message.base, NULL, no_deadline, &ignored);
     _exit(1);
 }

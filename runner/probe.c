@@ -27,7 +27,7 @@ static int trace_something(void)
         return answer(error.message, 1);
     if (build.trace.uncached && build.trace.reason == REASON_NO_TRACING)
         return answer(build.trace.detail, 1);
-    if (build.status || !build.trace.seen)
+    if (build.status || !build.trace.paths)
         return answer(build.status ? "/bin/true failed" : "the tracer saw no system call", 1);
     return answer(build.tracer, 0);
 }

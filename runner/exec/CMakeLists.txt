@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES capture.c command.c epoch.c process_tree.c workspace.c
-  USES runner/trace)
+  SOURCES capture.c command.c epoch.c workspace.c
+  USES runner/sandbox runner/trace)

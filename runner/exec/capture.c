@@ -41,10 +41,10 @@ static bool has_one_terminal(void)
 
 bool capture_open(struct capture *capture, struct error *error)
 {
-    if (capture->relay == STDOUT_FILENO && has_one_terminal())
+    if (capture->relay_fd == STDOUT_FILENO && has_one_terminal())
         return true;
     int ends[2];
-    if (!open_terminal(capture->relay, ends) && pipe2(ends, O_CLOEXEC))
+    if (!open_terminal(capture->relay_fd, ends) && pipe2(ends, O_CLOEXEC))
         return fail_errno(error, "make a pipe");
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     capture->read_end = ends[0];
@@ -55,12 +55,12 @@ bool capture_open(struct capture *capture, struct error *error)
 static void keep(struct capture *capture, const char *text, size_t size)
 {
     static const char note[] = "\n[kerncache: the rest of the messages was left out]\n";
-    if (capture->cut)
+    if (capture->truncated)
         return;
     size_t room = MAX_DIAGNOSTIC_BYTES - sizeof note - capture->text.size;
-    capture->cut = size > room;
-    buf_add(&capture->text, text, capture->cut ? room : size);
-    if (capture->cut)
+    capture->truncated = size > room;
+    buf_add(&capture->text, text, capture->truncated ? room : size);
+    if (capture->truncated)
         buf_puts(&capture->text, note);
 }
 
@@ -75,13 +75,13 @@ bool capture_read(struct capture *capture)
     if (got <= 0)
         return false;
     keep(capture, block, got);
-    if (capture->relay < 0 || capture->lost || write_all(capture->relay, block, got))
+    if (capture->relay_fd < 0 || capture->relay_errno || write_all(capture->relay_fd, block, got))
         return true;
     if (errno == EPIPE) {
-        capture->cut = true;
+        capture->truncated = true;
         close_fd(&capture->read_end); /* the command meets the broken pipe itself */
     } else {
-        capture->lost = errno;
+        capture->relay_errno = errno;
     }
     return true;
 }
@@ -89,7 +89,7 @@ bool capture_read(struct capture *capture)
 void capture_close(struct capture *capture)
 {
     close_fd(&capture->write_end);
-    while (capture_read(capture) && !capture->cut)
+    while (capture_read(capture) && !capture->truncated)
         continue;
     close_fd(&capture->read_end);
 }

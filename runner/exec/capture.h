@@ -6,10 +6,10 @@
 
 struct capture {
     int read_end, write_end; /* -1 while closed */
-    int relay;               /* where to pass it on, or -1 */
+    int relay_fd;            /* where to pass it on, or -1 */
     struct buf text;
-    bool cut; /* it passed MAX_DIAGNOSTIC_BYTES */
-    int lost; /* the errno with which passing it on failed, unless that was a broken pipe */
+    bool truncated;  /* it passed MAX_DIAGNOSTIC_BYTES */
+    int relay_errno; /* the errno with which passing it on failed, unless that was a broken pipe */
 };
 
 /* Leaves standard output's closed if it shares a terminal with standard error: one capture then

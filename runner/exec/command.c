@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "runner/exec/process_tree.h"
+#include "runner/process/process_tree.h"
 #include "runner/sandbox/sandbox.h"
 #include "runner/trace/tracer.h"
 
@@ -25,12 +25,12 @@ enum {
 static int signals = -1;
 static sigset_t first_mask;
 
-struct command {
+struct running_command {
     struct build *build;
     char *const *argv;
     struct tracer tracer;
     pid_t pid;
-    int link; /* the child reports on it why it could not start */
+    int socket_fd; /* the child reports on it why it could not start */
     bool ended;
 };
 
@@ -44,7 +44,7 @@ bool command_hold_signals(struct error *error)
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, children leave no status */
     sigprocmask(SIG_BLOCK, &set, &first_mask);
     signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-    family_adopt_orphans();
+    process_tree_adopt_orphans();
     return signals >= 0 || fail_errno(error, "signalfd");
 }
 
@@ -58,7 +58,7 @@ static bool redirect(const struct build *build)
            dup2(build->diagnostics.write_end, STDERR_FILENO) >= 0;
 }
 
-static void become_command(const struct command *command, int link)
+static void become_command(const struct running_command *command, int socket_fd)
 {
     const struct build *build = command->build;
     struct error error;
@@ -69,20 +69,21 @@ static void become_command(const struct command *command, int link)
     bool ready = (!chdir(build->cwd) || fail_errno(&error, "enter %s", build->cwd)) &&
                  (redirect(build) || fail_errno(&error, "redirect the compiler")) &&
                  sandbox_restrict(&error);
-    if (command->tracer.kind && !tracer_enter(&command->tracer, link))
+    if (command->tracer.kind && !tracer_enter(&command->tracer, socket_fd))
         _exit(EXIT_NOT_STARTED);
     /* The parent's word keeps our report apart from the tracer's. */
     char word;
-    if (read(link, &word, 1) == 1 && ready) {
+    if (read(socket_fd, &word, 1) == 1 && ready) {
         execve(command->argv[0], command->argv, build->environment.items);
         error_set_errno(&error, "run the compiler %s", command->argv[0]);
         error.code = ERR_INVALID;
     }
-    write_all(link, &error, sizeof error);
+    write_all(socket_fd, &error, sizeof error);
     _exit(EXIT_NOT_STARTED);
 }
 
-static bool start(struct command *command, const struct tracer_kind *kind, struct error *error)
+static bool start(struct running_command *command, const struct tracer_kind *kind,
+                  struct error *error)
 {
     int ends[2];
     command->tracer.kind = kind;
@@ -94,7 +95,7 @@ static bool start(struct command *command, const struct tracer_kind *kind, struc
     if (command->pid == 0)
         become_command(command, ends[1]);
     close_fd(&ends[1]);
-    command->link = ends[0];
+    command->socket_fd = ends[0];
     if (command->pid > 0 &&
         (!kind || tracer_attach(&command->tracer, command->pid, ends[0], error)) &&
         (write_all(ends[0], "", 1) || fail_errno(error, "start the compiler")))
@@ -106,11 +107,11 @@ static bool start(struct command *command, const struct tracer_kind *kind, struc
         waitpid(command->pid, NULL, 0);
     }
     tracer_detach(&command->tracer);
-    close_fd(&command->link);
+    close_fd(&command->socket_fd);
     return false;
 }
 
-static bool start_traced(struct command *command, const struct tracer_kind *const *kinds)
+static bool start_traced(struct running_command *command, const struct tracer_kind *const *kinds)
 {
     struct buf reasons = {0};
     for (struct error error; *kinds && !start(command, *kinds, &error); kinds++)
@@ -118,7 +119,7 @@ static bool start_traced(struct command *command, const struct tracer_kind *cons
     if (*kinds)
         command->build->tracer = (*kinds)->name;
     else
-        trace_give_up(&command->build->trace, REASON_NO_TRACING, "%s", buf_text(&reasons));
+        trace_mark_uncached(&command->build->trace, REASON_NO_TRACING, "%s", buf_text(&reasons));
     buf_free(&reasons);
     return *kinds;
 }
@@ -129,7 +130,7 @@ static void note_memory(struct build *build, uint64_t memory)
         build->peak_memory = memory;
 }
 
-static void reap(struct command *command)
+static void reap(struct running_command *command)
 {
     int status;
     struct rusage usage;
@@ -146,7 +147,7 @@ static void reap(struct command *command)
     }
 }
 
-static bool read_signals(struct command *command, struct error *error)
+static bool read_signals(struct running_command *command, struct error *error)
 {
     struct signalfd_siginfo info;
     /* One at a time: under ptrace they never stop coming, and the pipes must be read too. */
@@ -166,14 +167,14 @@ static bool read_signals(struct command *command, struct error *error)
 static void send_heartbeat(struct build *build)
 {
     Wire__Heartbeat heartbeat = WIRE__HEARTBEAT__INIT;
-    heartbeat.memory = family_memory();
+    heartbeat.memory = process_tree_memory();
     note_memory(build, heartbeat.memory);
     struct error ignored; /* a closed channel shows in poll() */
     if (build->control.out.size || channel_queue(&build->control, &heartbeat.base, NULL, &ignored))
         channel_flush(&build->control, &ignored);
 }
 
-static bool supervise(struct command *command, struct error *error)
+static bool supervise(struct running_command *command, struct error *error)
 {
     struct build *build = command->build;
     enum {
@@ -209,12 +210,13 @@ static bool supervise(struct command *command, struct error *error)
             heartbeat = now_ms() + HEARTBEAT_MS;
         }
     }
-    return recv(command->link, error, sizeof *error, MSG_DONTWAIT) != sizeof *error;
+    return recv(command->socket_fd, error, sizeof *error, MSG_DONTWAIT) != sizeof *error;
 }
 
 bool command_run(struct build *build, char *const *argv, bool traced, struct error *error)
 {
-    struct command command = {build, argv, {.trace = &build->trace, .fd = -1}, .link = -1};
+    struct running_command command = {
+        build, argv, {.trace = &build->trace, .fd = -1}, .socket_fd = -1};
     const struct tracer_kind *const *kinds = NULL;
     bool ok =
         (!traced || (kinds = tracer_kinds(error))) && capture_open(&build->diagnostics, error) &&
@@ -224,12 +226,12 @@ bool command_run(struct build *build, char *const *argv, bool traced, struct err
     close_fd(&build->diagnostics.write_end);
     ok = ok && supervise(&command, error);
 
-    if (!command.ended && command.link >= 0)
+    if (!command.ended && command.socket_fd >= 0)
         kill(command.pid, SIGKILL);
-    family_kill();
+    process_tree_kill();
     capture_close(&build->printed);
     capture_close(&build->diagnostics);
     tracer_detach(&command.tracer);
-    close_fd(&command.link);
+    close_fd(&command.socket_fd);
     return ok;
 }

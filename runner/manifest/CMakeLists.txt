@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES inputs.c macros.c outputs.c relocation.c relocation_scan.c rows.c searches.c
+  SOURCES inputs.c outputs.c relocation.c rows.c searches.c time_macros.c
   USES runner/exec)

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "runner/manifest/macros.h"
+#include "runner/manifest/time_macros.h"
 #include "runner/sandbox/sandbox.h"
 
 #include <errno.h>
@@ -15,104 +15,107 @@ enum {
 
 static void changed(struct build *build, const char *path)
 {
-    trace_give_up(&build->trace, REASON_INPUT_CHANGED, "%s changed during the build", path);
+    trace_mark_uncached(&build->trace, REASON_INPUT_CHANGED, "%s changed during the build", path);
 }
 
-static void scan_text(struct build *build, struct placer *placer, const char *name,
+static void scan_text(struct build *build, struct relocation *relocation, const char *name,
                       const char *text, size_t size, bool is_code)
 {
-    placer_scan_input(placer, text, size);
+    relocation_scan_input(relocation, text, size);
     unsigned macros = time_macros_in(text, size, is_code);
     if (macros & MACRO_MTIME)
-        trace_give_up(&build->trace, REASON_TIME_MACRO, "%s uses __TIMESTAMP__", name);
+        trace_mark_uncached(&build->trace, REASON_TIME_MACRO, "%s uses __TIMESTAMP__", name);
     else if (macros && !build_variable(build, "SOURCE_DATE_EPOCH"))
-        trace_give_up(&build->trace, REASON_TIME_MACRO,
-                      "%s uses __TIME__ or __DATE__, and SOURCE_DATE_EPOCH is not set", name);
+        trace_mark_uncached(&build->trace, REASON_TIME_MACRO,
+                            "%s uses __TIME__ or __DATE__, and SOURCE_DATE_EPOCH is not set", name);
     build->time_macro |= macros != 0;
     if (size && memmem(text, size, "=native", 7))
         build->native = true;
 }
 
-static bool scan_file(struct build *build, struct placer *placer, const struct seen *seen, int fd,
-                      struct buf *text, struct error *error)
+static bool scan_file(struct build *build, struct relocation *relocation,
+                      const struct traced_path *traced, int fd, struct buf *text,
+                      struct error *error)
 {
     char start[SNIFFED_BYTES];
     ssize_t got = pread(fd, start, sizeof start, 0);
     if (got < 0)
-        return fail_errno(error, "read %s", seen->path);
+        return fail_errno(error, "read %s", traced->path);
     if (memchr(start, 0, got))
         return true;
     text->size = 0;
     if (!read_all(fd, SIZE_MAX / 2, text, error))
-        return fail_within(error, "%s", seen->path);
+        return fail_within(error, "%s", traced->path);
     /* A script or a response file has no C comments. Headers may lack an extension. */
-    bool is_code = !seen->script && got && start[0] != '-';
-    scan_text(build, placer, seen->path, text->data, text->size, is_code);
-    if (seen->script && (strstr(text->data, "HOME") || strstr(text->data, "~/")))
-        placer_use(placer, SLOT_HOME);
+    bool is_code = !traced->script && got && start[0] != '-';
+    scan_text(build, relocation, traced->path, text->data, text->size, is_code);
+    if (traced->script && (strstr(text->data, "HOME") || strstr(text->data, "~/")))
+        relocation_use(relocation, SLOT_HOME);
     return true;
 }
 
 /* `known` is what the memo has for the file's stamp: all zero if nothing. */
-static bool find_digest(struct build *build, struct seen *seen, int fd, const uint8_t *known,
-                        struct error *error)
+static bool find_digest(struct build *build, struct traced_path *traced, int fd,
+                        const uint8_t *known, struct error *error)
 {
-    if (!seen->hashed && !sodium_is_zero(known, DIGEST_SIZE)) {
-        memcpy(&seen->digest, known, DIGEST_SIZE);
+    if (!traced->hashed && !sodium_is_zero(known, DIGEST_SIZE)) {
+        memcpy(&traced->digest, known, DIGEST_SIZE);
     } else {
         struct stamp_digest learned;
         bool lasting;
         if (!hash_with_stamp(fd, &learned, &lasting))
-            return fail_errno(error, "read %s", seen->path);
-        if (seen->hashed && !digest_equal(&seen->digest, &learned.digest))
-            changed(build, seen->path);
-        if (!memcmp(&learned.stamp, &seen->target.stamp, FINGERPRINT_SIZE))
-            learned.stamp = sandbox_stamp(seen->path, &seen->target);
+            return fail_errno(error, "read %s", traced->path);
+        if (traced->hashed && !digest_equal(&traced->digest, &learned.digest))
+            changed(build, traced->path);
+        if (!memcmp(&learned.stamp, &traced->target.stamp, FINGERPRINT_SIZE))
+            learned.stamp = sandbox_stamp(traced->path, &traced->target);
         if (lasting)
             buf_add(&build->learned, &learned, sizeof learned);
-        seen->digest = learned.digest;
+        traced->digest = learned.digest;
     }
-    seen->hashed = true;
+    traced->hashed = true;
     return true;
 }
 
-static bool settle_file(struct build *build, struct placer *placer, struct seen *seen,
-                        const uint8_t *known, struct buf *text, struct error *error)
+static bool scan_and_hash(struct build *build, struct relocation *relocation,
+                          struct traced_path *traced, const uint8_t *known, struct buf *text,
+                          struct error *error)
 {
-    int fd = open_to_hash(seen->path);
-    if (fd < 0 && errno == EACCES && !(seen->uses & USE_EXEC)) {
-        seen->hashed = false; /* the build could not read it either */
+    int fd = open_to_hash(traced->path);
+    if (fd < 0 && errno == EACCES && !(traced->uses & USE_EXEC)) {
+        traced->hashed = false; /* the build could not read it either */
         return true;
     }
     if (fd < 0 && errno == ENOENT) {
-        changed(build, seen->path);
+        changed(build, traced->path);
         return true;
     }
-    bool ok = fd >= 0 ? scan_file(build, placer, seen, fd, text, error) &&
-                            find_digest(build, seen, fd, known, error)
-                      : fail_errno(error, "read %s", seen->path);
+    bool ok = fd >= 0 ? scan_file(build, relocation, traced, fd, text, error) &&
+                            find_digest(build, traced, fd, known, error)
+                      : fail_errno(error, "read %s", traced->path);
     close_fd(&fd);
     return ok;
 }
 
 static const uint8_t *ask_memo(struct build *build, struct error *error)
 {
-    const struct deadline patient = {INT64_MAX, -1};
+    const struct deadline no_deadline = {INT64_MAX, -1};
     struct buf stamps = {0};
-    EACH_SEEN (&build->trace, seen) {
-        if (!seen_is_read(seen))
+    EACH_TRACED_PATH (&build->trace, traced) {
+        if (!traced_path_is_read(traced))
             continue;
-        struct fingerprint stamp = sandbox_stamp(seen->path, &seen->target);
+        struct fingerprint stamp = sandbox_stamp(traced->path, &traced->target);
         buf_add(&stamps, &stamp, sizeof stamp);
     }
     Wire__StampQuery query = WIRE__STAMP_QUERY__INIT;
     query.stamps = bytes_of_buf(&stamps);
     size_t expected = stamps.size / FINGERPRINT_SIZE * DIGEST_SIZE;
-    bool sent = stamps.failed ? fail_memory(error)
-                              : channel_send(&build->control, &query.base, NULL, patient, error);
+    bool sent = stamps.failed
+                    ? fail_memory(error)
+                    : channel_send(&build->control, &query.base, NULL, no_deadline, error);
     buf_free(&stamps);
     Wire__Frame *reply =
-        sent ? channel_receive(&build->control, &build->arena, patient, error) : NULL;
+        sent ? channel_receive(&build->control, &build->arena, no_deadline, error) : NULL;
     if (!reply)
         return NULL;
     if (reply->body_case == WIRE__FRAME__BODY_STAMP_REPLY &&
@@ -122,27 +125,28 @@ static const uint8_t *ask_memo(struct build *build, struct error *error)
     return NULL;
 }
 
-static bool is_unchanged(const struct seen *seen)
+static bool is_unchanged(const struct traced_path *traced)
 {
-    struct file_info self = file_stat(AT_FDCWD, seen->path, AT_SYMLINK_NOFOLLOW), target = self;
-    if (self.type != seen->self.type || self.type == FILE_TYPE_FAILED)
+    struct file_info self = file_stat(AT_FDCWD, traced->path, AT_SYMLINK_NOFOLLOW), target = self;
+    if (self.type != traced->self.type || self.type == FILE_TYPE_FAILED)
         return false;
     if (self.type == FILE_TYPE_LINK) {
-        if (self.inode != seen->self.inode || self.ctime_ns != seen->self.ctime_ns)
+        if (self.inode != traced->self.inode || self.ctime_ns != traced->self.ctime_ns)
             return false;
-        target = file_stat(AT_FDCWD, seen->path, 0);
+        target = file_stat(AT_FDCWD, traced->path, 0);
     }
-    return seen_is_read(seen) ? same_stamp(&target, &seen->target)
-                              : target.type == seen->target.type && target.type != FILE_TYPE_FAILED;
+    return traced_path_is_read(traced)
+               ? same_stamp(&target, &traced->target)
+               : target.type == traced->target.type && target.type != FILE_TYPE_FAILED;
 }
 
-static void scan_request(struct build *build, struct placer *placer)
+static void scan_request(struct build *build, struct relocation *relocation)
 {
     const Wire__Request *request = build->request;
     for (size_t i = 0; i < request->n_sources; i++) {
         bytes_t content = build->run->context->contents[i];
-        scan_text(build, placer, request->sources[i]->name, (const char *)content.data, content.len,
-                  true);
+        scan_text(build, relocation, request->sources[i]->name, (const char *)content.data,
+                  content.len, true);
     }
     /* As templates, which spell no slot. Each is followed by a slash, as a folder's name would be.
      */
@@ -152,28 +156,28 @@ static void scan_request(struct build *build, struct placer *placer)
             buf_printf(&words, "%s/\n", request->commands[i]->argv[j]);
     for (size_t i = 0; i < request->n_environment; i++)
         buf_printf(&words, "%s/\n", request->environment[i]);
-    scan_text(build, placer, "the command line", words.data, words.size, false);
+    scan_text(build, relocation, "the command line", words.data, words.size, false);
     build->arena.failed |= words.failed;
     buf_free(&words);
 }
 
-bool inputs_settle(struct build *build, struct placer *placer, struct error *error)
+bool inputs_verify(struct build *build, struct relocation *relocation, struct error *error)
 {
     const uint8_t *known = ask_memo(build, error);
     bool ok = known;
     struct buf text = {0};
-    scan_request(build, placer);
-    for (struct seen *seen = build->trace.seen; ok && seen; seen = seen->hh.next) {
-        if (seen_is_read(seen)) {
-            ok = settle_file(build, placer, seen, known, &text, error);
+    scan_request(build, relocation);
+    for (struct traced_path *traced = build->trace.paths; ok && traced; traced = traced->hh.next) {
+        if (traced_path_is_read(traced)) {
+            ok = scan_and_hash(build, relocation, traced, known, &text, error);
             known += DIGEST_SIZE;
         }
-        if (seen->link)
-            placer_scan_input(placer, seen->link, strlen(seen->link));
+        if (traced->link)
+            relocation_scan_input(relocation, traced->link, strlen(traced->link));
         /* Last, so that it also covers the time spent hashing. */
-        if (!seen->dropped && (seen_is_read(seen) || !(seen->uses & USES_CHANGING)) &&
-            !is_unchanged(seen))
-            changed(build, seen->path);
+        if (!traced->dropped && (traced_path_is_read(traced) || !(traced->uses & USES_CHANGING)) &&
+            !is_unchanged(traced))
+            changed(build, traced->path);
     }
     buf_free(&text);
     return ok;

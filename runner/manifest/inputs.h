@@ -6,6 +6,6 @@
 #include "runner/exec/build.h"
 #include "runner/manifest/relocation.h"
 
-bool inputs_settle(struct build *build, struct placer *placer, struct error *error);
+bool inputs_verify(struct build *build, struct relocation *relocation, struct error *error);
 
 #endif

@@ -23,29 +23,29 @@ void outputs_separate(struct build *build)
 {
     bool opaque = request_fact(build->request, FACT_OPAQUE);
     struct strings written = {0}, names = {0};
-    EACH_SEEN (&build->trace, seen) {
-        if (!(seen->uses & USES_CHANGING) || seen_is_read(seen) ||
-            seen->target.type == FILE_TYPE_FOLDER)
+    EACH_TRACED_PATH (&build->trace, traced) {
+        if (!(traced->uses & USES_CHANGING) || traced_path_is_read(traced) ||
+            traced->target.type == FILE_TYPE_FOLDER)
             continue;
-        strings_add(&build->arena, &written, resolved(&build->arena, seen->path));
-        strings_add(&build->arena, &names, path_name(seen->path));
-        seen->dropped = !opaque || file_stat(AT_FDCWD, seen->path, 0).type == FILE_TYPE_ABSENT;
+        strings_add(&build->arena, &written, resolved(&build->arena, traced->path));
+        strings_add(&build->arena, &names, path_name(traced->path));
+        traced->dropped = !opaque || file_stat(AT_FDCWD, traced->path, 0).type == FILE_TYPE_ABSENT;
     }
     /* The build may have probed the same files under another spelling. */
-    EACH_SEEN (&build->trace, seen)
-        if (!(seen->uses & USES_CHANGING) &&
-            strings_contain(names.items, names.count, path_name(seen->path)) &&
-            strings_contain(written.items, written.count, resolved(&build->arena, seen->path)))
-            seen->dropped = !seen_is_read(seen);
+    EACH_TRACED_PATH (&build->trace, traced)
+        if (!(traced->uses & USES_CHANGING) &&
+            strings_contain(names.items, names.count, path_name(traced->path)) &&
+            strings_contain(written.items, written.count, resolved(&build->arena, traced->path)))
+            traced->dropped = !traced_path_is_read(traced);
     /* A compiler only asks whether a file is there. Another program may go by its size. */
-    EACH_SEEN (&build->trace, seen)
-        if (opaque && seen->uses & (USE_PROBE | USE_NOFOLLOW) && !(seen->uses & USES_CHANGING) &&
-            seen->target.type == FILE_TYPE_REGULAR)
-            seen->uses |= USE_READ;
+    EACH_TRACED_PATH (&build->trace, traced)
+        if (opaque && traced->uses & (USE_PROBE | USE_NOFOLLOW) &&
+            !(traced->uses & USES_CHANGING) && traced->target.type == FILE_TYPE_REGULAR)
+            traced->uses |= USE_READ;
 }
 
 /* Scans the file for slots or, given a `template`, appends it there as a depfile. */
-static bool scan_content(int fd, struct placer *placer, struct buf *template)
+static bool scan_content(int fd, struct relocation *relocation, struct buf *template)
 {
     struct stat status;
     if (fstat(fd, &status))
@@ -56,14 +56,14 @@ static bool scan_content(int fd, struct placer *placer, struct buf *template)
     if (text == MAP_FAILED)
         return false;
     if (template)
-        placer_template_depfile(placer, text, status.st_size, template);
+        relocation_template_depfile(relocation, text, status.st_size, template);
     else
-        placer_scan_output(placer, text, status.st_size);
+        relocation_scan_output(relocation, text, status.st_size);
     return munmap(text, status.st_size) == 0;
 }
 
 /* PTX writes a string as "{47, 116, 109, ...}". */
-static void scan_ptx(struct placer *placer, const char *path)
+static void scan_ptx(struct relocation *relocation, const char *path)
 {
     struct buf text = {0}, decoded = {0};
     struct error ignored;
@@ -73,15 +73,15 @@ static void scan_ptx(struct placer *placer, const char *path)
             buf_add(&decoded, &(char){(char)strtol(at + 1, &at, 10)}, 1);
         buf_add(&decoded, "", 1);
     }
-    placer_scan_output(placer, decoded.data, decoded.size);
+    relocation_scan_output(relocation, decoded.data, decoded.size);
     buf_free(&decoded);
     buf_free(&text);
 }
 
-void outputs_scan_temporary(void *placer, const char *path)
+void outputs_scan_temporary(void *relocation, const char *path)
 {
     if (ends_with(path, ".ptx"))
-        scan_ptx(placer, path);
+        scan_ptx(relocation, path);
 }
 
 static bool is_depfile(struct build *build, const char *path)
@@ -100,8 +100,8 @@ static bool is_depfile(struct build *build, const char *path)
     return false;
 }
 
-static bool add_output(struct build *build, struct placer *placer, const char *path, char *name,
-                       char *template, struct error *error)
+static bool add_output(struct build *build, struct relocation *relocation, const char *path,
+                       char *name, char *template, struct error *error)
 {
     Wire__Output *output = arena_alloc(&build->arena, sizeof *output);
     if (!output)
@@ -120,15 +120,15 @@ static bool add_output(struct build *build, struct placer *placer, const char *p
     if (is_depfile(build, path)) {
         struct buf text = {0};
         output->role = WIRE__OUTPUT__ROLE__DEPFILE;
-        ok =
-            (scan_content(fd, placer, &text) && !text.failed) || fail_errno(error, "read %s", path);
+        ok = (scan_content(fd, relocation, &text) && !text.failed) ||
+             fail_errno(error, "read %s", path);
         close_fd(&fd);
         ok = ok && (fd = memory_file(name, text.data, text.size, error)) >= 0;
         buf_free(&text);
     } else if (!request_fact(build->request, FACT_RELOCATE)) {
-        ok = scan_content(fd, placer, NULL) || fail_errno(error, "read %s", path);
+        ok = scan_content(fd, relocation, NULL) || fail_errno(error, "read %s", path);
         if (ends_with(path, ".ptx"))
-            scan_ptx(placer, path);
+            scan_ptx(relocation, path);
     }
     if (fd < 0)
         return false;
@@ -137,81 +137,84 @@ static bool add_output(struct build *build, struct placer *placer, const char *p
     return ok;
 }
 
-static bool collect_module(struct build *build, struct placer *placer, struct error *error)
+static bool collect_module(struct build *build, struct relocation *relocation, struct error *error)
 {
     char *name = build->request->name;
     char *path = arena_printf(&build->arena, "%s/out/%s", build->work, name);
-    struct file_info look = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
-    if (look.type == FILE_TYPE_REGULAR && look.size)
-        return add_output(build, placer, path, name, "", error);
+    struct file_info info = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
+    if (info.type == FILE_TYPE_REGULAR && info.size)
+        return add_output(build, relocation, path, name, "", error);
     return fail(error, ERR_COMPILE, "the compiler exited with status 0, but wrote no output");
 }
 
 /* What a hit could not repeat, or NULL. */
-static const char *side_effect(const struct seen *seen, const struct file_info *now, bool opaque)
+static const char *side_effect(const struct traced_path *traced, const struct file_info *now,
+                               bool opaque)
 {
-    bool existed = seen->self.type != FILE_TYPE_ABSENT;
+    bool existed = traced->self.type != FILE_TYPE_ABSENT;
     if (now->type == FILE_TYPE_ABSENT)
-        return existed && !(seen->uses & USE_CREATE) ? "removed" : NULL;
+        return existed && !(traced->uses & USE_CREATE) ? "removed" : NULL;
     if (now->type == FILE_TYPE_FOLDER)
         return existed ? NULL : "made the folder";
     if (now->type != FILE_TYPE_REGULAR)
         return "wrote to a link or a device,";
-    if (seen->uses & USE_CREATE || (!existed && seen->uses & USE_UPDATE))
+    if (traced->uses & USE_CREATE || (!existed && traced->uses & USE_UPDATE))
         return NULL;
     /* What a wrapper around a known compiler appends to is its log. */
-    if (same_stamp(now, &seen->self) || (!opaque && !(seen->uses & USE_UPDATE)))
+    if (same_stamp(now, &traced->self) || (!opaque && !(traced->uses & USE_UPDATE)))
         return NULL;
     return "changed in place";
 }
 
 /* The command has done its work, so trouble here costs only the entry. */
-static void collect_written(struct build *build, struct placer *placer)
+static void collect_written(struct build *build, struct relocation *relocation)
 {
     struct arena *arena = &build->arena;
     bool opaque = request_fact(build->request, FACT_OPAQUE);
-    EACH_SEEN (&build->trace, seen) {
-        if (!(seen->uses & USES_CHANGING))
+    EACH_TRACED_PATH (&build->trace, traced) {
+        if (!(traced->uses & USES_CHANGING))
             continue;
-        struct file_info now = file_stat(AT_FDCWD, seen->path, AT_SYMLINK_NOFOLLOW);
-        const char *effect = side_effect(seen, &now, opaque);
+        struct file_info now = file_stat(AT_FDCWD, traced->path, AT_SYMLINK_NOFOLLOW);
+        const char *effect = side_effect(traced, &now, opaque);
         if (effect)
-            trace_give_up(&build->trace, REASON_SIDE_EFFECT, "the build %s %s", effect, seen->path);
-        bool made = seen->uses & USE_CREATE ||
-                    (seen->uses & USE_UPDATE && seen->self.type == FILE_TYPE_ABSENT);
+            trace_mark_uncached(&build->trace, REASON_SIDE_EFFECT, "the build %s %s", effect,
+                                traced->path);
+        bool made = traced->uses & USE_CREATE ||
+                    (traced->uses & USE_UPDATE && traced->self.type == FILE_TYPE_ABSENT);
         if (now.type != FILE_TYPE_REGULAR || !made)
             continue;
         if (build->outputs.count == MAX_OUTPUTS)
-            trace_give_up(&build->trace, REASON_TOO_LARGE, "the build wrote over %d files",
-                          MAX_OUTPUTS);
+            trace_mark_uncached(&build->trace, REASON_TOO_LARGE, "the build wrote over %d files",
+                                MAX_OUTPUTS);
         if (build->trace.uncached)
             break;
-        char *template = placer_template(placer, seen->path);
-        if (seen->relative) {
+        char *template = relocation_template(relocation, traced->path);
+        if (traced->relative) {
             struct buf text = {0};
-            const char *rest = path_below(seen->path, build->cwd);
+            const char *rest = path_below(traced->path, build->cwd);
             template_quote(&text, rest, strlen(rest));
             template = arena_strdup(arena, buf_text(&text));
             arena->failed |= text.failed;
             buf_free(&text);
         }
-        char *name = arena_printf(arena, "%zu-%.200s", build->outputs.count, path_name(seen->path));
+        char *name =
+            arena_printf(arena, "%zu-%.200s", build->outputs.count, path_name(traced->path));
         struct error error;
-        if (!add_output(build, placer, seen->path, name, template, &error))
-            trace_give_up(&build->trace, REASON_STORE_FAILED, "%s", error.message);
+        if (!add_output(build, relocation, traced->path, name, template, &error))
+            trace_mark_uncached(&build->trace, REASON_STORE_FAILED, "%s", error.message);
     }
 }
 
-bool outputs_collect(struct build *build, struct placer *placer, struct error *error)
+bool outputs_collect(struct build *build, struct relocation *relocation, struct error *error)
 {
     if (build->request->kind == WIRE__KIND__KIND_MODULE)
-        return collect_module(build, placer, error);
-    if (build->printed.lost) { /* the command could not notice, so we fail in its place */
+        return collect_module(build, relocation, error);
+    if (build->printed.relay_errno) { /* the command could not notice, so we fail in its place */
         error_set(error, ERR_COMPILE, "write to standard output: %s",
-                  strerror(build->printed.lost));
+                  strerror(build->printed.relay_errno));
         fprintf(stderr, "kerncache: %s\n", error->message);
         return false;
     }
-    collect_written(build, placer);
+    collect_written(build, relocation);
     return true;
 }

@@ -10,10 +10,10 @@
 void outputs_separate(struct build *build);
 
 /* Opens a module's file, or each file that a command left behind. */
-bool outputs_collect(struct build *build, struct placer *placer, struct error *error);
+bool outputs_collect(struct build *build, struct relocation *relocation, struct error *error);
 
 /* Ties the entry to the slots that a temporary file spells out. nvcc compresses device code, so
  * its __FILE__ strings show only there. */
-void outputs_scan_temporary(void *placer, const char *path);
+void outputs_scan_temporary(void *relocation, const char *path);
 
 #endif

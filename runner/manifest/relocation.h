@@ -13,48 +13,49 @@
 #include "proto/manifest.h"
 #include "proto/slots.h"
 
-struct placer;
+struct relocation;
 
-struct place {
+struct slot_path {
     size_t slot;
-    const char *rest; /* points into the path */
-    bool real;        /* it was spelled with the slot's real path */
+    const char *subpath; /* points into the path */
+    bool real;           /* it was spelled with the slot's real path */
 };
 
-struct placer *placer_new(struct slots *slots); /* in the slots' arena, or NULL */
+struct relocation *relocation_new(struct slots *slots); /* in the slots' arena, or NULL */
 
-/* For an absolute path. placer_reach() also notes that the manifest has a row for it. */
-struct place placer_find(const struct placer *placer, const char *path);
-struct place placer_reach(struct placer *placer, const char *path);
-char *placer_template(struct placer *placer, const char *path);
+/* For an absolute path. relocation_note_row() also notes that the manifest has a row for it. */
+struct slot_path relocation_find(const struct relocation *relocation, const char *path);
+struct slot_path relocation_note_row(struct relocation *relocation, const char *path);
+char *relocation_template(struct relocation *relocation, const char *path);
 
 /* Whether the path is a slot's value or lies on the way to one. */
-bool placer_leads_to_slot(const struct placer *placer, const char *path);
+bool relocation_leads_to_slot(const struct relocation *relocation, const char *path);
 
-/* Notes that the build may have composed paths from this slot: CWD and HOME need to be told. */
-void placer_use(struct placer *placer, size_t slot);
+/* Notes that the build may have composed paths from this slot: CWD and HOME need to be message. */
+void relocation_use(struct relocation *relocation, size_t slot);
 
 /* Notes that the build read the file at this absolute path. */
-void placer_note_file(struct placer *placer, const char *path);
+void relocation_note_file(struct relocation *relocation, const char *path);
 
 /* Notes that realpath() may have made this absolute path, as gcc does for system headers. The ".."
  * that led here from another slot is then gone from it. */
-void placer_note_resolved(struct placer *placer, const char *path);
+void relocation_note_resolved(struct relocation *relocation, const char *path);
 
 /* Ties the entry to the slot that this absolute path is in. */
-void placer_tie(struct placer *placer, const char *path);
+void relocation_tie(struct relocation *relocation, const char *path);
 
-void placer_scan_input(struct placer *placer, const char *text, size_t size);
-void placer_scan_output(struct placer *placer, const char *text, size_t size);
+void relocation_scan_input(struct relocation *relocation, const char *text, size_t size);
+void relocation_scan_output(struct relocation *relocation, const char *text, size_t size);
 
 /* Appends a depfile as a template. */
-void placer_template_depfile(struct placer *placer, const char *text, size_t size, struct buf *out);
+void relocation_template_depfile(struct relocation *relocation, const char *text, size_t size,
+                                 struct buf *out);
 
-struct rows {
+struct row_list {
     struct row *items;
     size_t count;
 };
 
-void placer_add_ties(struct placer *placer, struct rows *rows);
+void relocation_add_ties(struct relocation *relocation, struct row_list *rows);
 
 #endif

@@ -7,39 +7,40 @@
 
 #include <fcntl.h>
 
-struct maker {
+struct manifest_writer {
     struct build *build;
-    struct placer *placer;
-    struct rows rows;
+    struct relocation *relocation;
+    struct row_list rows;
     char folder[PATH_MAX]; /* the last one found to exist */
 };
 
 /* A missing folder stands for everything in it, which saves a hit most of its look-ups. `rest` is
  * the end of `path`. Returns the shortest start of `rest` that is missing. */
-static const char *shortest_absent(struct maker *maker, const char *path, const char *rest)
+static const char *shortest_absent(struct manifest_writer *writer, const char *path,
+                                   const char *rest)
 {
-    char *parent = arena_strdup(&maker->build->arena, path);
+    char *parent = arena_strdup(&writer->build->arena, path);
     size_t start = rest - path, end = strlen(parent);
     for (char *slash; (slash = strrchr(parent, '/')) && (size_t)(slash - parent) > start;) {
         *slash = '\0';
-        if (path_below(maker->folder, parent))
+        if (path_below(writer->folder, parent))
             break;
         if (file_stat(AT_FDCWD, parent, 0).type != FILE_TYPE_ABSENT) {
-            memcpy(maker->folder, parent, slash - parent + 1);
+            memcpy(writer->folder, parent, slash - parent + 1);
             break;
         }
         end = slash - parent;
     }
-    return end > start ? arena_strndup(&maker->build->arena, rest, end - start) : rest;
+    return end > start ? arena_strndup(&writer->build->arena, rest, end - start) : rest;
 }
 
-static enum row_kind kind_of(const struct seen *seen, const struct file_info *look)
+static enum row_kind kind_of(const struct traced_path *traced, const struct file_info *info)
 {
-    switch (look->type) {
+    switch (info->type) {
     case FILE_TYPE_REGULAR:
-        return !seen_is_read(seen) ? ROW_PRESENT : seen->hashed ? ROW_FILE : ROW_DENIED;
+        return !traced_path_is_read(traced) ? ROW_PRESENT : traced->hashed ? ROW_FILE : ROW_DENIED;
     case FILE_TYPE_FOLDER:
-        return !(seen->uses & USE_LIST) ? ROW_FOLDER : seen->hashed ? ROW_LISTING : ROW_DENIED;
+        return !(traced->uses & USE_LIST) ? ROW_FOLDER : traced->hashed ? ROW_LISTING : ROW_DENIED;
     case FILE_TYPE_LINK:
         return ROW_LINK;
     case FILE_TYPE_SPECIAL:
@@ -68,70 +69,72 @@ static bool shows_own_path(const struct build *build, const char *path)
     return shows;
 }
 
-static void add_row(struct maker *maker, const struct seen *seen, const struct file_info *look,
-                    bool nofollow, bool relative)
+static void add_row(struct manifest_writer *writer, const struct traced_path *traced,
+                    const struct file_info *info, bool nofollow, bool relative)
 {
-    struct row row = {kind_of(seen, look), .value = seen->link, .digest = seen->digest.bytes};
+    struct row row = {kind_of(traced, info), .value = traced->link, .digest = traced->digest.bytes};
     if (!relative && (row.kind == ROW_FOLDER || row.kind == ROW_LINK) &&
-        placer_leads_to_slot(maker->placer, seen->path)) {
+        relocation_leads_to_slot(writer->relocation, traced->path)) {
         /* realpath() passed through. Only whether the slot's own folder exists can matter. */
-        struct place place = placer_find(maker->placer, seen->path);
-        if (nofollow || place.slot < SLOT_ARGUMENT || *place.rest)
+        struct slot_path location = relocation_find(writer->relocation, traced->path);
+        if (nofollow || location.slot < SLOT_ARGUMENT || *location.subpath)
             return;
     }
     /* ld resolves each of its arguments as if it were a path, "-lgcc" too. */
-    if (row.kind == ROW_ABSENT && seen->uses == USE_NOFOLLOW && *path_name(seen->path) == '-')
+    if (row.kind == ROW_ABSENT && traced->uses == USE_NOFOLLOW && *path_name(traced->path) == '-')
         return;
 
-    struct place place = relative
-                             ? (struct place){SLOT_CWD, path_below(seen->path, maker->build->cwd)}
-                             : placer_reach(maker->placer, seen->path);
-    row.slot = place.slot;
-    row.path = row.kind == ROW_ABSENT ? shortest_absent(maker, seen->path, place.rest) : place.rest;
-    if (nofollow && strlen(row.path) == strlen(place.rest))
+    struct slot_path location =
+        relative ? (struct slot_path){SLOT_CWD, path_below(traced->path, writer->build->cwd)}
+                 : relocation_note_row(writer->relocation, traced->path);
+    row.slot = location.slot;
+    row.path = row.kind == ROW_ABSENT ? shortest_absent(writer, traced->path, location.subpath)
+                                      : location.subpath;
+    if (nofollow && strlen(row.path) == strlen(location.subpath))
         row.flags |= ROW_NOFOLLOW;
-    if (look->executable && row.kind != ROW_DENIED)
+    if (info->executable && row.kind != ROW_DENIED)
         row.flags |= ROW_EXECUTABLE;
-    if (!relative && (row.kind == ROW_FILE || row.kind == ROW_LINK) && !seen->searched)
-        placer_note_file(maker->placer, seen->path);
+    if (!relative && (row.kind == ROW_FILE || row.kind == ROW_LINK) && !traced->searched)
+        relocation_note_file(writer->relocation, traced->path);
     if (!relative && row.kind == ROW_FILE && nofollow)
-        placer_note_resolved(maker->placer, seen->path);
-    if (!relative && row.kind == ROW_FILE && shows_own_path(maker->build, seen->path))
-        placer_tie(maker->placer, seen->path);
-    ARENA_PUSH(&maker->build->arena, maker->rows.items, maker->rows.count, row);
+        relocation_note_resolved(writer->relocation, traced->path);
+    if (!relative && row.kind == ROW_FILE && shows_own_path(writer->build, traced->path))
+        relocation_tie(writer->relocation, traced->path);
+    ARENA_PUSH(&writer->build->arena, writer->rows.items, writer->rows.count, row);
 }
 
-static void add_rows(struct maker *maker, const struct seen *seen, bool relative)
+static void add_rows(struct manifest_writer *writer, const struct traced_path *traced,
+                     bool relative)
 {
-    bool nofollow = seen->uses & USE_NOFOLLOW, link = seen->self.type == FILE_TYPE_LINK;
+    bool nofollow = traced->uses & USE_NOFOLLOW, link = traced->self.type == FILE_TYPE_LINK;
     if (nofollow)
-        add_row(maker, seen, &seen->self, true, relative);
-    if (seen->uses & USES_FOLLOWING && (link || !nofollow))
-        add_row(maker, seen, &seen->target, false, relative);
+        add_row(writer, traced, &traced->self, true, relative);
+    if (traced->uses & USES_FOLLOWING && (link || !nofollow))
+        add_row(writer, traced, &traced->target, false, relative);
 }
 
-void rows_write_manifest(struct build *build, struct placer *placer)
+void rows_write_manifest(struct build *build, struct relocation *relocation)
 {
-    struct maker maker = {build, placer};
-    searches_add_rows(build, placer, &maker.rows);
-    EACH_SEEN (&build->trace, seen)
-        if (seen->relative && seen->target.type != FILE_TYPE_ABSENT &&
-            strcmp(seen->path, build->cwd))
-            placer_use(placer, SLOT_CWD);
-    EACH_SEEN (&build->trace, seen) {
-        if (!seen->dropped && seen->relative)
-            add_rows(&maker, seen, true);
-        if (!seen->dropped && seen->absolute)
-            add_rows(&maker, seen, false);
+    struct manifest_writer writer = {build, relocation};
+    searches_add_rows(build, relocation, &writer.rows);
+    EACH_TRACED_PATH (&build->trace, traced)
+        if (traced->relative && traced->target.type != FILE_TYPE_ABSENT &&
+            strcmp(traced->path, build->cwd))
+            relocation_use(relocation, SLOT_CWD);
+    EACH_TRACED_PATH (&build->trace, traced) {
+        if (!traced->dropped && traced->relative)
+            add_rows(&writer, traced, true);
+        if (!traced->dropped && traced->absolute)
+            add_rows(&writer, traced, false);
     }
     if (build->native && !build->trace.native_cpu) { /* a wrapper or a response file asks for it */
         struct row cpu = {ROW_HOST, .path = FACT_CPU, .value = host_cpu(&build->arena)};
-        ARENA_PUSH(&build->arena, maker.rows.items, maker.rows.count, cpu);
+        ARENA_PUSH(&build->arena, writer.rows.items, writer.rows.count, cpu);
     }
-    placer_add_ties(placer, &maker.rows);
-    if (maker.rows.count > MAX_MANIFEST_ROWS)
-        trace_give_up(&build->trace, REASON_TOO_LARGE, "the build touched over %d paths",
-                      MAX_MANIFEST_ROWS);
+    relocation_add_ties(relocation, &writer.rows);
+    if (writer.rows.count > MAX_MANIFEST_ROWS)
+        trace_mark_uncached(&build->trace, REASON_TOO_LARGE, "the build touched over %d paths",
+                            MAX_MANIFEST_ROWS);
     else
-        manifest_encode(&build->arena, maker.rows.items, maker.rows.count, &build->product);
+        manifest_encode(&build->arena, writer.rows.items, writer.rows.count, &build->product);
 }

@@ -5,6 +5,6 @@
 #include "runner/exec/build.h"
 #include "runner/manifest/relocation.h"
 
-void rows_write_manifest(struct build *build, struct placer *placer);
+void rows_write_manifest(struct build *build, struct relocation *relocation);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-struct searches {
+struct search_context {
     struct build *build;
     const char *list;       /* PATH */
     struct strings folders; /* its entries, absolute and tidy */
@@ -16,21 +16,22 @@ static bool is_in_folder(const char *path, const char *folder)
 }
 
 /* A search probes or executes. What is opened, such as a header or an interpreter, was named. */
-static bool may_be_search(const struct searches *searches, const struct seen *seen)
+static bool may_be_search(const struct search_context *searches, const struct traced_path *traced)
 {
-    if (seen->dropped || !(seen->uses & (USE_PROBE | USE_EXEC)) || seen->uses & USES_CHANGING ||
-        (seen->target.type != FILE_TYPE_ABSENT && seen->target.type != FILE_TYPE_DENIED &&
-         !seen->target.executable) ||
-        !strcmp(seen->path, searches->program))
+    if (traced->dropped || !(traced->uses & (USE_PROBE | USE_EXEC)) ||
+        traced->uses & USES_CHANGING ||
+        (traced->target.type != FILE_TYPE_ABSENT && traced->target.type != FILE_TYPE_DENIED &&
+         !traced->target.executable) ||
+        !strcmp(traced->path, searches->program))
         return false;
     for (size_t i = 0; i < searches->folders.count; i++)
-        if (is_in_folder(seen->path, searches->folders.items[i]))
+        if (is_in_folder(traced->path, searches->folders.items[i]))
             return true;
     return false;
 }
 
-static void add_search(struct searches *searches, struct placer *placer, const char *name,
-                       struct rows *rows)
+static void add_search(struct search_context *searches, struct relocation *relocation,
+                       const char *name, struct row_list *rows)
 {
     struct build *build = searches->build;
     struct arena *arena = &build->arena;
@@ -39,14 +40,14 @@ static void add_search(struct searches *searches, struct placer *placer, const c
     size_t needed = found.count ? 1 : 0;
     for (size_t i = 0; i < found.count; i++) {
         found.items[i] = path_absolute(&build->arena, build->cwd, found.items[i]);
-        struct seen *seen = trace_find(&build->trace, found.items[i]);
-        if (seen) {
-            seen->searched = true;
+        struct traced_path *traced = trace_find(&build->trace, found.items[i]);
+        if (traced) {
+            traced->searched = true;
             needed = i + 1;
         }
     }
     for (size_t i = 0; i < needed; i++)
-        found.items[i] = placer_template(placer, found.items[i]);
+        found.items[i] = relocation_template(relocation, found.items[i]);
     struct row row = {ROW_SEARCH, .path = name,
                       .value = strings_join(arena, found.items, needed, ":")};
     ARENA_PUSH(arena, rows->items, rows->count, row);
@@ -54,36 +55,37 @@ static void add_search(struct searches *searches, struct placer *placer, const c
 
 /* Whether the build may have looked here for a reason of its own: beside the compiler, or in a
  * folder that the command names. */
-static bool has_other_cause(const struct searches *searches, const struct placer *placer,
-                            const struct seen *seen)
+static bool has_other_cause(const struct search_context *searches,
+                            const struct relocation *relocation, const struct traced_path *traced)
 {
-    size_t folder = path_name(seen->path) - seen->path;
-    return seen->uses & USE_READ || seen->relative ||
-           placer_find(placer, seen->path).slot >= SLOT_ARGUMENT ||
-           (!strncmp(seen->path, searches->program, folder) &&
+    size_t folder = path_name(traced->path) - traced->path;
+    return traced->uses & USE_READ || traced->relative ||
+           relocation_find(relocation, traced->path).slot >= SLOT_ARGUMENT ||
+           (!strncmp(traced->path, searches->program, folder) &&
             !strchr(searches->program + folder, '/'));
 }
 
-void searches_add_rows(struct build *build, struct placer *placer, struct rows *rows)
+void searches_add_rows(struct build *build, struct relocation *relocation, struct row_list *rows)
 {
-    struct searches searches = {build, build_variable(build, "PATH")};
-    if (!searches.list || !build->trace.seen)
+    struct search_context searches = {build, build_variable(build, "PATH")};
+    if (!searches.list || !build->trace.paths)
         return;
-    searches.program = build->trace.seen->path; /* the first call traced is its execve() */
+    searches.program = build->trace.paths->path; /* the first call traced is its execve() */
     searches.folders = strings_split(&build->arena, searches.list, ':');
     for (size_t i = 0; i < searches.folders.count; i++)
         searches.folders.items[i] =
             path_absolute(&build->arena, build->cwd, searches.folders.items[i]);
 
     struct strings names = {0};
-    EACH_SEEN (&build->trace, seen) {
-        if (!may_be_search(&searches, seen))
+    EACH_TRACED_PATH (&build->trace, traced) {
+        if (!may_be_search(&searches, traced))
             continue;
-        const char *name = path_name(seen->path);
+        const char *name = path_name(traced->path);
         if (!strings_contain(names.items, names.count, name)) {
             strings_add(&build->arena, &names, name);
-            add_search(&searches, placer, name, rows);
+            add_search(&searches, relocation, name, rows);
         }
-        seen->dropped = !seen->target.executable && !has_other_cause(&searches, placer, seen);
+        traced->dropped =
+            !traced->target.executable && !has_other_cause(&searches, relocation, traced);
     }
 }

@@ -6,6 +6,6 @@
 #include "runner/exec/build.h"
 #include "runner/manifest/relocation.h"
 
-void searches_add_rows(struct build *build, struct placer *placer, struct rows *rows);
+void searches_add_rows(struct build *build, struct relocation *relocation, struct row_list *rows);
 
 #endif

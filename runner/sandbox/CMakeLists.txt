@@ -1,4 +1,3 @@
 kerncache_folder(
   SOURCES bubblewrap.c sandbox.c
-  USES proto
-  LIBRARIES PkgConfig::libseccomp)
+  USES runner/process)

@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "runner/exec/process_tree.h"
+#include "runner/process/process_tree.h"
 #include "runner/sandbox/sandbox.h"
 
 #include <errno.h>
@@ -112,7 +112,7 @@ static bool spawn(char *const *argv, int talk, int filter, struct error *error)
         result = posix_spawnp(&pid, argv[0], &actions, NULL, argv, (char *[]){NULL});
     posix_spawn_file_actions_destroy(&actions);
     if (!result)
-        family_spare(pid);
+        process_tree_spare(pid);
     errno = result;
     return !result || fail_errno(error, "start bubblewrap (bwrap)");
 }

@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "runner/exec/process_tree.h"
+#include "runner/process/filter.h"
+#include "runner/process/process_tree.h"
 #include "runner/sandbox/bubblewrap.h"
-#include "runner/trace/filter.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +21,7 @@ static struct buf restrictions; /* a seccomp program; empty outside a sandbox */
 static int outer_root = -1;
 
 /* Checks the path and each folder on the way to it, as they are spelled. */
-static bool each_step_is_roots(const char *path, struct error *error)
+static bool check_each_component(const char *path, struct error *error)
 {
     char step[PATH_MAX];
     for (size_t end = 0; path[end];) {
@@ -38,11 +38,11 @@ static bool each_step_is_roots(const char *path, struct error *error)
     return true;
 }
 
-bool sandbox_is_roots(const char *path, struct error *error)
+bool sandbox_only_root_can_change(const char *path, struct error *error)
 {
     char real[PATH_MAX];
-    return each_step_is_roots(path, error) &&
-           (!realpath(path, real) || each_step_is_roots(real, error));
+    return check_each_component(path, error) &&
+           (!realpath(path, real) || check_each_component(real, error));
 }
 
 /* Closes the ways out that namespaces leave open. A read-only mount does not stop connect(), and
@@ -84,14 +84,15 @@ static bool join(pid_t member, struct error *error)
     for (size_t i = 0; i < COUNT(kinds); i++) {
         char path[PATH_MAX];
         path_format(path, "%d/ns/%s", member, kinds[i].name);
-        int fd = openat(family_proc(), path, O_RDONLY | O_CLOEXEC);
+        int fd = openat(process_tree_proc_fd(), path, O_RDONLY | O_CLOEXEC);
         bool joined = fd >= 0 && setns(fd, kinds[i].type) == 0;
         close_fd(&fd);
         if (!joined)
             return fail_errno(error, "enter the sandbox's %s namespace", kinds[i].name);
     }
     /* Less of the kernel to attack. Where /proc/sys is read-only, the sandbox holds without it. */
-    int limit = openat(family_proc(), "sys/user/max_user_namespaces", O_WRONLY | O_CLOEXEC);
+    int limit =
+        openat(process_tree_proc_fd(), "sys/user/max_user_namespaces", O_WRONLY | O_CLOEXEC);
     write_all(limit, "0", 1);
     close_fd(&limit);
     return true;
@@ -102,7 +103,7 @@ bool sandbox_enter(char *const *trees, size_t count, struct error *error)
     if (!geteuid()) /* its commands would keep their capabilities */
         return fail(error, ERR_DENIED, "root cannot use the sandbox");
     for (size_t i = 0; i < count; i++)
-        if (!sandbox_is_roots(trees[i], error))
+        if (!sandbox_only_root_can_change(trees[i], error))
             return fail_within(error, "sandbox-trees");
     /* We keep our capabilities in the new user namespace, and a command loses them in execve().
      * Until then, they stop what an earlier command left running from tracing our child. */
@@ -112,22 +113,22 @@ bool sandbox_enter(char *const *trees, size_t count, struct error *error)
            bubblewrap_start(trees, count, &restrictions, &member, error) && join(member, error);
 }
 
-struct fingerprint sandbox_stamp(const char *path, const struct file_info *look)
+struct fingerprint sandbox_stamp(const char *path, const struct file_info *info)
 {
     char real[PATH_MAX];
-    if (outer_root < 0 || !look->coarse || !realpath(path, real))
-        return look->stamp;
+    if (outer_root < 0 || !info->coarse || !realpath(path, real))
+        return info->stamp;
     struct file_info outside = file_stat(outer_root, real + 1, AT_SYMLINK_NOFOLLOW);
-    bool same = outside.device == look->device && outside.inode == look->inode &&
-                outside.size == look->size && outside.ctime_ns == look->ctime_ns;
-    return same ? outside.stamp : look->stamp;
+    bool same = outside.device == info->device && outside.inode == info->inode &&
+                outside.size == info->size && outside.ctime_ns == info->ctime_ns;
+    return same ? outside.stamp : info->stamp;
 }
 
 bool sandbox_restrict(struct error *error)
 {
     if (!restrictions.size)
         return true;
-    close(family_proc()); /* or execve() could take a path through these */
+    close(process_tree_proc_fd()); /* or execve() could take a path through these */
     close_fd(&outer_root);
     return (setpgid(0, 0) == 0 && filter_install(&restrictions)) ||
            fail_errno(error, "restrict the compiler");

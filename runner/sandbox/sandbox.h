@@ -13,7 +13,7 @@
 
 /* Whether only root can change what this path leads to. A missing end does not count against it.
  * Call it before sandbox_enter(), after which every owner reads the same. */
-bool sandbox_is_roots(const char *path, struct error *error);
+bool sandbox_only_root_can_change(const char *path, struct error *error);
 
 /* From here on the runner sees the trees, read-only, and SANDBOX_WORK. After a failure it
  * must run no command. The sandbox ends with the runner. */
@@ -21,7 +21,7 @@ bool sandbox_enter(char *const *trees, size_t count, struct error *error);
 
 /* The stamp under which the memo knows a file. Some stamps depend on the mount, and each sandbox
  * has new mounts, so this is the one that the same file has outside. */
-struct fingerprint sandbox_stamp(const char *path, const struct file_info *look);
+struct fingerprint sandbox_stamp(const char *path, const struct file_info *info);
 
 /* For each child, before it executes a command. Does nothing outside a sandbox. */
 bool sandbox_restrict(struct error *error);

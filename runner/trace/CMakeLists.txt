@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES filter.c notify.c program.c ptrace.c special.c syscalls.c trace.c tracee.c tracer.c
-  USES runner/sandbox)
+  SOURCES program.c special.c syscalls.c trace.c tracee.c tracer.c tracer_ptrace.c tracer_seccomp.c
+  USES runner/process)

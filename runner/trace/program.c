@@ -33,7 +33,7 @@ static bool follow_first_link(struct trace *trace, char *path)
     return false;
 }
 
-static void observe_links(struct trace *trace, struct seen *program)
+static void observe_links(struct trace *trace, struct traced_path *program)
 {
     char path[PATH_MAX];
     path_format(path, "%s", program->path);
@@ -67,7 +67,7 @@ static bool read_shebang(int fd, char *path)
     return path_format(path, "%.*s", (int)strcspn(start, " \t\n"), start);
 }
 
-void program_observe(struct trace *trace, struct seen *program)
+void program_observe(struct trace *trace, struct traced_path *program)
 {
     observe_links(trace, program);
     int fd = open_to_hash(program->path);

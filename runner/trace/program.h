@@ -5,6 +5,6 @@
 
 #include "runner/trace/trace.h"
 
-void program_observe(struct trace *trace, struct seen *program);
+void program_observe(struct trace *trace, struct traced_path *program);
 
 #endif

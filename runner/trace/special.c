@@ -66,6 +66,6 @@ bool special_observe(struct trace *trace, const char *path, unsigned uses)
         (!path_below(path, "/dev") || path_below(path, "/dev/shm")))
         return false;
     if (!is_allowed(trace, path, uses))
-        trace_give_up(trace, REASON_SPECIAL_FILE, "the build used %s", path);
+        trace_mark_uncached(trace, REASON_SPECIAL_FILE, "the build used %s", path);
     return true;
 }

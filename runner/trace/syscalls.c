@@ -12,7 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum meaning {
+enum syscall_meaning {
     PLAIN,    /* the row's `uses` */
     OPEN,     /* flags follow the path */
     OPEN_HOW, /* a struct that starts with the flags follows the path */
@@ -23,16 +23,16 @@ enum meaning {
     UNTRACEABLE /* after it, the calls that we see no longer tell the whole story */
 };
 
-struct traced {
+struct syscall_rule {
     const char *name;
-    enum meaning meaning;
+    enum syscall_meaning meaning;
     bool at; /* each path follows a folder's descriptor */
     unsigned uses;
     int flags; /* the argument with AT_ flags, or 0 */
 };
 
 /* aarch64 has only the calls that take a folder. */
-static const struct traced table[] = {
+static const struct syscall_rule table[] = {
     {"open", OPEN},
     {"openat", OPEN, true},
     {"openat2", OPEN_HOW, true},
@@ -77,7 +77,7 @@ static const struct traced table[] = {
     {"setns", UNTRACEABLE},
 };
 
-static const struct traced *by_number[512];
+static const struct syscall_rule *by_number[512];
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define SKIP(test, value, if_so, if_not) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, if_so, if_not)
@@ -89,7 +89,7 @@ static const struct traced *by_number[512];
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "LOAD takes an argument's low half");
 
 static void add_rule(struct buf *program, uint32_t action, uint32_t number,
-                     const struct traced *call)
+                     const struct syscall_rule *call)
 {
     if (!call->flags) {
         EMIT(program, SKIP(BPF_JEQ, number, 0, 1), RETURN(action));
@@ -121,7 +121,7 @@ bool syscalls_filter(uint32_t action, struct buf *program, struct error *error)
     return !program->failed || fail_memory(error);
 }
 
-bool syscalls_matters(int number)
+bool syscalls_is_traced(int number)
 {
     return (size_t)number < COUNT(by_number) && by_number[number];
 }
@@ -157,7 +157,7 @@ static void observe_symlink(struct trace *trace, const struct syscall *call, boo
     char name[PATH_MAX];
     if (tracee_string(trace, call->pid, call->args[1 + at], name) &&
         !(trace->native_gpu && starts_with(name, "/dev/char/")))
-        trace_give_up(trace, REASON_SIDE_EFFECT, "the build made the symbolic link %s", name);
+        trace_mark_uncached(trace, REASON_SIDE_EFFECT, "the build made the symbolic link %s", name);
 }
 
 static void observe_connect(struct trace *trace, const struct syscall *call)
@@ -175,46 +175,47 @@ static void observe_connect(struct trace *trace, const struct syscall *call)
     if (*path == '/' && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_ABSENT)
         tracee_observe(trace, call->pid, AT_FDCWD, path, USE_PROBE);
     else
-        trace_give_up(trace, REASON_CONNECTION, "the build connected to %s",
-                      *path ? path : "a server");
+        trace_mark_uncached(trace, REASON_CONNECTION, "the build connected to %s",
+                            *path ? path : "a server");
 }
 
 void syscalls_observe(struct trace *trace, const struct syscall *call)
 {
     bool native = call->arch == seccomp_arch_native() && (size_t)call->number < COUNT(by_number);
-    const struct traced *traced = native ? by_number[call->number] : NULL;
-    if (!traced) {
-        trace_give_up(trace, REASON_NO_TRACING, "the build ran a program of another architecture");
+    const struct syscall_rule *rule = native ? by_number[call->number] : NULL;
+    if (!rule) {
+        trace_mark_uncached(trace, REASON_NO_TRACING,
+                            "the build ran a program of another architecture");
         return;
     }
-    uint64_t flags = call->args[traced->at + 1];
-    switch (traced->meaning) {
+    uint64_t flags = call->args[rule->at + 1];
+    switch (rule->meaning) {
     case PLAIN: {
-        bool nofollow = traced->flags && call->args[traced->flags] & AT_SYMLINK_NOFOLLOW;
-        observe_path(trace, call, traced->at, 0, nofollow ? USE_NOFOLLOW : traced->uses);
+        bool nofollow = rule->flags && call->args[rule->flags] & AT_SYMLINK_NOFOLLOW;
+        observe_path(trace, call, rule->at, 0, nofollow ? USE_NOFOLLOW : rule->uses);
         break;
     }
     case OPEN_HOW:
     case OPEN:
-        if (traced->meaning == OPEN || tracee_read(trace, call->pid, flags, &flags, sizeof flags))
-            observe_path(trace, call, traced->at, 0, uses_of_open(flags));
+        if (rule->meaning == OPEN || tracee_read(trace, call->pid, flags, &flags, sizeof flags))
+            observe_path(trace, call, rule->at, 0, uses_of_open(flags));
         break;
     case MOVE:
-        observe_path(trace, call, traced->at, 0, traced->uses);
-        observe_path(trace, call, traced->at, 1 + traced->at, USE_CREATE);
+        observe_path(trace, call, rule->at, 0, rule->uses);
+        observe_path(trace, call, rule->at, 1 + rule->at, USE_CREATE);
         break;
     case SYMLINK:
-        observe_symlink(trace, call, traced->at);
+        observe_symlink(trace, call, rule->at);
         break;
     case CONNECT:
         observe_connect(trace, call);
         break;
     case SOCKET:
         if ((int)call->args[0] == AF_INET || (int)call->args[0] == AF_INET6)
-            trace_give_up(trace, REASON_CONNECTION, "the build opened a network socket");
+            trace_mark_uncached(trace, REASON_CONNECTION, "the build opened a network socket");
         break;
     case UNTRACEABLE:
-        trace_give_up(trace, REASON_NO_TRACING, "the build called %s()", traced->name);
+        trace_mark_uncached(trace, REASON_NO_TRACING, "the build called %s()", rule->name);
         break;
     }
 }

@@ -18,7 +18,7 @@ struct syscall {
 /* Appends a seccomp program that takes `action` on each traced call. */
 bool syscalls_filter(uint32_t action, struct buf *program, struct error *error);
 
-bool syscalls_matters(int number); /* after syscalls_filter() */
+bool syscalls_is_traced(int number); /* after syscalls_filter() */
 void syscalls_observe(struct trace *trace, const struct syscall *call);
 
 #endif

@@ -17,7 +17,7 @@ enum {
     WAIT_STEP_NS = 500 * 1000
 };
 
-void trace_give_up(struct trace *trace, enum reason reason, const char *format, ...)
+void trace_mark_uncached(struct trace *trace, enum reason reason, const char *format, ...)
 {
     if (trace->uncached)
         return;
@@ -29,51 +29,52 @@ void trace_give_up(struct trace *trace, enum reason reason, const char *format, 
     va_end(args);
 }
 
-struct seen *trace_find(const struct trace *trace, const char *path)
+struct traced_path *trace_find(const struct trace *trace, const char *path)
 {
-    struct seen *seen;
-    HASH_FIND_STR(trace->seen, path, seen);
-    return seen;
+    struct traced_path *traced;
+    HASH_FIND_STR(trace->paths, path, traced);
+    return traced;
 }
 
-static struct seen *first_look(struct trace *trace, const char *path)
+static struct traced_path *add_traced_path(struct trace *trace, const char *path)
 {
-    struct seen *seen = arena_alloc(trace->arena, sizeof *seen);
-    if (!seen)
+    struct traced_path *traced = arena_alloc(trace->arena, sizeof *traced);
+    if (!traced)
         return NULL;
-    seen->path = arena_strdup(trace->arena, path);
-    seen->target = seen->self = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
-    if (seen->self.type == FILE_TYPE_LINK) {
+    traced->path = arena_strdup(trace->arena, path);
+    traced->target = traced->self = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
+    if (traced->self.type == FILE_TYPE_LINK) {
         char text[PATH_MAX];
         ssize_t size = readlink(path, text, sizeof text);
-        seen->link = arena_strndup(trace->arena, text, size < 0 ? 0 : size);
-        seen->target = file_stat(AT_FDCWD, path, 0);
+        traced->link = arena_strndup(trace->arena, text, size < 0 ? 0 : size);
+        traced->target = file_stat(AT_FDCWD, path, 0);
     }
-    HASH_ADD_KEYPTR(hh, trace->seen, seen->path, strlen(seen->path), seen);
-    trace->arena->failed |= !seen->hh.tbl;
-    return seen;
+    HASH_ADD_KEYPTR(hh, trace->paths, traced->path, strlen(traced->path), traced);
+    trace->arena->failed |= !traced->hh.tbl;
+    return traced;
 }
 
 /* Makes sure that a change to the file from now on will be noticed when the build ends. */
-static void pin_content(struct trace *trace, struct seen *seen)
+static void pin_content(struct trace *trace, struct traced_path *traced)
 {
     int64_t waited = 0;
-    for (int64_t youth; (youth = racy_window_ns(&seen->target)); waited += WAIT_STEP_NS) {
-        if (youth + waited > LONGEST_WAIT_NS) {
+    for (int64_t window; (window = racy_window_ns(&traced->target)); waited += WAIT_STEP_NS) {
+        if (window + waited > LONGEST_WAIT_NS) {
             struct stamp_digest learned;
             bool lasting;
-            int fd = open_to_hash(seen->path);
-            if (fd >= 0 && (seen->hashed = hash_with_stamp(fd, &learned, &lasting)))
-                seen->digest = learned.digest;
+            int fd = open_to_hash(traced->path);
+            if (fd >= 0 && (traced->hashed = hash_with_stamp(fd, &learned, &lasting)))
+                traced->digest = learned.digest;
             close_fd(&fd);
             return;
         }
         nanosleep(&(struct timespec){.tv_nsec = WAIT_STEP_NS}, NULL);
     }
     if (waited) {
-        struct file_info now = file_stat(AT_FDCWD, seen->path, 0);
-        if (!same_stamp(&now, &seen->target))
-            trace_give_up(trace, REASON_INPUT_CHANGED, "%s changed during the build", seen->path);
+        struct file_info now = file_stat(AT_FDCWD, traced->path, 0);
+        if (!same_stamp(&now, &traced->target))
+            trace_mark_uncached(trace, REASON_INPUT_CHANGED, "%s changed during the build",
+                                traced->path);
     }
 }
 
@@ -93,8 +94,8 @@ static bool climbs_out(const char *path)
 static void observe_work(struct trace *trace, const char *path, const char *rest, unsigned uses)
 {
     if (climbs_out(rest) && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_REGULAR)
-        trace_give_up(trace, REASON_SPECIAL_FILE, "the build reached out of its folder, to %s",
-                      rest);
+        trace_mark_uncached(trace, REASON_SPECIAL_FILE,
+                            "the build reached out of its folder, to %s", rest);
     else if (uses & USE_REMOVE && trace->on_temporary)
         trace->on_temporary(trace->data, path);
 }
@@ -108,22 +109,23 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
     }
     if (special_observe(trace, path, uses))
         return;
-    struct seen *seen = trace_find(trace, path);
-    if (!seen && !(seen = first_look(trace, path)))
+    struct traced_path *traced = trace_find(trace, path);
+    if (!traced && !(traced = add_traced_path(trace, path)))
         return;
-    *(relative ? &seen->relative : &seen->absolute) = true;
-    if (seen->uses & (USE_CREATE | USE_REMOVE))
+    *(relative ? &traced->relative : &traced->absolute) = true;
+    if (traced->uses & (USE_CREATE | USE_REMOVE))
         uses &= USES_CHANGING;
-    unsigned before = seen->uses, added = uses & ~before;
-    seen->uses |= uses;
+    unsigned before = traced->uses, added = uses & ~before;
+    traced->uses |= uses;
 
-    if (added & USES_CONTENT && seen->target.type == FILE_TYPE_SPECIAL)
-        trace_give_up(trace, REASON_SPECIAL_FILE, "the build read %s, which is no plain file",
-                      path);
-    if (added & USES_CONTENT && !(before & USES_CONTENT) && seen->target.type == FILE_TYPE_REGULAR)
-        pin_content(trace, seen);
-    if (added & USE_LIST && seen->target.type == FILE_TYPE_FOLDER)
-        seen->hashed = hash_listing(path, &seen->digest);
-    if (added & USE_EXEC && seen->target.type == FILE_TYPE_REGULAR)
-        program_observe(trace, seen);
+    if (added & USES_CONTENT && traced->target.type == FILE_TYPE_SPECIAL)
+        trace_mark_uncached(trace, REASON_SPECIAL_FILE, "the build read %s, which is no plain file",
+                            path);
+    if (added & USES_CONTENT && !(before & USES_CONTENT) &&
+        traced->target.type == FILE_TYPE_REGULAR)
+        pin_content(trace, traced);
+    if (added & USE_LIST && traced->target.type == FILE_TYPE_FOLDER)
+        traced->hashed = hash_listing(path, &traced->digest);
+    if (added & USE_EXEC && traced->target.type == FILE_TYPE_REGULAR)
+        program_observe(trace, traced);
 }

@@ -8,7 +8,7 @@
 
 #include <uthash.h>
 
-enum use {
+enum path_use {
     USE_PROBE = 1 << 0,    /* stat() or access() */
     USE_NOFOLLOW = 1 << 1, /* lstat() or readlink() */
     USE_READ = 1 << 2,
@@ -24,7 +24,7 @@ enum use {
     USES_CHANGING = USE_CREATE | USE_UPDATE | USE_APPEND | USE_REMOVE,
 };
 
-struct seen {
+struct traced_path {
     char *path; /* absolute and tidy */
     unsigned uses;
     bool relative, absolute; /* how it was spelled; relative means to the build's first folder */
@@ -44,7 +44,7 @@ struct trace {
     const char *cwd, *work;      /* real paths */
     bool native_cpu, native_gpu; /* the key has them, so the build may ask the kernel about them */
     bool stdin_known;            /* standard input is empty, or in the key */
-    struct seen *seen;           /* in the order first seen */
+    struct traced_path *paths;   /* in the order first seen */
 
     bool uncached;
     enum reason reason;
@@ -55,18 +55,21 @@ struct trace {
     void *data;
 };
 
-#define EACH_SEEN(trace, at) for (struct seen *at = (trace)->seen; at; at = at->hh.next)
+#define EACH_TRACED_PATH(trace, at) \
+    for (struct traced_path *at = (trace)->paths; at; at = at->hh.next)
 
 void trace_observe(struct trace *trace, const char *path, bool relative, unsigned uses);
-struct seen *trace_find(const struct trace *trace, const char *path);
+struct traced_path *trace_find(const struct trace *trace, const char *path);
 
 /* The result will not be stored. The first reason stands. */
-void trace_give_up(struct trace *trace, enum reason reason, const char *format, ...) PRINTF_LIKE(3);
+void trace_mark_uncached(struct trace *trace, enum reason reason, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* Whether the build read this file's content as it was before the build. */
-static inline bool seen_is_read(const struct seen *seen)
+static inline bool traced_path_is_read(const struct traced_path *traced)
 {
-    return !seen->dropped && seen->uses & USES_CONTENT && seen->target.type == FILE_TYPE_REGULAR;
+    return !traced->dropped && traced->uses & USES_CONTENT &&
+           traced->target.type == FILE_TYPE_REGULAR;
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "runner/exec/process_tree.h"
+#include "runner/process/process_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,8 +19,8 @@ enum {
 static bool cannot_see(struct trace *trace)
 {
     if (errno != ESRCH && errno != EFAULT && errno != ENOENT)
-        trace_give_up(trace, REASON_NO_TRACING, "the compiler's memory cannot be read: %s",
-                      strerror(errno));
+        trace_mark_uncached(trace, REASON_NO_TRACING, "the compiler's memory cannot be read: %s",
+                            strerror(errno));
     return false;
 }
 
@@ -76,11 +76,11 @@ void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name
             path_format(path, "%d/cwd", pid);
         else
             path_format(path, "%d/fd/%d", pid, folder);
-        ssize_t size = readlinkat(family_proc(), path, base, sizeof base - 1);
+        ssize_t size = readlinkat(process_tree_proc_fd(), path, base, sizeof base - 1);
         if (size < 0 || *base != '/') { /* not a folder's descriptor: the call will fail */
             if (size < 0 && (errno == ENOENT || errno == EBADF) &&
-                faccessat(family_proc(), "self", F_OK, 0))
-                trace_give_up(trace, REASON_NO_TRACING, "/proc is not mounted");
+                faccessat(process_tree_proc_fd(), "self", F_OK, 0))
+                trace_mark_uncached(trace, REASON_NO_TRACING, "/proc is not mounted");
             else if (size < 0)
                 cannot_see(trace);
             return;
@@ -89,7 +89,8 @@ void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name
     }
     size_t base_size = strlen(base), name_size = strlen(name);
     if (base_size + name_size + 1 >= PATH_MAX) {
-        trace_give_up(trace, REASON_TOO_LARGE, "the build used a path of over %d bytes", PATH_MAX);
+        trace_mark_uncached(trace, REASON_TOO_LARGE, "the build used a path of over %d bytes",
+                            PATH_MAX);
         return;
     }
     memcpy(mempcpy(mempcpy(path, base, base_size), "/", 1), name, name_size + 1);

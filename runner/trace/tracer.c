@@ -27,14 +27,14 @@ bool tracer_prepare(struct tracer *tracer, struct error *error)
            fail_within(error, "%s is not available", tracer->kind->name);
 }
 
-bool tracer_enter(const struct tracer *tracer, int link)
+bool tracer_enter(const struct tracer *tracer, int socket_fd)
 {
-    return tracer->kind->enter(tracer, link);
+    return tracer->kind->enter(tracer, socket_fd);
 }
 
-bool tracer_attach(struct tracer *tracer, pid_t child, int link, struct error *error)
+bool tracer_attach(struct tracer *tracer, pid_t child, int socket_fd, struct error *error)
 {
-    return tracer->kind->attach(tracer, child, link, error);
+    return tracer->kind->attach(tracer, child, socket_fd, error);
 }
 
 void tracer_detach(struct tracer *tracer)

@@ -22,9 +22,9 @@ struct tracer {
 struct tracer_kind {
     const char *name;
     uint32_t action; /* of the seccomp filter */
-    /* `link` is each side's end of a socket pair. */
-    bool (*enter)(const struct tracer *tracer, int link);
-    bool (*attach)(struct tracer *tracer, pid_t child, int link, struct error *error);
+    /* `socket_fd` is each side's end of a socket pair. */
+    bool (*enter)(const struct tracer *tracer, int socket_fd);
+    bool (*attach)(struct tracer *tracer, pid_t child, int socket_fd, struct error *error);
 };
 
 extern const struct tracer_kind tracer_seccomp, tracer_ptrace;
@@ -33,8 +33,8 @@ extern const struct tracer_kind tracer_seccomp, tracer_ptrace;
 const struct tracer_kind *const *tracer_kinds(struct error *error);
 
 bool tracer_prepare(struct tracer *tracer, struct error *error);
-bool tracer_enter(const struct tracer *tracer, int link);
-bool tracer_attach(struct tracer *tracer, pid_t child, int link, struct error *error);
+bool tracer_enter(const struct tracer *tracer, int socket_fd);
+bool tracer_attach(struct tracer *tracer, pid_t child, int socket_fd, struct error *error);
 void tracer_serve(struct tracer *tracer);
 void tracer_resume(struct tracer *tracer, pid_t pid, int status);
 void tracer_detach(struct tracer *tracer);

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "base/units.h"
-#include "runner/manifest/macros.h"
+#include "runner/manifest/time_macros.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

@@ -21,7 +21,7 @@
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
 
-static const struct deadline patient = {INT64_MAX, -1};
+static const struct deadline no_deadline = {INT64_MAX, -1};
 
 static int install(const struct tracer *tracer, unsigned flags)
 {
@@ -32,37 +32,37 @@ static int install(const struct tracer *tracer, unsigned flags)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
-static bool enter(const struct tracer *tracer, int link)
+static bool enter(const struct tracer *tracer, int socket_fd)
 {
     struct descriptors listener = {{-1}, 1};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
         (listener.fds[0] = install(tracer, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)) < 0 &&
         errno == EINVAL)
         listener.fds[0] = install(tracer, 0);
-    struct channel channel = {.fd = link};
+    struct channel channel = {.fd = socket_fd};
     struct error error;
     if (listener.fds[0] >= 0) {
         Wire__Files files = WIRE__FILES__INIT;
-        return channel_send(&channel, &files.base, &listener, patient, &error);
+        return channel_send(&channel, &files.base, &listener, no_deadline, &error);
     }
     error_set_errno(&error, "seccomp user notification");
-    Wire__Error told = error_message(&error);
-    channel_send(&channel, &told.base, NULL, patient, &error);
+    Wire__Error message = error_message(&error);
+    channel_send(&channel, &message.base, NULL, no_deadline, &error);
     return false;
 }
 
-static bool let_through(int fd, uint64_t id)
+static bool continue_call(int fd, uint64_t id)
 {
     struct seccomp_notif_resp reply = {.id = id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     return ioctl(fd, SECCOMP_IOCTL_NOTIF_SEND, &reply) == 0;
 }
 
-static bool attach(struct tracer *tracer, pid_t child, int link, struct error *error)
+static bool attach(struct tracer *tracer, pid_t child, int socket_fd, struct error *error)
 {
     (void)child;
-    struct channel channel = {.fd = link};
+    struct channel channel = {.fd = socket_fd};
     struct descriptors listener = {{-1}};
-    Wire__Frame *frame = channel_receive(&channel, tracer->trace->arena, patient, error);
+    Wire__Frame *frame = channel_receive(&channel, tracer->trace->arena, no_deadline, error);
     bool ok = frame && (frame->body_case == WIRE__FRAME__BODY_ERROR
                             ? fail_as_told(error, frame->error)
                             : channel_take_descriptors(&channel, 1, &listener, error));
@@ -71,7 +71,7 @@ static bool attach(struct tracer *tracer, pid_t child, int link, struct error *e
         return false;
     tracer->fd = listener.fds[0];
     /* An answer to no call tells an unknown flag (EINVAL) from an unknown call (ENOENT). */
-    if (!let_through(tracer->fd, 0) && errno == EINVAL) {
+    if (!continue_call(tracer->fd, 0) && errno == EINVAL) {
         close_fd(&tracer->fd);
         return fail(error, ERR_SYSTEM, "seccomp user notification needs Linux 5.5");
     }
@@ -90,7 +90,7 @@ void tracer_serve(struct tracer *tracer)
     syscalls_observe(tracer->trace, &call);
     /* If the caller is gone by now, what we read may be another process's. That can only add a
      * row that is true all the same, so it is not worth a further call to find out. */
-    let_through(tracer->fd, notice.id);
+    continue_call(tracer->fd, notice.id);
 }
 
 const struct tracer_kind tracer_seccomp = {"seccomp", SECCOMP_RET_USER_NOTIF, enter, attach};

@@ -1,6 +1,6 @@
 /* Finds the macros whose value is the time of the build. No I/O. */
-#ifndef RUNNER_MANIFEST_MACROS_H
-#define RUNNER_MANIFEST_MACROS_H
+#ifndef RUNNER_MANIFEST_TIME_MACROS_H
+#define RUNNER_MANIFEST_TIME_MACROS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "runner/trace/filter.h"
+#include "runner/process/filter.h"
 
 #include "base/files.h"
 

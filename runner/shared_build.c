@@ -1,4 +1,4 @@
-#include "runner/shared.h"
+#include "runner/shared_build.h"
 
 #include "base/text.h"
 #include "runner/sandbox/sandbox.h"
@@ -12,7 +12,7 @@ enum {
 static bool is_toolchain(const Wire__Run *run, const char *path, struct error *error)
 {
     return path && *path == '/'
-               ? sandbox_is_roots(path, error)
+               ? sandbox_only_root_can_change(path, error)
                : fail(error, ERR_DENIED, "%s names a folder or program by no whole path",
                       run->request->name);
 }
@@ -24,7 +24,8 @@ static bool is_tool_folder(const Wire__Run *run, const char *folder)
         shown |= path_below(folder, run->sandbox[i]) != NULL;
     struct error ignored;
     return shown && (ends_with(folder, "/bin") || ends_with(folder, "/sbin")) &&
-           is_plain_path(folder + 1) && !access(folder, X_OK) && sandbox_is_roots(folder, &ignored);
+           is_plain_path(folder + 1) && !access(folder, X_OK) &&
+           sandbox_only_root_can_change(folder, &ignored);
 }
 
 /* Each client repeats the build's searches with its own PATH, and rejects a different answer. So
@@ -42,7 +43,7 @@ static char *shared_path(struct arena *arena, const Wire__Run *run)
     return arena_printf(arena, "PATH=%s", strings_join(arena, kept.items, kept.count, ":"));
 }
 
-bool shared_begin(struct build *build, Wire__Run *run, struct error *error)
+bool shared_build_begin(struct build *build, Wire__Run *run, struct error *error)
 {
     static char *environment[] = {NULL, "HOME=" SANDBOX_HOME};
     const Wire__Request *request = run->request;
@@ -67,20 +68,21 @@ bool shared_begin(struct build *build, Wire__Run *run, struct error *error)
     return sandbox_enter(run->sandbox, run->n_sandbox, error);
 }
 
-void shared_tie(struct build *build, struct placer *placer)
+void shared_build_tie(struct build *build, struct relocation *relocation)
 {
     /* Relocation guesses which slot a path came from, and a caller could choose slots that make it
      * guess wrong. */
     for (size_t slot = SLOT_ARGUMENT; slot < build->slots.count; slot++) {
         const char *value = slot_value(&build->slots, slot, false);
-        placer_scan_output(placer, value, strlen(value));
+        relocation_scan_output(relocation, value, strlen(value));
     }
-    EACH_SEEN (&build->trace, seen)
-        if (seen->uses & USES_CHANGING) /* which failed here, but might not for the caller */
-            trace_give_up(&build->trace, REASON_SIDE_EFFECT, "the build wrote to %s", seen->path);
+    EACH_TRACED_PATH (&build->trace, traced)
+        if (traced->uses & USES_CHANGING) /* which failed here, but might not for the caller */
+            trace_mark_uncached(&build->trace, REASON_SIDE_EFFECT, "the build wrote to %s",
+                                traced->path);
 }
 
-bool shared_check(const struct build *build, struct error *error)
+bool shared_build_check(const struct build *build, struct error *error)
 {
     return !build->trace.uncached ||
            fail(error, ERR_DENIED, "it cannot be shared: %s", build->trace.detail);

@@ -1,4 +1,4 @@
-#include "runner/manifest/macros.h"
+#include "runner/manifest/time_macros.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Seccomp programs: from libseccomp's rules to bytes, and from bytes into the kernel. */
-#ifndef RUNNER_TRACE_FILTER_H
-#define RUNNER_TRACE_FILTER_H
+#ifndef RUNNER_PROCESS_FILTER_H
+#define RUNNER_PROCESS_FILTER_H
 
 #include "base/buf.h"
 

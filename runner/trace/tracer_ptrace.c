@@ -3,7 +3,7 @@
 #include "runner/trace/tracer.h"
 
 #include "base/files.h"
-#include "runner/trace/filter.h"
+#include "runner/process/filter.h"
 #include "runner/trace/syscalls.h"
 
 #include <elf.h>
@@ -23,17 +23,17 @@ enum {
               PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL
 };
 
-static bool enter(const struct tracer *tracer, int link)
+static bool enter(const struct tracer *tracer, int socket_fd)
 {
     /* An outer filter's listener outranks SECCOMP_RET_TRACE, and would hide calls from us. */
     bool filtered = prctl(PR_GET_SECCOMP, 0, 0, 0, 0) == 0 && filter_install(&tracer->filter);
-    return write_all(link, &filtered, sizeof filtered);
+    return write_all(socket_fd, &filtered, sizeof filtered);
 }
 
-static bool attach(struct tracer *tracer, pid_t child, int link, struct error *error)
+static bool attach(struct tracer *tracer, pid_t child, int socket_fd, struct error *error)
 {
     bool filtered;
-    if (read(link, &filtered, sizeof filtered) != sizeof filtered)
+    if (read(socket_fd, &filtered, sizeof filtered) != sizeof filtered)
         return fail(error, ERR_SYSTEM, "ptrace: the child was killed");
     tracer->every_call = !filtered;
     long options = OPTIONS | (filtered ? PTRACE_O_TRACESECCOMP : 0);
@@ -65,12 +65,12 @@ static void observe(struct tracer *tracer, pid_t pid)
     struct iovec room = {&cpu, sizeof cpu};
     if (ptrace(PTRACE_GETREGSET, pid, (long)NT_PRSTATUS, &room)) {
         if (errno != ESRCH)
-            trace_give_up(tracer->trace, REASON_NO_TRACING, "ptrace: %s", strerror(errno));
+            trace_mark_uncached(tracer->trace, REASON_NO_TRACING, "ptrace: %s", strerror(errno));
         return;
     }
     struct syscall call = {pid, room.iov_len == sizeof cpu ? seccomp_arch_native() : 0};
     bool entering = decode(&cpu, &call);
-    if (!tracer->every_call || !call.arch || (entering && syscalls_matters(call.number)))
+    if (!tracer->every_call || !call.arch || (entering && syscalls_is_traced(call.number)))
         syscalls_observe(tracer->trace, &call);
 }
 

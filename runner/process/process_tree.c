@@ -1,4 +1,4 @@
-#include "runner/exec/process_tree.h"
+#include "runner/process/process_tree.h"
 
 #include "base/files.h"
 
@@ -17,12 +17,12 @@ typedef void visit_fn(pid_t pid, uint64_t *sum);
 static int proc = -1;
 static pid_t spared;
 
-int family_proc(void)
+int process_tree_proc_fd(void)
 {
     return proc;
 }
 
-void family_spare(pid_t child)
+void process_tree_spare(pid_t child)
 {
     spared = child;
 }
@@ -58,7 +58,7 @@ static void each_child(pid_t parent, visit_fn *visit, uint64_t *sum)
         close_fd(&folder);
 }
 
-void family_adopt_orphans(void)
+void process_tree_adopt_orphans(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -78,7 +78,7 @@ static void add_memory(pid_t pid, uint64_t *sum)
     each_child(pid, add_memory, sum);
 }
 
-uint64_t family_memory(void)
+uint64_t process_tree_memory(void)
 {
     uint64_t sum = 0;
     each_child(getpid(), add_memory, &sum);
@@ -91,7 +91,7 @@ static void kill_child(pid_t pid, uint64_t *count)
 }
 
 /* A generation at a time: only our own children's pids are sure not to have been reused. */
-void family_kill(void)
+void process_tree_kill(void)
 {
     while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0) {
         uint64_t killed = 0;
