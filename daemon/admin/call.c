@@ -2,7 +2,6 @@
 
 #include "base/container_of.h"
 #include "base/text.h"
-#include "daemon/server/session.h"
 #include "daemon/store/store.h"
 
 #include <stdarg.h>
@@ -35,9 +34,9 @@ void call_list_methods(struct arena *arena, struct strings *names)
 static void end(struct call *call, const ProtobufCMessage *message,
                 const struct descriptors *descriptors)
 {
-    if (call->session) {
-        session_set_idle(call->session);
-        loop_channel_send(session_conn(call->session), message, descriptors);
+    if (!call_is_orphan(call)) {
+        call->reply_to.ended(call->reply_to.data);
+        loop_channel_send(call->reply_to.channel, message, descriptors);
     }
     descriptors_close(&call->descriptors);
     arena_free(&call->arena);
@@ -109,18 +108,18 @@ void call_query(struct call *call, ProtobufCMessage *(*query)(struct call *call,
 
 bool call_is_orphan(const struct call *call)
 {
-    return !call->session;
+    return !call->reply_to.channel;
 }
 
 void call_orphan(struct call *call)
 {
-    call->session = NULL;
+    call->reply_to = (struct reply_to){0};
 }
 
 static const struct method *prepare(struct call *call, const Wire__Call *message,
                                     struct error *error)
 {
-    if (!loop_channel_take_descriptors(session_conn(call->session), message->descriptors,
+    if (!loop_channel_take_descriptors(call->reply_to.channel, message->descriptors,
                                        &call->descriptors, error))
         return NULL;
     for (const struct method *method = methods; method < methods + COUNT(methods); method++) {
@@ -136,14 +135,14 @@ static const struct method *prepare(struct call *call, const Wire__Call *message
     return NULL;
 }
 
-bool call_open(struct call **slot, struct session *session, const Wire__Call *message,
-               struct arena *arena, struct error *error)
+bool call_open(struct call **slot, const struct reply_to *reply_to, const struct peer *peer,
+               const Wire__Call *message, struct arena *arena, struct error *error)
 {
     struct call *call = *slot = calloc(1, sizeof *call);
     if (!call)
         return fail_memory(error);
-    call->peer = *session_peer(session);
-    call->session = session;
+    call->peer = *peer;
+    call->reply_to = *reply_to;
     call->arena = *arena;
     *arena = (struct arena){0};
     const struct method *method = prepare(call, message, error);

@@ -4,10 +4,9 @@
 #define DAEMON_ADMIN_CALL_H
 
 #include "daemon/access/access.h"
+#include "daemon/core/reply_to.h"
 #include "daemon/store/index.h"
 #include "proto/channel.h"
-
-struct session;
 
 /* A method, and the tasks that it starts, may use these fields. */
 struct call {
@@ -18,7 +17,7 @@ struct call {
     void *state; /* the method's own */
 
     /* private */
-    struct session *session;
+    struct reply_to reply_to; /* zeroed when the client has gone */
     struct task task;
     ProtobufCMessage *(*query)(struct call *call, struct db *db);
     void (*finish)(struct call *call, ProtobufCMessage *reply);
@@ -47,8 +46,8 @@ void *call_message(struct call *call, const ProtobufCMessageDescriptor *type);
 bool call_is_orphan(const struct call *call); /* its client has gone */
 
 /* For the session. call_open() moves the arena away, and may end the call before it returns. */
-bool call_open(struct call **slot, struct session *session, const Wire__Call *message,
-               struct arena *arena, struct error *error);
+bool call_open(struct call **slot, const struct reply_to *reply_to, const struct peer *peer,
+               const Wire__Call *message, struct arena *arena, struct error *error);
 void call_orphan(struct call *call);
 void call_list_methods(struct arena *arena, struct strings *names);
 

@@ -118,6 +118,11 @@ static bool greet(struct session *session, const Wire__Frame *frame, struct aren
     return true;
 }
 
+static void on_ended(void *data)
+{
+    session_set_idle(data);
+}
+
 static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *arena,
                      struct error *error)
 {
@@ -139,7 +144,8 @@ static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *
         return ticket_open(&session->ticket, session, frame->acquire, arena, error);
     } else if (session->state == IDLE && frame->body_case == WIRE__FRAME__BODY_CALL) {
         move(session, CALLING);
-        return call_open(&session->call, session, frame->call, arena, error);
+        struct reply_to reply_to = {.channel = session->conn, .ended = on_ended, .data = session};
+        return call_open(&session->call, &reply_to, &session->peer, frame->call, arena, error);
     } else {
         return fail(error, ERR_PROTOCOL, "a frame of the kind %s was not expected",
                     frame_name(frame));
