@@ -27,16 +27,27 @@ void hasher_start(hasher_t *hasher)
     crypto_generichash_init(hasher, NULL, 0, DIGEST_SIZE);
 }
 
+void hasher_bytes(hasher_t *hasher, const void *data, size_t size)
+{
+    crypto_generichash_update(hasher, data, size);
+}
+
+bool hasher_write(hasher_t *hasher, int fd, const void *data, size_t size)
+{
+    hasher_bytes(hasher, data, size);
+    return fd < 0 || write_all(fd, data, size);
+}
+
 void hasher_number(hasher_t *hasher, uint64_t number)
 {
     number = htole64(number);
-    crypto_generichash_update(hasher, (const uint8_t *)&number, sizeof number);
+    hasher_bytes(hasher, &number, sizeof number);
 }
 
 void hasher_field(hasher_t *hasher, const void *data, size_t size)
 {
     hasher_number(hasher, size);
-    crypto_generichash_update(hasher, data, size);
+    hasher_bytes(hasher, data, size);
 }
 
 void hasher_text(hasher_t *hasher, const char *text)
@@ -55,7 +66,7 @@ struct digest digest_of(const void *data, size_t size)
 {
     hasher_t hasher;
     hasher_start(&hasher);
-    crypto_generichash_update(&hasher, data, size);
+    hasher_bytes(&hasher, data, size);
     return hasher_finish(&hasher);
 }
 
@@ -74,13 +85,12 @@ bool digest_fd(int from, int to, uint64_t limit, struct digest *digest, uint64_t
     hasher_start(&hasher);
     for (*size = 0; *size <= limit;) {
         ssize_t got = TEMP_FAILURE_RETRY(pread(from, block, sizeof block, (off_t)*size));
-        if (got < 0 || (to >= 0 && !write_all(to, block, got)))
+        if (got < 0 || !hasher_write(&hasher, to, block, got))
             return false;
         if (got == 0) {
             *digest = hasher_finish(&hasher);
             return true;
         }
-        crypto_generichash_update(&hasher, block, got);
         *size += got;
     }
     errno = EFBIG;

@@ -42,9 +42,13 @@ static inline bool digest_equal(const struct digest *digest, const void *other)
 typedef crypto_generichash_state hasher_t;
 
 void hasher_start(hasher_t *hasher);
+void hasher_bytes(hasher_t *hasher, const void *data, size_t size);
 void hasher_number(hasher_t *hasher, uint64_t number);
 void hasher_field(hasher_t *hasher, const void *data, size_t size); /* its length, then it */
 void hasher_text(hasher_t *hasher, const char *text);
 struct digest hasher_finish(hasher_t *hasher);
+
+/* Hashes the bytes, and writes them to `fd` unless `fd` is -1. False with errno. */
+bool hasher_write(hasher_t *hasher, int fd, const void *data, size_t size);
 
 #endif

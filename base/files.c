@@ -1,6 +1,6 @@
 #include "base/files.h"
 
-#include "base/text.h"
+#include "base/staged_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,12 +8,11 @@
 #include <limits.h>
 #include <linux/fs.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -55,6 +54,8 @@ bool write_all(int fd, const void *data, size_t size)
     return true;
 }
 
+/* copy_file_range() fails between filesystems, as from a memfd to a disk, and sendfile() fails on a
+ * filesystem that cannot splice. Either call would need this loop as its fallback. */
 bool copy_bytes(int from, int to)
 {
     if (ioctl(to, FICLONE, from) == 0)
@@ -70,33 +71,17 @@ bool copy_bytes(int from, int to)
     }
 }
 
-/* mkstemp() would ignore the umask, which a library cannot read without changing it. */
-static int open_beside(const char *path, mode_t mode, char *temporary)
-{
-    static atomic_uint serial;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (!path_format(temporary, "%.*s.kerncache-%x-%lx-%x", (int)(path_name(path) - path), path,
-                     getpid(), now.tv_nsec, serial++))
-        return -1;
-    return open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-}
-
 static bool put_file(const char *path, mode_t mode, int from, const void *data, size_t size,
                      struct error *error)
 {
-    char temporary[PATH_MAX];
-    int fd = open_beside(path, mode, temporary);
-    if (fd < 0)
+    struct staged_file file;
+    if (!staged_file_open(&file, path, mode))
         return fail_errno(error, "create %s", path);
-    bool ok = from >= 0 ? copy_bytes(from, fd) : write_all(fd, data, size);
-    if (!ok)
-        close_fd(&fd);
-    else if (close(fd) == 0 && rename(temporary, path) == 0)
+    bool written = from >= 0 ? copy_bytes(from, file.fd) : write_all(file.fd, data, size);
+    if (written && staged_file_commit(&file))
         return true;
-    error_set_errno(error, "write %s", path);
-    unlink(temporary);
-    return false;
+    staged_file_discard(&file);
+    return fail_errno(error, "write %s", path);
 }
 
 bool write_file(const char *path, const void *data, size_t size, mode_t mode, struct error *error)

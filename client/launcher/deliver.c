@@ -1,7 +1,7 @@
 #include "client/launcher/deliver.h"
 
-#include "base/clock.h"
 #include "base/files.h"
+#include "base/staged_file.h"
 #include "base/text.h"
 #include "client/launcher/launch.h"
 
@@ -51,37 +51,32 @@ static bool copy_depfile(struct slots *slots, int from, int to, struct error *er
     return ok;
 }
 
-/* When a rename replaces a file, ext4 first starts to write the new one out, which takes three
- * times as long as the copy. No compiler waits for that, and an exchange does not either. */
-static bool move_in(const char *temporary, const struct delivery *delivery)
+static bool write_staged(struct slots *slots, int from, const struct delivery *delivery,
+                         struct staged_file *file, struct error *error)
 {
-    if (delivery->exists &&
-        !renameat2(AT_FDCWD, temporary, AT_FDCWD, delivery->path, RENAME_EXCHANGE))
-        return !unlink(temporary);
-    return !rename(temporary, delivery->path);
+    if (delivery->output->role == WIRE__OUTPUT__ROLE__DEPFILE) {
+        if (!copy_depfile(slots, from, file->fd, error))
+            return false;
+    } else if (!copy_bytes(from, file->fd)) {
+        return fail_errno(error, "write");
+    }
+    if (delivery->mode & own_umask() && fchmod(file->fd, delivery->mode))
+        return fail_errno(error, "chmod");
+    /* No compiler waits for its output to reach the disk, so the launcher does not either. */
+    if (!(delivery->exists ? staged_file_commit_unflushed(file) : staged_file_commit(file)))
+        return fail_errno(error, "write");
+    return true;
 }
 
 static bool put(struct slots *slots, int from, const struct delivery *delivery, struct error *error)
 {
-    char temporary[PATH_MAX];
-    const char *path = delivery->path;
-    int to = path_format(temporary, "%.*s.kerncache-%x-%jx", (int)(path_name(path) - path), path,
-                         getpid(), (uintmax_t)clock_ns(CLOCK_REALTIME))
-                 ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, delivery->mode)
-                 : -1;
-    if (to < 0)
-        return fail_errno(error, "create %s", path);
-    bool ok = (delivery->output->role == WIRE__OUTPUT__ROLE__DEPFILE
-                   ? copy_depfile(slots, from, to, error)
-                   : copy_bytes(from, to) || fail_errno(error, "write")) &&
-              (!(delivery->mode & own_umask()) || !fchmod(to, delivery->mode) ||
-               fail_errno(error, "chmod"));
-    if (!ok)
-        close_fd(&to);
-    else if ((!close(to) && move_in(temporary, delivery)) || fail_errno(error, "write"))
+    struct staged_file file;
+    if (!staged_file_open(&file, delivery->path, delivery->mode))
+        return fail_errno(error, "create %s", delivery->path);
+    if (write_staged(slots, from, delivery, &file, error))
         return true;
-    unlink(temporary);
-    return fail_within(error, "%s", path);
+    staged_file_discard(&file);
+    return fail_within(error, "%s", delivery->path);
 }
 
 bool deliver_files(struct plan *plan, kc_result *result, struct error *error)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "daemon/store/cache_dir.h"
 #include "proto/channel.h"
@@ -11,9 +12,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -43,7 +42,7 @@ static bool hear(pid_t runner, int from, struct error *error)
     if (!answered)
         kill(runner, SIGKILL);
     int status = -1;
-    TEMP_FAILURE_RETRY(waitpid(runner, &status, 0));
+    process_wait(runner, &status);
     said[strcspn(said, "\n")] = '\0';
     return !status || fail(error, ERR_SYSTEM, "%s", answered ? said : "the runner did not answer");
 }
@@ -53,16 +52,11 @@ static bool ask(char *const *argv, struct error *error)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
         return fail_errno(error, "make a pipe");
-    pid_t runner;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    int result = posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    if (!result)
-        result = posix_spawn(&runner, argv[0], &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    const int fds[] = {SPAWN_INHERIT, ends[1]};
+    pid_t runner =
+        process_spawn(&(struct spawn_options){.argv = argv, .fds = fds, .fd_count = COUNT(fds)});
     close_fd(&ends[1]);
-    errno = result;
-    bool ok = result ? fail_errno(error, "start %s", argv[0]) : hear(runner, ends[0], error);
+    bool ok = runner < 0 ? fail_errno(error, "start %s", argv[0]) : hear(runner, ends[0], error);
     close_fd(&ends[0]);
     return ok;
 }

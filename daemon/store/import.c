@@ -63,10 +63,8 @@ bool store_import_output(const struct entry *entry, const Wire__Output *output,
     hasher_start(&hasher);
     for (uint64_t left = output->size, size; ok && left; left -= size) {
         size = left < sizeof block ? left : sizeof block;
-        ok = read(data, block, size, error) &&
-             (write_all(to, block, size) || fail_errno(error, "write %s", output->name));
-        if (ok)
-            crypto_generichash_update(&hasher, (const uint8_t *)block, size);
+        ok = read(data, block, size, error) && (hasher_write(&hasher, to, block, size) ||
+                                                fail_errno(error, "write %s", output->name));
     }
     if (to >= 0 && close(to) && ok)
         ok = fail_errno(error, "write %s", output->name);

@@ -1,12 +1,11 @@
 #include "kernel-tools/common/common.h"
 
 #include "base/files.h"
+#include "base/staged_file.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 const char *text_result(struct buf *out)
 {
@@ -52,36 +51,35 @@ void json_push(json_t **array, json_t *item)
     }
 }
 
-/* Writes the file under a name of its own, from which a rename can hardly fail. */
-static bool stage(const struct output *file, char *staged, int number, struct error *error)
+/* Rules out what would make the rename fail: a folder at the path, or too long a name. */
+static bool stage(const struct output *file, struct staged_file *staged)
 {
     struct stat status;
-    int folder = (int)(path_name(file->path) - file->path);
-    if (stat(file->path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (stat(file->path, &status)) {
+        if (errno == ENAMETOOLONG)
+            return false;
+    } else if (S_ISDIR(status.st_mode)) {
         errno = EISDIR;
-    else if (errno == ENAMETOOLONG)
-        ;
-    else if (path_format(staged, "%.*s.kerncache-%x-%d", folder, file->path, gettid(), number)) {
-        if (write_file(staged, file->text, strlen(file->text), 0666, error))
-            return true;
-        errno = error->system;
+        return false;
     }
-    return fail_errno(error, "write %s", file->path);
+    if (!staged_file_open(staged, file->path, 0666))
+        return false;
+    if (!write_all(staged->fd, file->text, strlen(file->text)))
+        return false;
+    return staged_file_close(staged);
 }
 
 bool write_both(const struct output files[2], struct error *error)
 {
-    char staged[2][PATH_MAX] = {"", ""};
+    struct staged_file staged[2] = {{.fd = -1}, {.fd = -1}};
     bool ok = true;
-    for (int i = 0; ok && i < 2; i++) {
-        errno = 0;
-        ok = stage(&files[i], staged[i], i, error);
-    }
-    for (int i = 0; i < 2; i++) {
-        if (ok && rename(staged[i], files[i].path))
+    for (int i = 0; ok && i < 2; i++)
+        if (!stage(&files[i], &staged[i]))
             ok = fail_errno(error, "write %s", files[i].path);
-        if (!ok)
-            unlink(staged[i]);
+    for (int i = 0; i < 2; i++) {
+        if (ok && !staged_file_commit(&staged[i]))
+            ok = fail_errno(error, "write %s", files[i].path);
+        staged_file_discard(&staged[i]);
     }
     return ok;
 }

@@ -3,12 +3,12 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -30,21 +30,14 @@ bool is_bitcode(const char *data, size_t size)
 static bool start(const char *program, const int streams[3], pid_t *child, struct error *error)
 {
     char *const argv[] = {(char *)program, "-o", "-", "-", NULL};
-    posix_spawn_file_actions_t actions;
-    int cause = posix_spawn_file_actions_init(&actions);
-    if (cause)
-        return fail_memory(error);
-    for (int i = 0; !cause && i < 3; i++)
-        cause = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    if (!cause)
-        cause = posix_spawnp(child, program, &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (cause == ENOENT)
+    *child = process_spawn(&(struct spawn_options){.argv = argv, .fds = streams, .fd_count = 3});
+    if (*child >= 0)
+        return true;
+    if (errno == ENOENT)
         return fail(error, ERR_INVALID,
                     "reading bitcode needs llvm-dis, and '%s' was not found: install LLVM, %s",
                     program, ADVICE);
-    errno = cause;
-    return !cause || fail_errno(error, "run '%s' as llvm-dis", program);
+    return fail_errno(error, "run '%s' as llvm-dis", program);
 }
 
 static bool collect(int fd, struct buf *text, struct error *error)
@@ -105,7 +98,7 @@ bool disassemble(const char *program, const struct buf *bitcode, struct buf *tex
         if (!(ok = collect(output[0], text, error)))
             kill(child, SIGKILL);
         /* Where the host program ignores SIGCHLD there is no status, and the text must tell. */
-        TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+        process_wait(child, &status);
         if (ok && (status || !text->size))
             ok = explain(program, status, messages, error);
     }

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "runner/process/process_tree.h"
 #include "runner/sandbox/sandbox.h"
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -96,25 +96,16 @@ static struct strings arguments(struct arena *arena, char *const *trees, size_t 
 /* `talk` becomes its input, its output and where it describes the sandbox. */
 static bool spawn(char *const *argv, int talk, int filter, struct error *error)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    int result = 0;
-    for (int fd = 0; fd <= STDERR_FILENO && !result; fd++)
-        result = posix_spawn_file_actions_adddup2(&actions, talk, fd);
-    if (!result)
-        result = posix_spawn_file_actions_adddup2(&actions, filter, FILTER_FD);
-    if (!result)
-        result = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, FILTER_FD + 1);
-    if (!result)
-        result = posix_spawn_file_actions_addclosefrom_np(&actions, FILTER_FD + 2);
-    pid_t pid;
-    if (!result)
-        result = posix_spawnp(&pid, argv[0], &actions, NULL, argv, (char *[]){NULL});
-    posix_spawn_file_actions_destroy(&actions);
-    if (!result)
-        process_tree_spare(pid);
-    errno = result;
-    return !result || fail_errno(error, "start bubblewrap (bwrap)");
+    const int fds[] = {talk, talk, talk, [FILTER_FD] = filter, STDOUT_FILENO};
+    pid_t pid = process_spawn(&(struct spawn_options){.argv = argv,
+                                                      .environment = (char *[]){NULL},
+                                                      .fds = fds,
+                                                      .fd_count = COUNT(fds),
+                                                      .close_other_fds = true});
+    if (pid < 0)
+        return fail_errno(error, "start bubblewrap (bwrap)");
+    process_tree_spare(pid);
+    return true;
 }
 
 static bool await_ready(int talk, pid_t *member, struct error *error)

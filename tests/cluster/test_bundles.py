@@ -70,7 +70,7 @@ def test_entries_are_chosen_by_name_key_and_age(source):
     before = (source.dir / "some").read_bytes()
     assert "no entry" in source.cli("export", "some", "--name", "typo", status=1).stderr
     assert (source.dir / "some").read_bytes() == before
-    assert not list(source.dir.glob(".kerncache-export*"))
+    assert not list(source.dir.glob(".kerncache-*"))
     assert "No space left" in source.cli("export", "/dev/full", status=1).stderr
     source.cli("export", "some", "--key", "xyz", status=2)
 

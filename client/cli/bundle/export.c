@@ -1,6 +1,7 @@
 /* kerncache export */
 #include "base/files.h"
 #include "base/signing.h"
+#include "base/staged_file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "client/cli/bundle/file.h"
@@ -15,11 +16,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char partial[PATH_MAX]; /* the file being written, until it takes its real name */
+static struct staged_file staged = {.fd = -1}; /* static for on_signal() */
 
 static void on_signal(int number)
 {
-    unlink(partial);
+    unlink(staged.temporary);
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -33,12 +34,11 @@ static int open_target(const char *path, char *final, struct error *error)
         fd = dup(STDOUT_FILENO);
     } else if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
         fd = open(path, O_WRONLY | O_CLOEXEC);
-    } else if ((realpath(path, final) || path_format(final, "%s", path)) &&
-               path_format(partial, "%.*s.kerncache-export-%08x", (int)(path_name(final) - final),
-                           final, randombytes_random())) {
+    } else if (realpath(path, final) || path_format(final, "%s", path)) {
         signal(SIGINT, on_signal);
         signal(SIGTERM, on_signal);
-        fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        staged_file_open(&staged, final, 0666);
+        fd = staged.fd;
     }
     if (fd < 0)
         error_set_errno(error, "create it");
@@ -96,7 +96,7 @@ static bool pack_signature(struct arena *arena, struct packer *packer, const str
 static bool write_bundle(struct courier *courier, const Bundle__Export *body, const char *path,
                          const struct key_pair *key, struct error *error)
 {
-    char final[PATH_MAX];
+    static char final[PATH_MAX]; /* `staged` points here */
     struct digest digest = {0};
     struct packer packer = {.fd = open_target(path, final, error)};
     bool ok = packer.fd >= 0 && courier_open(courier, &body->base, error) &&
@@ -106,11 +106,11 @@ static bool write_bundle(struct courier *courier, const Bundle__Export *body, co
               (!key || pack_signature(&courier->arena, &packer, key, &digest, error)) &&
               packer_seal(&packer, error);
     packer_close(&packer);
-    if (ok && *partial && (fsync(packer.fd) || rename(partial, final)))
+    if (staged.fd < 0)
+        close_fd(&packer.fd);
+    else if (ok && (fsync(staged.fd) || !staged_file_commit(&staged)))
         ok = fail_errno(error, "write the bundle");
-    if (!ok && *partial)
-        unlink(partial);
-    close_fd(&packer.fd);
+    staged_file_discard(&staged);
     return ok;
 }
 

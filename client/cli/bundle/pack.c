@@ -9,8 +9,7 @@
 static la_ssize_t write_block(struct archive *archive, void *data, const void *block, size_t size)
 {
     struct packer *packer = data;
-    crypto_generichash_update(&packer->hasher, block, size);
-    if (write_all(packer->fd, block, size))
+    if (hasher_write(&packer->hasher, packer->fd, block, size))
         return (la_ssize_t)size;
     archive_set_error(archive, errno, "%s", strerror(errno));
     return -1;

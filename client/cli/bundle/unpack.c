@@ -24,7 +24,7 @@ static la_ssize_t read_block(struct archive *archive, void *data, const void **b
         unpacker->size += size;
     }
     unpacker->given = unpacker->size - SEAL_SIZE;
-    crypto_generichash_update(&unpacker->hasher, (const uint8_t *)unpacker->block, unpacker->given);
+    hasher_bytes(&unpacker->hasher, unpacker->block, unpacker->given);
     *block = unpacker->block;
     return (la_ssize_t)unpacker->given;
 }

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "client/cli/tools/doctor.h"
 #include "client/lib/toolchain/compiler.h"
@@ -10,8 +11,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -21,16 +20,8 @@ enum {
 
 static pid_t spawn(char *const *argv, int output)
 {
-    pid_t pid;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    int failure = posix_spawn(&pid, argv[0], &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = failure;
-    return failure ? -1 : pid;
+    const int fds[] = {SPAWN_DEV_NULL, output, output};
+    return process_spawn(&(struct spawn_options){.argv = argv, .fds = fds, .fd_count = COUNT(fds)});
 }
 
 /* Returns whether it succeeded. `*said` is the start of what it printed, or why it did not run. */
@@ -54,7 +45,7 @@ static bool run(struct arena *arena, char *const *argv, char **said)
     }
     close_fd(&ends[0]);
     if (pid > 0)
-        waitpid(pid, &status, 0);
+        process_wait(pid, &status);
     if (status && !**said)
         *said = "it failed without a message";
     return !status;

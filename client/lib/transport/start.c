@@ -2,14 +2,13 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "client/lib/transport/connection.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,32 +17,19 @@
 static bool spawn(char *const *argv, char *const *environment, int fd, int target, bool foreground,
                   pid_t *pid, struct error *error)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    int result = posix_spawn_file_actions_adddup2(&actions, fd, target);
-    if (!foreground) {
-        for (int standard = 0; standard <= STDERR_FILENO && !result; standard++)
-            if (standard != target)
-                result =
-                    posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
-        if (!result)
-            result = posix_spawn_file_actions_addclosefrom_np(&actions, target + 1);
-        sigset_t signals;
-        sigemptyset(&signals);
-        posix_spawnattr_setsigmask(&attributes, &signals);
-        sigfillset(&signals);
-        posix_spawnattr_setsigdefault(&attributes, &signals);
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-                                                  POSIX_SPAWN_SETSIGDEF);
-    }
-    if (!result)
-        result = posix_spawn(pid, argv[0], &actions, &attributes, argv, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = result;
-    return !result || fail_errno(error, "start %s", argv[0]);
+    int fds[] = {SPAWN_INHERIT, SPAWN_INHERIT, SPAWN_INHERIT, SPAWN_INHERIT};
+    for (int standard = 0; !foreground && standard <= STDERR_FILENO; standard++)
+        fds[standard] = SPAWN_DEV_NULL;
+    fds[target] = fd;
+    *pid = process_spawn(&(struct spawn_options){.argv = argv,
+                                                 .environment = environment,
+                                                 .fds = fds,
+                                                 .fd_count = target + 1,
+                                                 .close_other_fds = !foreground,
+                                                 .detached = !foreground});
+    if (*pid < 0)
+        return fail_errno(error, "start %s", argv[0]);
+    return true;
 }
 
 /* Our own environment's entry that chooses the tracer, or NULL. */
@@ -85,7 +71,7 @@ static bool await_daemon(struct link *report, pid_t pid, struct deadline deadlin
     if (error->code != ERR_DAEMON)
         kill(pid, SIGKILL); /* only the process that waits for the daemon */
     int status = 0;         /* stays so if the host program reaps its children itself */
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    process_wait(pid, &status);
     if (error->code != ERR_DAEMON)
         return fail_within(error, "start the daemon");
     if (!status || WEXITSTATUS(status) == EXIT_FOLDER_TAKEN)
