@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -60,4 +62,12 @@ const char *error_code_name(enum error_code code)
 #undef X
     }
     return "unknown";
+}
+
+void error_print(const struct error *error)
+{
+    struct buf text = {0};
+    text_escape(&text, error->message);
+    fprintf(stderr, "kerncache: %s\n", text.failed ? out_of_memory.message : buf_text(&text));
+    buf_free(&text);
 }

@@ -42,6 +42,9 @@ void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2
 void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 const char *error_code_name(enum error_code code);
 
+/* Prints "kerncache: MESSAGE" on standard error, with control characters escaped. */
+void error_print(const struct error *error);
+
 static inline bool error_returned(void)
 {
     return false;

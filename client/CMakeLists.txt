@@ -2,6 +2,3 @@
 add_subdirectory(launcher)
 add_subdirectory(python)
 add_subdirectory(cli)
-
-# These folders still call upwards.
-target_link_libraries(client-launcher PUBLIC client-cli)

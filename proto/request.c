@@ -133,3 +133,13 @@ const char *environment_value(char *const *items, size_t count, const char *name
             return items[i] + size + 1;
     return NULL;
 }
+
+bool variable_is_inherited(const char *variable)
+{
+    return starts_with(variable, "PATH=") || starts_with(variable, "HOME=");
+}
+
+bool variable_is_unkeyed(const char *variable)
+{
+    return variable_is_inherited(variable) || starts_with(variable, "TMPDIR=");
+}

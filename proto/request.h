@@ -17,6 +17,12 @@ struct digest request_key(const Wire__Request *request);
 /* The value of the first fact of that name, or NULL. */
 const char *request_fact(const Wire__Request *request, const char *name);
 
+/* Whether NAME=value is PATH, HOME or TMPDIR, which every build gets and no key holds. */
+bool variable_is_unkeyed(const char *variable);
+
+/* The same without TMPDIR: the runner sets that one, and takes the other two from the caller. */
+bool variable_is_inherited(const char *variable);
+
 /* The value of a variable in a list of NAME=value, or NULL. */
 const char *environment_value(char *const *items, size_t count, const char *name);
 

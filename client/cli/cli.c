@@ -55,10 +55,7 @@ int command_call(const struct command *command, int argc, char **argv)
 
 int cli_fail(const struct error *error)
 {
-    struct buf text = {0};
-    text_escape(&text, error->message);
-    fprintf(stderr, "kerncache: %s\n", text.failed ? out_of_memory.message : buf_text(&text));
-    buf_free(&text);
+    error_print(error);
     return EXIT_FAILED;
 }
 

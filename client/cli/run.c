@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/cli/cli.h"
-#include "client/launcher/environment.h"
+#include "client/launcher/routing.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -48,7 +48,7 @@ static bool python_environment(struct arena *arena, struct strings *assignments,
 bool run_environment(struct arena *arena, struct strings *assignments, struct error *error)
 {
     static bool (*const parts[])(struct arena *, struct strings *,
-                                 struct error *) = {python_environment, launcher_environment};
+                                 struct error *) = {python_environment, routing_variables};
     for (size_t i = 0; i < COUNT(parts); i++) {
         if (parts[i](arena, assignments, error))
             continue;

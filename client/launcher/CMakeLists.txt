@@ -1,5 +1,5 @@
 kerncache_folder(
-  SOURCES deliver.c describe.c environment.c foreground.c launcher.c line.c links.c resolve.c
+  SOURCES deliver.c describe.c routing.c foreground.c launcher.c command_line.c links.c resolve.c
           response.c streams.c variables.c
   USES client/lib/api)
 

@@ -9,14 +9,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct delivery {
+struct output_file {
     const Wire__Output *output;
     const char *path;
     bool exists;
     mode_t mode;
 };
 
-static bool prepare(const struct plan *plan, struct slots *slots, struct delivery *delivery,
+static bool prepare(const struct plan *plan, struct slots *slots, struct output_file *delivery,
                     struct error *error)
 {
     const Wire__Output *output = delivery->output;
@@ -51,7 +51,7 @@ static bool copy_depfile(struct slots *slots, int from, int to, struct error *er
     return ok;
 }
 
-static bool write_staged(struct slots *slots, int from, const struct delivery *delivery,
+static bool write_staged(struct slots *slots, int from, const struct output_file *delivery,
                          struct staged_file *file, struct error *error)
 {
     if (delivery->output->role == WIRE__OUTPUT__ROLE__DEPFILE) {
@@ -68,7 +68,8 @@ static bool write_staged(struct slots *slots, int from, const struct delivery *d
     return true;
 }
 
-static bool put(struct slots *slots, int from, const struct delivery *delivery, struct error *error)
+static bool put(struct slots *slots, int from, const struct output_file *delivery,
+                struct error *error)
 {
     struct staged_file file;
     if (!staged_file_open(&file, delivery->path, delivery->mode))
@@ -82,7 +83,7 @@ static bool put(struct slots *slots, int from, const struct delivery *delivery, 
 bool deliver_files(struct plan *plan, kc_result *result, struct error *error)
 {
     struct slots slots = {&plan->arena, plan->context.slots, plan->context.n_slots};
-    struct delivery deliveries[MAX_OUTPUTS];
+    struct output_file deliveries[MAX_OUTPUTS];
     size_t count = result->product->n_outputs;
     for (size_t i = 0; i < count; i++) {
         deliveries[i].output = result->product->outputs[i];

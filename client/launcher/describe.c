@@ -21,7 +21,7 @@ static bool read_response(void *data, const char *path, struct buf *text)
     struct error ignored; /* the compiler reports it */
     enum file_type type = file_stat(AT_FDCWD, path, 0).type;
     if (type == FILE_TYPE_SPECIAL)
-        launch_refuse(launch, REASON_SPECIAL_FILE, "a response file is a pipe or a device");
+        launch_bypass(launch, REASON_SPECIAL_FILE, "a response file is a pipe or a device");
     return type == FILE_TYPE_REGULAR && read_file(path, MOST_RESPONSE_BYTES, text, &ignored);
 }
 
@@ -30,7 +30,7 @@ static void unwrap_host_compiler(struct arena *arena, struct strings words)
 {
     static const char *const names[] = {"-ccbin", "--compiler-bindir", NULL};
     for (size_t i = 0; i < words.count; i++) {
-        const char *value = line_option(words.items, words.count, &i, names);
+        const char *value = command_line_option(words.items, words.count, &i, names);
         const char *real = value && strchr(value, '/') && program_is_launcher(value)
                                ? program_behind(arena, value)
                                : NULL;
@@ -40,21 +40,21 @@ static void unwrap_host_compiler(struct arena *arena, struct strings words)
     }
 }
 
-static void find_obstacles(struct launch *launch)
+static void refuse_unsupported(struct launch *launch)
 {
     static const char *const build_tools[] = {"make", "gmake", "ninja", NULL};
     const char *name = launch->argv[0];
     if (getenv("DEPENDENCIES_OUTPUT") || getenv("SUNPRO_DEPENDENCIES"))
-        launch_refuse(launch, REASON_UNSUPPORTED, "a variable names a depfile to append to");
+        launch_bypass(launch, REASON_UNSUPPORTED, "a variable names a depfile to append to");
     if (matches_any(path_name(name), build_tools))
-        launch_refuse(launch, REASON_UNSUPPORTED, "a build tool goes by the times of files");
+        launch_bypass(launch, REASON_UNSUPPORTED, "a build tool goes by the times of files");
     if (launch->family == FAMILY_UNKNOWN && (strchr(name, '=') || *name == '-'))
-        launch_refuse(launch, REASON_UNSUPPORTED, "env(1) would not take the program's name");
+        launch_bypass(launch, REASON_UNSUPPORTED, "env(1) would not take the program's name");
 }
 
 static void add_inputs(struct launch *launch, struct plan *plan)
 {
-    const struct strings *inputs = &launch->line.inputs;
+    const struct strings *inputs = &launch->command_line.inputs;
     for (size_t i = 0; i < inputs->count && i < MOST_SAMPLED_INPUTS; i++)
         if (file_stat(AT_FDCWD, inputs->items[i], 0).type ==
             FILE_TYPE_REGULAR) /* opening wakes a FIFO */
@@ -77,7 +77,7 @@ static void start_unknown_command(struct launch *launch, struct plan *plan)
 
 static char *make_label(struct launch *launch)
 {
-    const struct strings *inputs = &launch->line.inputs;
+    const struct strings *inputs = &launch->command_line.inputs;
     return arena_printf(&launch->arena, "%s%s%.255s", path_name(launch->program),
                         inputs->count ? " " : "", inputs->count ? path_name(inputs->items[0]) : "");
 }
@@ -85,15 +85,15 @@ static char *make_label(struct launch *launch)
 bool launch_describe(struct launch *launch, struct plan *plan, struct error *error)
 {
     struct arena *arena = &launch->arena;
-    struct expansion expansion = {arena, launch->family, read_response, launch};
+    struct response_expansion expansion = {arena, launch->family, read_response, launch};
     response_expand(&expansion, launch->argv + 1, launch->count - 1);
     struct strings words = expansion.words;
     if (launch->family == FAMILY_NVCC)
         unwrap_host_compiler(arena, words);
-    if (!launch->line.obstacle)
-        launch->line = line_read(arena, launch->family, words.items, words.count);
-    find_obstacles(launch);
-    if (launch->line.obstacle)
+    if (!launch->command_line.bypass_detail)
+        launch->command_line = command_line_read(arena, launch->family, words.items, words.count);
+    refuse_unsupported(launch);
+    if (launch->command_line.bypass_detail)
         return true;
 
     plan->foreground = true;
@@ -101,7 +101,7 @@ bool launch_describe(struct launch *launch, struct plan *plan, struct error *err
     plan->request.name = (char *)path_name(launch->program);
     plan->label = make_label(launch);
     if (!plan_prepare(plan, words.items, words.count, false, error)) {
-        launch_refuse(launch, REASON_CACHE_FAILED, error->message);
+        launch_bypass(launch, REASON_CACHE_FAILED, error->message);
         return error->code != ERR_INVALID;
     }
     if (plan->unknown_program)
@@ -113,14 +113,15 @@ bool launch_describe(struct launch *launch, struct plan *plan, struct error *err
         plan_add_arguments(plan, launch->argv + 1, launch->count - 1);
     else
         plan_add_arguments(plan, words.items, words.count);
-    for (size_t i = 0; i < launch->line.depfiles.count; i++)
-        plan_add_fact(plan, FACT_DEPFILE, plan_template(plan, launch->line.depfiles.items[i]));
+    for (size_t i = 0; i < launch->command_line.depfiles.count; i++)
+        plan_add_fact(plan, FACT_DEPFILE,
+                      plan_template(plan, launch->command_line.depfiles.items[i]));
     add_inputs(launch, plan);
     launch_add_streams(launch, plan);
     launch_add_variables(launch, plan);
     plan->arena.failed |= arena->failed;
     if (!plan_finish(plan, error))
-        launch_refuse(launch, error->code == ERR_LIMIT ? REASON_TOO_LARGE : REASON_CACHE_FAILED,
+        launch_bypass(launch, error->code == ERR_LIMIT ? REASON_TOO_LARGE : REASON_CACHE_FAILED,
                       error->message);
     return true;
 }

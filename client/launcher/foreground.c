@@ -11,28 +11,28 @@
 
 #define CLEAR_LINE "\r\033[K"
 
-static const int passed_on[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
+static const int forwarded_signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
 
 static struct plan *plan;
-static volatile sig_atomic_t runner, line_shown;
-static char line[80];
+static volatile sig_atomic_t runner, progress_shown;
+static char progress_text[80];
 
-static void pass_on(int number, siginfo_t *info, void *context)
+static void forward_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
-    int cause = errno;
+    int saved_errno = errno;
     plan->interrupted = number;
     if (runner && info->si_code != SI_KERNEL) /* a terminal signals the whole group itself */
         kill(runner, number);
-    errno = cause;
+    errno = saved_errno;
 }
 
-static void show_line(int number)
+static void show_progress(int number)
 {
     (void)number;
-    int cause = errno;
-    line_shown = write(STDERR_FILENO, line, strlen(line)) > 0;
-    errno = cause;
+    int saved_errno = errno;
+    progress_shown = write(STDERR_FILENO, progress_text, strlen(progress_text)) > 0;
+    errno = saved_errno;
 }
 
 static void on_progress(void *data, const char *text)
@@ -41,32 +41,34 @@ static void on_progress(void *data, const char *text)
     alarm(0);
     struct buf escaped = {0};
     text_escape(&escaped, text);
-    snprintf(line, sizeof line, CLEAR_LINE "kerncache: %s", buf_text(&escaped));
+    snprintf(progress_text, sizeof progress_text, CLEAR_LINE "kerncache: %s", buf_text(&escaped));
     buf_free(&escaped);
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = show_line, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = show_progress, .sa_flags = SA_RESTART},
+              NULL);
     alarm(1);
 }
 
-static void hide_line(void)
+static void hide_progress(void)
 {
-    if (*line)
+    if (*progress_text)
         alarm(0);
-    if (line_shown)
+    if (progress_shown)
         write_all(STDERR_FILENO, CLEAR_LINE, strlen(CLEAR_LINE));
-    line_shown = false;
+    progress_shown = false;
 }
 
 static void on_runner(void *data, pid_t pid)
 {
     (void)data;
-    hide_line();
+    hide_progress();
     runner = pid;
     struct sigaction action = {.sa_handler = SIG_DFL}, before;
     if (pid)
-        action = (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t i = 0; i < COUNT(passed_on); i++)
-        if (!sigaction(passed_on[i], NULL, &before) && before.sa_handler != SIG_IGN)
-            sigaction(passed_on[i], &action, NULL);
+        action =
+            (struct sigaction){.sa_sigaction = forward_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    for (size_t i = 0; i < COUNT(forwarded_signals); i++)
+        if (!sigaction(forwarded_signals[i], NULL, &before) && before.sa_handler != SIG_IGN)
+            sigaction(forwarded_signals[i], &action, NULL);
 }
 
 int foreground_run(struct exchange *exchange)
@@ -74,8 +76,8 @@ int foreground_run(struct exchange *exchange)
     plan = exchange->plan;
     exchange->runner = on_runner;
     exchange->progress = isatty(STDERR_FILENO) ? on_progress : NULL;
-    exchange_run(exchange);
-    hide_line();
+    acquire_run(exchange);
+    hide_progress();
     return plan->interrupted;
 }
 

@@ -5,7 +5,7 @@
 
 #include "client/lib/api/exchange.h"
 
-/* exchange_run(). Returns the last signal that came while the command ran, or 0. */
+/* acquire_run(). Returns the last signal that came while the command ran, or 0. */
 int foreground_run(struct exchange *exchange);
 
 /* Ends this process by the signal that ended its command. */

@@ -2,7 +2,7 @@
 #ifndef CLIENT_LAUNCHER_LAUNCH_H
 #define CLIENT_LAUNCHER_LAUNCH_H
 
-#include "client/launcher/line.h"
+#include "client/launcher/command_line.h"
 #include "client/lib/plan/plan.h"
 
 #include <sys/stat.h>
@@ -13,7 +13,7 @@ struct launch {
     size_t count;
     char *program; /* its absolute path; never one of our links */
     enum family family;
-    struct line line;
+    struct command_line command_line;
 };
 
 /* Finds the compiler. False if there is none. */
@@ -36,12 +36,12 @@ static inline mode_t own_umask(void)
     return mask;
 }
 
-static inline void launch_refuse(struct launch *launch, enum reason reason, const char *why)
+static inline void launch_bypass(struct launch *launch, enum reason reason, const char *why)
 {
-    if (launch->line.obstacle)
+    if (launch->command_line.bypass_detail)
         return;
-    launch->line.reason = reason;
-    launch->line.obstacle = arena_strdup(&launch->arena, why);
+    launch->command_line.reason = reason;
+    launch->command_line.bypass_detail = arena_strdup(&launch->arena, why);
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "client/cli/cli.h"
 #include "client/launcher/deliver.h"
 #include "client/launcher/foreground.h"
 #include "client/launcher/launch.h"
@@ -13,6 +12,7 @@
 #include <stdlib.h>
 
 enum {
+    EXIT_USAGE = 2,
     EXIT_NOT_FOUND = 127,
     RUN_UNCHANGED = -1 /* in place of an exit status */
 };
@@ -24,16 +24,16 @@ static void explain(const struct launch *launch, const char *outcome, const char
     struct error line;
     error_set(&line, ERR_NONE, "%s: %s%s%s", path_name(launch->program), outcome,
               *detail ? ": " : "", detail);
-    cli_fail(&line);
+    error_print(&line);
 }
 
-static int give_up(struct launch *launch, const struct error *error)
+static int bypass_after_error(struct launch *launch, const struct error *error)
 {
-    launch_refuse(launch, REASON_CACHE_FAILED, error->message);
+    launch_bypass(launch, REASON_CACHE_FAILED, error->message);
     return RUN_UNCHANGED;
 }
 
-static int conclude(struct launch *launch, struct plan *plan, kc_result *result, int interruption)
+static int finish(struct launch *launch, struct plan *plan, kc_result *result, int interruption)
 {
     struct error error;
     if (result->ran_here && result->failure && result->failure->signal)
@@ -43,13 +43,15 @@ static int conclude(struct launch *launch, struct plan *plan, kc_result *result,
     if (result->error.code && interruption)
         foreground_die(interruption);
     if (result->error.code)
-        return give_up(launch, &result->error);
+        return bypass_after_error(launch, &result->error);
     if (!result->ran_here && !deliver_files(plan, result, &error))
-        return give_up(launch, &error);
-    if (!result->ran_here && !deliver_messages(result, &error))
-        return cli_fail(&error);
+        return bypass_after_error(launch, &error);
+    if (!result->ran_here && !deliver_messages(result, &error)) {
+        error_print(&error);
+        return EXIT_FAILURE;
+    }
     explain(launch, kc_outcome_name(result->outcome), result->reason);
-    return EXIT_OK;
+    return EXIT_SUCCESS;
 }
 
 static int run_cached(struct launch *launch, kc_client *client, struct plan *plan)
@@ -58,29 +60,31 @@ static int run_cached(struct launch *launch, kc_client *client, struct plan *pla
     struct exchange exchange = {client, plan, {.cancel = -1}};
     if (!launch_describe(launch, plan, &error) ||
         !exchange_deadline(-1, &exchange.deadline.at, &error)) {
-        cli_fail(&error);
+        error_print(&error);
         return EXIT_USAGE;
     }
-    if (launch->line.obstacle || !(exchange.result = result_new()))
+    if (launch->command_line.bypass_detail || !(exchange.result = result_new()))
         return RUN_UNCHANGED;
-    int status = conclude(launch, plan, exchange.result, foreground_run(&exchange));
+    int status = finish(launch, plan, exchange.result, foreground_run(&exchange));
     kc_result_free(exchange.result);
     return status;
 }
 
 static int bypass(struct launch *launch, kc_client *client, bool require_hit)
 {
-    launch_refuse(launch, REASON_CACHE_FAILED, out_of_memory.message);
-    if (require_hit && launch->line.reason != REASON_PROBE) {
+    launch_bypass(launch, REASON_CACHE_FAILED, out_of_memory.message);
+    if (require_hit && launch->command_line.reason != REASON_PROBE) {
         struct error error;
-        error_set(&error, ERR_MISS, "KERNCACHE_REQUIRE_HIT: %s", launch->line.obstacle);
-        return cli_fail(&error);
+        error_set(&error, ERR_MISS, "KERNCACHE_REQUIRE_HIT: %s",
+                  launch->command_line.bypass_detail);
+        error_print(&error);
+        return EXIT_FAILURE;
     }
     Wire__Uncached uncached = WIRE__UNCACHED__INIT;
-    uncached.reason = reason_name(launch->line.reason);
-    uncached.detail = (char *)launch->line.obstacle;
-    client_count_bypass(client, &uncached);
-    explain(launch, "run unchanged", launch->line.obstacle);
+    uncached.reason = reason_name(launch->command_line.reason);
+    uncached.detail = (char *)launch->command_line.bypass_detail;
+    call_count_bypass(client, &uncached);
+    explain(launch, "run unchanged", launch->command_line.bypass_detail);
     return launch_unchanged(launch);
 }
 
@@ -90,7 +94,7 @@ static int run(struct launch *launch)
     kc_client *client = kc_client_new(NULL);
     struct plan *plan = plan_new(WIRE__KIND__KIND_COMMAND, &error);
     if (plan && plan->disable)
-        launch_refuse(launch, REASON_DISABLED, "the cache is switched off");
+        launch_bypass(launch, REASON_DISABLED, "the cache is switched off");
     int status =
         client && plan && !plan->disable ? run_cached(launch, client, plan) : RUN_UNCHANGED;
     if (status == RUN_UNCHANGED)
@@ -108,10 +112,12 @@ int launcher_main(int argc, char **argv, bool through_link)
     if (launch_resolve(&launch, through_link, &error)) {
         status = getenv(NESTED_MARKER) ? launch_unchanged(&launch) : run(&launch);
     } else if (through_link) {
-        cli_fail(&error);
+        error_print(&error);
         status = EXIT_NOT_FOUND;
     } else {
-        status = cli_usage("%s", error.message);
+        error_print(&error);
+        fputs("Try 'kerncache --help'.\n", stderr);
+        status = EXIT_USAGE;
     }
     arena_free(&launch.arena);
     return status;

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define FRONT "bin/kerncache"
+#define LAUNCHER_PATH "bin/kerncache"
 
 static const char *const usual[] = {
 #define LINK(name) name,
@@ -32,14 +32,14 @@ static bool make_link(struct arena *arena, const char *folder, const char *name,
 }
 
 /* The folder's name follows from all that is in it, so a link that exists is right. */
-static char *own_folder(struct arena *arena, const char *front, const char *compiler,
+static char *own_folder(struct arena *arena, const char *launcher, const char *compiler,
                         struct error *error)
 {
     char base[PATH_MAX];
     if (!user_cache_folder(base, error) ||
         (!is_one_word(base) && !private_temporary_folder(base, error)))
         return NULL;
-    const char *both = arena_printf(arena, "%s\n%s", front, compiler);
+    const char *both = arena_printf(arena, "%s\n%s", launcher, compiler);
     struct digest digest = digest_of(both, strlen(both));
     char *folder = arena_printf(arena, "%s/links/%s/" LINKS_FOLDER, base, hex(&digest, 8).text);
     return (!arena->failed || fail_memory(error)) && make_folders(folder, 0700, error) ? folder
@@ -48,40 +48,41 @@ static char *own_folder(struct arena *arena, const char *front, const char *comp
 
 char *links_folder(struct arena *arena, struct error *error)
 {
-    char front[PATH_MAX], installed[PATH_MAX];
-    if (!installed_path(front, FRONT, error) || !installed_path(installed, LINKS_FOLDER, error))
+    char launcher[PATH_MAX], installed[PATH_MAX];
+    if (!installed_path(launcher, LAUNCHER_PATH, error) ||
+        !installed_path(installed, LINKS_FOLDER, error))
         return NULL;
     if (is_one_word(installed) && !access(installed, X_OK))
         return arena_strdup(arena, installed);
-    char *folder = own_folder(arena, front, "", error);
+    char *folder = own_folder(arena, launcher, "", error);
     for (const char *const *name = usual; folder && *name; name++)
-        if (!make_link(arena, folder, *name, front, error))
+        if (!make_link(arena, folder, *name, launcher, error))
             return NULL;
     return folder;
 }
 
 char *links_for(struct arena *arena, const char *compiler, struct error *error)
 {
-    char front[PATH_MAX], *folder;
+    char launcher[PATH_MAX], *folder;
     const char *name = path_name(compiler);
     bool ok = matches_any(compiler, usual)
                   ? (folder = links_folder(arena, error)) != NULL
-                  : installed_path(front, FRONT, error) &&
-                        (folder = own_folder(arena, front, compiler, error)) &&
+                  : installed_path(launcher, LAUNCHER_PATH, error) &&
+                        (folder = own_folder(arena, launcher, compiler, error)) &&
                         make_link(arena, folder, LINKS_CHOICE, compiler, error) &&
-                        make_link(arena, folder, name, front, error);
+                        make_link(arena, folder, name, launcher, error);
     return ok ? arena_printf(arena, "%s/%s", folder, name) : NULL;
 }
 
 char *links_launcher(struct arena *arena, struct error *error)
 {
-    char front[PATH_MAX];
-    if (!installed_path(front, FRONT, error))
+    char launcher[PATH_MAX];
+    if (!installed_path(launcher, LAUNCHER_PATH, error))
         return NULL;
-    if (is_one_word(front))
-        return arena_strdup(arena, front);
-    char *folder = own_folder(arena, front, "", error);
-    return folder && make_link(arena, folder, path_name(front), front, error)
-               ? arena_printf(arena, "%s/%s", folder, path_name(front))
+    if (is_one_word(launcher))
+        return arena_strdup(arena, launcher);
+    char *folder = own_folder(arena, launcher, "", error);
+    return folder && make_link(arena, folder, path_name(launcher), launcher, error)
+               ? arena_printf(arena, "%s/%s", folder, path_name(launcher))
                : NULL;
 }

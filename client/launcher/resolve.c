@@ -2,7 +2,6 @@
 #include "base/file_info.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "client/cli/cli.h"
 #include "client/launcher/launch.h"
 #include "client/lib/plan/environment.h"
 #include "client/lib/toolchain/compiler.h"
@@ -91,6 +90,6 @@ int launch_unchanged(struct launch *launch)
     int status = errno == ENOENT ? 127 : 126;
     struct error error;
     error_set_errno(&error, "run %s", launch->program);
-    cli_fail(&error);
+    error_print(&error);
     return status;
 }

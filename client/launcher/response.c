@@ -12,7 +12,7 @@ enum {
 
 /* Compilers agree on white space and on double quotes, and differ in nearly all else. nvcc also
  * hands its words on through a shell, so there only quotes that change nothing are certain. */
-static bool is_certain(const struct expansion *expansion, char byte, bool quoted)
+static bool is_certain(const struct response_expansion *expansion, char byte, bool quoted)
 {
     if (!family_is_nvidia(expansion->family))
         return !strchr("\\'#\v\f", byte) && (unsigned char)byte < 0x80;
@@ -21,7 +21,7 @@ static bool is_certain(const struct expansion *expansion, char byte, bool quoted
 }
 
 /* Reads one word as gcc does, and returns what follows it. */
-static const char *read_word(struct expansion *expansion, const char *at, const char *end,
+static const char *read_word(struct response_expansion *expansion, const char *at, const char *end,
                              struct buf *word)
 {
     char quote = 0;
@@ -44,7 +44,7 @@ static const char *read_word(struct expansion *expansion, const char *at, const 
     return at;
 }
 
-static struct strings split(struct expansion *expansion, const struct buf *text)
+static struct strings split(struct response_expansion *expansion, const struct buf *text)
 {
     struct strings words = {0};
     struct buf word = {0};
@@ -62,7 +62,7 @@ static struct strings split(struct expansion *expansion, const struct buf *text)
     return words;
 }
 
-static void expand_file(struct expansion *expansion, const char *path)
+static void expand_file(struct response_expansion *expansion, const char *path)
 {
     struct buf text = {0};
     bool read = ++expansion->files <= MOST_FILES && expansion->bytes <= MOST_BYTES &&
@@ -76,7 +76,7 @@ static void expand_file(struct expansion *expansion, const char *path)
     response_expand(expansion, words.items, words.count);
 }
 
-void response_expand(struct expansion *expansion, char *const *words, size_t count)
+void response_expand(struct response_expansion *expansion, char *const *words, size_t count)
 {
     static const char *const names[] = {"--options-file", "-optf", NULL};
     bool nvidia = family_is_nvidia(expansion->family);
@@ -84,7 +84,8 @@ void response_expand(struct expansion *expansion, char *const *words, size_t cou
         /* After -Xptxas and the like, the option is another program's. */
         bool passed_on =
             i && (starts_with(words[i - 1], "-X") || ends_with(words[i - 1], "-options"));
-        const char *list = nvidia && !passed_on ? line_option(words, count, &i, names) : NULL;
+        const char *list =
+            nvidia && !passed_on ? command_line_option(words, count, &i, names) : NULL;
         if (list) {
             struct strings paths = strings_split(expansion->arena, list, ',');
             for (size_t j = 0; j < paths.count; j++)

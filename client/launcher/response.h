@@ -4,9 +4,9 @@
 #define CLIENT_LAUNCHER_RESPONSE_H
 
 #include "base/buf.h"
-#include "client/launcher/line.h"
+#include "client/launcher/command_line.h"
 
-struct expansion {
+struct response_expansion {
     struct arena *arena;
     enum family family;
     bool (*read)(void *data, const char *path, struct buf *text); /* false if it cannot */
@@ -17,6 +17,6 @@ struct expansion {
     size_t files, bytes; /* read so far */
 };
 
-void response_expand(struct expansion *expansion, char *const *words, size_t count);
+void response_expand(struct response_expansion *expansion, char *const *words, size_t count);
 
 #endif

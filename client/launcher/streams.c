@@ -32,8 +32,8 @@ static void add_input(struct launch *launch, struct plan *plan, const struct sta
     bool null = S_ISCHR(status->st_mode) && status->st_rdev == NULL_DEVICE;
     bool file = S_ISREG(status->st_mode);
     /* A pipe that the command would not have read may never end, or be meant for another. */
-    if (!null && !file && (!launch->line.reads_input || S_ISCHR(status->st_mode))) {
-        launch_refuse(launch, REASON_STANDARD_INPUT,
+    if (!null && !file && (!launch->command_line.reads_input || S_ISCHR(status->st_mode))) {
+        launch_bypass(launch, REASON_STANDARD_INPUT,
                       "the command may read its standard input; give it a file or /dev/null");
         return;
     }
@@ -43,7 +43,7 @@ static void add_input(struct launch *launch, struct plan *plan, const struct sta
         plan_add_source(plan, "stdin", buf_text(&text), text.size);
         plan_add_fact(plan, FACT_STDIN, "stdin");
     } else {
-        launch_refuse(launch, REASON_STANDARD_INPUT, error.message);
+        launch_bypass(launch, REASON_STANDARD_INPUT, error.message);
     }
     buf_free(&text);
 }
@@ -53,13 +53,14 @@ void launch_add_streams(struct launch *launch, struct plan *plan)
     struct stat status[STDERR_FILENO + 1];
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fstat(fd, &status[fd]))
-            launch_refuse(launch, REASON_SPECIAL_FILE, "a standard descriptor is closed");
+            launch_bypass(launch, REASON_SPECIAL_FILE, "a standard descriptor is closed");
     for (int fd = STDERR_FILENO + 1; plan->unknown_program && fd <= LAST_SHELL_DESCRIPTOR; fd++)
-        if (fcntl(fd, F_GETFD) == 0 && !launch->line.compiles)
-            launch_refuse(launch, REASON_SPECIAL_FILE, "the command may use a further descriptor");
-    if (launch->line.obstacle)
+        if (fcntl(fd, F_GETFD) == 0 && !launch->command_line.compiles)
+            launch_bypass(launch, REASON_SPECIAL_FILE, "the command may use a further descriptor");
+    if (launch->command_line.bypass_detail)
         return;
-    if (launch->line.reads_input || (plan->unknown_program && !launch->line.compiles))
+    if (launch->command_line.reads_input ||
+        (plan->unknown_program && !launch->command_line.compiles))
         add_input(launch, plan, &status[STDIN_FILENO]);
     bool out = isatty(STDOUT_FILENO), err = isatty(STDERR_FILENO);
     bool same = status[STDOUT_FILENO].st_rdev == status[STDERR_FILENO].st_rdev;

@@ -50,14 +50,14 @@ static bool compiler_needs(enum family family, struct plan *plan, const struct b
 {
     static const char *const of_nvcc[] = {"INCLUDES=*", "SYSTEM_INCLUDES=*", "LIBRARIES=*", NULL};
     static const char *const of_terminal[] = {"TERM=*", "COLORTERM=*", "COLUMNS=*", NULL};
-    static const char *const given[] = {"PATH=*", "HOME=*", "TMPDIR=*", NULL};
+
     if (starts_with(variable, "PWD=")) /* debug information has this spelling of the folder */
         return plan->relocation == RELOCATE_OFF;
     if (matches_any(variable, of_terminal) && request_fact(&plan->request, FACT_TERMINAL))
         return true;
     if ((family == FAMILY_NVCC && matches_any(variable, of_nvcc)) || chooses_gpus(plan, variable))
         return true;
-    if (!script->size || matches_any(variable, given))
+    if (!script->size || variable_is_unkeyed(variable))
         return false;
     const char *name = arena_strndup(&plan->arena, variable, strcspn(variable, "="));
     return mentions(script, name) &&

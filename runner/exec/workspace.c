@@ -65,10 +65,10 @@ static bool make_environment(struct build *build, struct error *error)
                           error))
         return false;
     /* Nothing else may get past the key: a shared build would obey one caller's LD_PRELOAD. */
-    static const char *const unkeyed[] = {"PATH=*", "HOME=*", NULL};
+
     const Wire__Context *context = build->run->context;
     for (size_t i = 0; i < context->n_environment; i++)
-        if (build->run->foreground || matches_any(context->environment[i], unkeyed))
+        if (build->run->foreground || variable_is_inherited(context->environment[i]))
             strings_add(arena, list, context->environment[i]);
     return true;
 }

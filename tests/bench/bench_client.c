@@ -133,7 +133,7 @@ static void fill(kc_client *client, size_t count, struct plan *plan)
 {
     kc_result *model = hit(client);
     struct descriptors outputs = {{result_open(model, 0)}, 1};
-    struct link *link = client_reuse(client);
+    struct connection *connection = client_reuse(client);
     struct deadline deadline = {INT64_MAX, -1};
     plan_add_fact(plan, "serial", "");
     for (size_t i = 0; i < count; i++) {
@@ -146,19 +146,19 @@ static void fill(kc_client *client, size_t count, struct plan *plan)
         Wire__Publish publish = WIRE__PUBLISH__INIT;
         publish.product = model->product;
         Wire__Accept accept = WIRE__ACCEPT__INIT;
-        bool ok =
-            link_ask(link, &acquire.base, WIRE__FRAME__BODY_MISS, &frames, deadline, &error) &&
-            link_send(link, &build.base, NULL, deadline, &error);
+        bool ok = connection_ask(connection, &acquire.base, WIRE__FRAME__BODY_MISS, &frames,
+                                 deadline, &error) &&
+                  connection_send(connection, &build.base, NULL, deadline, &error);
         Wire__Frame *frame = NULL;
-        while (ok && (ok = (frame = link_receive(link, &frames, deadline, &error))) &&
+        while (ok && (ok = (frame = connection_receive(connection, &frames, deadline, &error))) &&
                frame->body_case != WIRE__FRAME__BODY_CANDIDATE)
             if (frame->body_case == WIRE__FRAME__BODY_LEASE)
-                ok = link_send(link, &publish.base, &outputs, deadline, &error);
+                ok = connection_send(connection, &publish.base, &outputs, deadline, &error);
         require(ok, error.message);
         Wire__Release release = WIRE__RELEASE__INIT;
         release.hold = frame->candidate->hold;
-        require(link_send(link, &accept.base, NULL, deadline, &error) &&
-                    link_send(link, &release.base, NULL, deadline, &error),
+        require(connection_send(connection, &accept.base, NULL, deadline, &error) &&
+                    connection_send(connection, &release.base, NULL, deadline, &error),
                 error.message);
         arena_free(&frames);
     }

@@ -20,7 +20,7 @@ static bool read_input(void *input, const char *path, struct buf *text)
 static void read_argument(const char *argument, const char *previous)
 {
     size_t done = 0;
-    for (struct span span = {0}; argument_next_path(argument, previous, &span);) {
+    for (struct argument_span span = {0}; argument_next_path(argument, previous, &span);) {
         if (span.start < done || !span.size || span.start + span.size > strlen(argument))
             abort();
         done = span.start + span.size;
@@ -36,13 +36,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buf input = {(char *)data, size};
     for (enum family family = FAMILY_CLANG; family <= FAMILY_NVCC; family++) {
         struct arena arena = {0};
-        struct expansion expansion = {&arena, family, read_input, &input};
+        struct response_expansion expansion = {&arena, family, read_input, &input};
         response_expand(&expansion, (char *[]){family == FAMILY_NVCC ? "-optf=f" : "@f"}, 1);
         struct strings words = expansion.words;
-        struct line line = line_read(&arena, family, words.items, words.count);
-        if (line.inputs.count > words.count || (!line.inputs.count && !line.obstacle))
+        struct command_line line = command_line_read(&arena, family, words.items, words.count);
+        if (line.inputs.count > words.count || (!line.inputs.count && !line.bypass_detail))
             abort();
-        line_read(&arena, FAMILY_UNKNOWN, words.items, words.count);
+        command_line_read(&arena, FAMILY_UNKNOWN, words.items, words.count);
         for (size_t i = 0; i < words.count; i++)
             read_argument(words.items[i], i ? words.items[i - 1] : "");
         arena_free(&arena);

@@ -21,8 +21,9 @@ bool courier_open(struct courier *courier, const ProtobufCMessage *body, struct 
     signal(SIGPIPE, SIG_IGN);
     courier->progress |= isatty(STDERR_FILENO);
     courier->client = kc_client_new(NULL);
-    struct call call = {courier->verb, body, &bundle__started__descriptor, .receive = &socket};
-    if (client_call(courier->client, &call, &courier->arena, error) &&
+    struct daemon_call call = {courier->verb, body, &bundle__started__descriptor,
+                               .receive = &socket};
+    if (call_daemon(courier->client, &call, &courier->arena, error) &&
         (socket.count == 1 || fail(error, ERR_PROTOCOL, "the daemon sent no socket")))
         return duplex_open(&courier->daemon, socket.fds[0], SILENCE_MS, error);
     descriptors_close(&socket);

@@ -18,9 +18,9 @@ static bool add_daemon(kc_trace *trace)
     struct arena arena = {0};
     kc_client *client = kc_client_new(NULL);
     Admin__Empty empty = ADMIN__EMPTY__INIT;
-    const struct call call = {"timeline", &empty.base, &admin__timeline__descriptor,
-                              .no_start = true};
-    const Admin__Timeline *timeline = client_call(client, &call, &arena, kernel_error());
+    const struct daemon_call call = {"timeline", &empty.base, &admin__timeline__descriptor,
+                                     .no_start = true};
+    const Admin__Timeline *timeline = call_daemon(client, &call, &arena, kernel_error());
     bool ok = timeline;
     for (size_t i = 0; ok && i < timeline->n_spans; i++) {
         const Admin__Span *span = timeline->spans[i];

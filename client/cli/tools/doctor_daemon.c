@@ -13,7 +13,7 @@ enum {
     LITTLE_ROOM = 64 * MIB
 };
 
-static const char *socket_remedy(struct arena *arena, const struct address *address,
+static const char *socket_remedy(struct arena *arena, const struct daemon_address *address,
                                  const struct error *error)
 {
     if (error->code == ERR_TIMEOUT)
@@ -38,7 +38,7 @@ static const char *socket_remedy(struct arena *arena, const struct address *addr
 const Admin__Health *examine_daemon(struct exam *exam)
 {
     struct tool *tool = exam->tool;
-    struct address address;
+    struct daemon_address address;
     if (!client_address(tool->client, &address, &tool->error)) {
         exam_note(exam, "socket", GRADE_PROBLEM, "Set KERNCACHE_DIR to a folder that you can write",
                   "%s", tool->error.message);
@@ -113,7 +113,7 @@ static void examine_store(struct exam *exam, const Admin__Disk *disk, uint64_t m
 
 void examine_folders(struct exam *exam, const Admin__Health *health)
 {
-    struct address address;
+    struct daemon_address address;
     struct error ignored; /* examine_daemon() has reported it */
     Admin__Disk disk;
     if (health && health->disk) {

@@ -19,10 +19,10 @@ int command_stop(int argc, char **argv)
     struct descriptors exited = {0};
     kc_client *client = kc_client_new(NULL);
     Admin__Empty empty = ADMIN__EMPTY__INIT;
-    struct call call = {"stop", &empty.base, &admin__empty__descriptor, .receive = &exited,
-                        .no_start = true};
+    struct daemon_call call = {"stop", &empty.base, &admin__empty__descriptor, .receive = &exited,
+                               .no_start = true};
     bool ok =
-        client_call(client, &call, &arena, &error) &&
+        call_daemon(client, &call, &arena, &error) &&
         (!exited.count ||
          deadline_wait((struct deadline){now_ms() + EXIT_MS, -1}, exited.fds[0], POLLIN, &error) ||
          fail_within(&error, "wait for the daemon to exit"));

@@ -56,9 +56,9 @@ void *tool_ask(struct tool *tool, const char *method, const ProtobufCMessage *bo
                const ProtobufCMessageDescriptor *reply_type)
 {
     Admin__Empty empty = ADMIN__EMPTY__INIT;
-    struct call call = {method, body ? body : &empty.base, reply_type,
-                        .timeout_ms = tool->timeout_ms, .no_start = tool->no_start};
-    return client_call(tool->client, &call, &tool->arena, &tool->error);
+    struct daemon_call call = {method, body ? body : &empty.base, reply_type,
+                               .timeout_ms = tool->timeout_ms, .no_start = tool->no_start};
+    return call_daemon(tool->client, &call, &tool->arena, &tool->error);
 }
 
 char *key_text(struct arena *arena, bytes_t key, size_t most_bytes)

@@ -21,9 +21,9 @@ static bool check_entry(struct tool *tool, const Admin__Summary *entry, struct t
     struct arena arena = {0};
     Admin__Id id = ADMIN__ID__INIT;
     id.id = entry->id;
-    struct call call = {"verify", &id.base, &admin__verdict__descriptor,
-                        .timeout_ms = TOOL_LONG_WAIT_MS};
-    const Admin__Verdict *verdict = client_call(tool->client, &call, &arena, &tool->error);
+    struct daemon_call call = {"verify", &id.base, &admin__verdict__descriptor,
+                               .timeout_ms = TOOL_LONG_WAIT_MS};
+    const Admin__Verdict *verdict = call_daemon(tool->client, &call, &arena, &tool->error);
     if (!verdict) {
         error_prefix(&tool->error, "verify %s", key_text(&arena, entry->key, SHORT_KEY_SIZE));
     } else if (!verdict->gone) {

@@ -6,29 +6,31 @@ enum {
     USUAL_TIMEOUT_MS = 60 * 1000
 };
 
-static struct link *new_link(kc_client *client, bool may_start, struct deadline deadline,
-                             struct error *error)
+static struct connection *new_connection(kc_client *client, bool may_start,
+                                         struct deadline deadline, struct error *error)
 {
-    struct address address;
-    return client_address(client, &address, error) ? dial(&address, may_start, deadline, error)
-                                                   : NULL;
+    struct daemon_address address;
+    return client_address(client, &address, error)
+               ? connect_daemon(&address, may_start, deadline, error)
+               : NULL;
 }
 
-static void *call_on(struct link *link, const struct call *call, struct arena *arena,
-                     struct deadline deadline, struct error *error)
+static void *call_on(struct connection *connection, const struct daemon_call *call,
+                     struct arena *arena, struct deadline deadline, struct error *error)
 {
     Wire__Call message = WIRE__CALL__INIT;
     message.method = (char *)call->method;
     message.body = message_pack(arena, call->body);
     message.descriptors = call->send ? call->send->count : 0;
     if ((arena->failed && !fail_memory(error)) ||
-        !link_send(link, &message.base, call->send, deadline, error))
+        !connection_send(connection, &message.base, call->send, deadline, error))
         return NULL;
-    Wire__Frame *frame = link_receive(link, arena, deadline, error);
+    Wire__Frame *frame = connection_receive(connection, arena, deadline, error);
     struct descriptors unwanted = {0};
     if (!frame ||
-        (frame->body_case != WIRE__FRAME__BODY_REPLY && !link_unexpected(link, frame, error)) ||
-        !channel_take_descriptors(&link->channel, frame->reply->descriptors,
+        (frame->body_case != WIRE__FRAME__BODY_REPLY &&
+         !connection_unexpected(connection, frame, error)) ||
+        !channel_take_descriptors(&connection->channel, frame->reply->descriptors,
                                   call->receive ? call->receive : &unwanted, error))
         return NULL;
     descriptors_close(&unwanted);
@@ -38,7 +40,7 @@ static void *call_on(struct link *link, const struct call *call, struct arena *a
     return reply;
 }
 
-void *client_call(kc_client *client, const struct call *call, struct arena *arena,
+void *call_daemon(kc_client *client, const struct daemon_call *call, struct arena *arena,
                   struct error *error)
 {
     struct deadline deadline = {now_ms() + (call->timeout_ms ? call->timeout_ms : USUAL_TIMEOUT_MS),
@@ -48,29 +50,30 @@ void *client_call(kc_client *client, const struct call *call, struct arena *aren
         return NULL;
     }
     for (;;) {
-        struct link *reused = client_reuse(client);
-        struct link *link = reused ? reused : new_link(client, !call->no_start, deadline, error);
-        if (!link)
+        struct connection *reused = client_reuse(client);
+        struct connection *connection =
+            reused ? reused : new_connection(client, !call->no_start, deadline, error);
+        if (!connection)
             return NULL;
-        void *reply = call_on(link, call, arena, deadline, error);
-        bool lost = !reply && link->broken && error->code == ERR_DAEMON;
-        if (!reply && link->broken && (lost || error->code == ERR_TIMEOUT))
+        void *reply = call_on(connection, call, arena, deadline, error);
+        bool lost = !reply && connection->broken && error->code == ERR_DAEMON;
+        if (!reply && connection->broken && (lost || error->code == ERR_TIMEOUT))
             error_prefix(error, "the daemon did not answer");
-        client_put(client, link, false);
+        client_put(client, connection, false);
         if (!lost || !reused)
             return reply;
     }
 }
 
-void client_count_bypass(kc_client *client, const Wire__Uncached *uncached)
+void call_count_bypass(kc_client *client, const Wire__Uncached *uncached)
 {
     struct deadline none = {now_ms(), -1};
     struct error ignored;
-    struct link *link = client ? client_reuse(client) : NULL;
-    if (!client || (!link && !(link = new_link(client, false, none, &ignored))))
+    struct connection *connection = client ? client_reuse(client) : NULL;
+    if (!client || (!connection && !(connection = new_connection(client, false, none, &ignored))))
         return;
     Wire__Bypass bypass = WIRE__BYPASS__INIT;
     bypass.uncached = (Wire__Uncached *)uncached;
-    link_send(link, &bypass.base, NULL, none, &ignored);
-    client_put(client, link, false);
+    connection_send(connection, &bypass.base, NULL, none, &ignored);
+    client_put(client, connection, false);
 }

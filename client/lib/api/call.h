@@ -4,7 +4,7 @@
 
 #include "client/lib/api/client.h"
 
-struct call {
+struct daemon_call {
     const char *method;
     const ProtobufCMessage *body;
     const ProtobufCMessageDescriptor *reply_type;
@@ -15,10 +15,10 @@ struct call {
 };
 
 /* The reply, in the arena, or NULL. */
-void *client_call(kc_client *client, const struct call *call, struct arena *arena,
+void *call_daemon(kc_client *client, const struct daemon_call *call, struct arena *arena,
                   struct error *error);
 
 /* Counts a command that ran without the cache. It neither waits nor starts a daemon. */
-void client_count_bypass(kc_client *client, const Wire__Uncached *uncached);
+void call_count_bypass(kc_client *client, const Wire__Uncached *uncached);
 
 #endif

@@ -10,7 +10,7 @@ enum {
 };
 
 struct kc_client {
-    size_t references; /* under links_lock() */
+    size_t references; /* under library_lock() */
     char *socket;
 };
 
@@ -28,91 +28,92 @@ kc_client *kc_client_new(const char *socket)
 
 kc_client *client_ref(kc_client *client)
 {
-    links_lock();
+    library_lock();
     client->references++;
-    links_unlock();
+    library_unlock();
     return client;
 }
 
 /* Sends what is owed, and frees a link that no one needs any more. Under the lock. */
-static void settle(struct link *link)
+static void flush_if_idle(struct connection *connection)
 {
-    if (link->busy)
+    if (connection->busy)
         return;
     struct error ignored;
-    if (!link->broken && link->releases.size) {
-        buf_add(&link->channel.out, link->releases.data, link->releases.size);
-        link->broken = !channel_flush(&link->channel, &ignored);
+    if (!connection->broken && connection->releases.size) {
+        buf_add(&connection->channel.out, connection->releases.data, connection->releases.size);
+        connection->broken = !channel_flush(&connection->channel, &ignored);
     }
-    link->releases.size = 0;
-    if (link->broken) {
-        link->pool = NULL;
-        close_fd(&link->channel.fd);
+    connection->releases.size = 0;
+    if (connection->broken) {
+        connection->pool = NULL;
+        close_fd(&connection->channel.fd);
     }
-    if (!link->pool && !link->holds)
-        link_free_locked(link);
+    if (!connection->pool && !connection->holds)
+        connection_free_locked(connection);
 }
 
 void kc_client_free(kc_client *client)
 {
     if (!client)
         return;
-    links_lock();
+    library_lock();
     bool last = --client->references == 0;
-    for (struct link *link = links, *next; last && link; link = next) {
-        next = link->next;
-        if (link->pool == client) {
-            link->pool = NULL;
-            settle(link);
+    for (struct connection *connection = connections, *next; last && connection;
+         connection = next) {
+        next = connection->next;
+        if (connection->pool == client) {
+            connection->pool = NULL;
+            flush_if_idle(connection);
         }
     }
-    links_unlock();
+    library_unlock();
     if (last) {
         free(client->socket);
         free(client);
     }
 }
 
-struct link *client_reuse(kc_client *client)
+struct connection *client_reuse(kc_client *client)
 {
-    links_lock();
-    struct link *link = links;
-    while (link && link->pool != client)
-        link = link->next;
-    if (link) {
-        link->pool = NULL;
-        link->busy = true;
+    library_lock();
+    struct connection *connection = connections;
+    while (connection && connection->pool != client)
+        connection = connection->next;
+    if (connection) {
+        connection->pool = NULL;
+        connection->busy = true;
     }
-    links_unlock();
-    return link;
+    library_unlock();
+    return connection;
 }
 
-bool client_address(const kc_client *client, struct address *address, struct error *error)
+bool client_address(const kc_client *client, struct daemon_address *address, struct error *error)
 {
-    return dial_find(client->socket, address, error);
+    return connect_find_address(client->socket, address, error);
 }
 
-void client_put(kc_client *client, struct link *link, bool holding)
+void client_put(kc_client *client, struct connection *connection, bool holding)
 {
-    links_lock();
+    library_lock();
     size_t idle = 0;
-    for (const struct link *other = links; other; other = other->next)
+    for (const struct connection *other = connections; other; other = other->next)
         idle += other->pool == client;
-    link->holds += holding;
-    link->pool = idle < MOST_IDLE ? client : NULL;
-    link->busy = false;
-    settle(link);
-    links_unlock();
+    connection->holds += holding;
+    connection->pool = idle < MOST_IDLE ? client : NULL;
+    connection->busy = false;
+    flush_if_idle(connection);
+    library_unlock();
 }
 
-void client_release(struct link *link, uint64_t hold)
+void client_release(struct connection *connection, uint64_t hold)
 {
     Wire__Release release = WIRE__RELEASE__INIT;
     release.hold = hold;
     struct error ignored; /* it is then held until the connection ends */
-    links_lock();
-    frame_pack(&link->releases, &release.base, &ignored);
-    link->holds--;
-    settle(link);
-    links_unlock();
+    library_lock();
+    frame_pack(&connection->releases, &release.base, &ignored);
+    connection->holds--;
+    flush_if_idle(connection);
+    library_unlock();
 }

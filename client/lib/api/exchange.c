@@ -4,7 +4,7 @@
 #include "base/host.h"
 #include "base/units.h"
 #include "client/lib/api/lease.h"
-#include "client/lib/api/produce.h"
+#include "client/lib/api/local_build.h"
 #include "client/lib/check/check.h"
 #include "client/lib/transport/ancestors.h"
 
@@ -17,10 +17,10 @@ enum {
     ANSWER_MS = 30 * 1000
 };
 
-enum step {
-    GO_ON,
-    DONE,
-    FAILED
+enum exchange_step {
+    EXCHANGE_CONTINUE,
+    EXCHANGE_DONE,
+    EXCHANGE_FAILED
 };
 
 bool exchange_deadline(int timeout, int64_t *deadline, struct error *error)
@@ -36,7 +36,7 @@ bool exchange_deadline(int timeout, int64_t *deadline, struct error *error)
 static bool send_message(struct exchange *exchange, const ProtobufCMessage *message,
                          struct error *error)
 {
-    return link_send(exchange->link, message, NULL, exchange->deadline, error);
+    return connection_send(exchange->connection, message, NULL, exchange->deadline, error);
 }
 
 static void take_candidate(struct exchange *exchange, const Wire__Candidate *candidate)
@@ -51,11 +51,12 @@ static void take_candidate(struct exchange *exchange, const Wire__Candidate *can
 }
 
 /* `own` is a result that this process built just now, whose inputs need no second look. */
-static enum step judge(struct exchange *exchange, const Wire__Candidate *candidate, bool own,
-                       struct error *error)
+static enum exchange_step exchange_verify(struct exchange *exchange,
+                                          const Wire__Candidate *candidate, bool own,
+                                          struct error *error)
 {
     kc_result *result = exchange->result;
-    struct check check = {exchange->link, exchange->deadline, &result->arena, exchange->plan,
+    struct check check = {exchange->connection, exchange->deadline, &result->arena, exchange->plan,
                           candidate};
     result->key = hex(candidate->key.data, candidate->key.len);
     bool ok = outputs_check(candidate->product, error) &&
@@ -69,14 +70,14 @@ static enum step judge(struct exchange *exchange, const Wire__Candidate *candida
     ok = ok && send_message(exchange, check.difference ? &reject.base : &accept.base, error);
     buf_free(&check.learned);
     if (!ok) {
-        exchange->link->broken = true;
+        exchange->connection->broken = true;
         descriptors_close(&result->outputs);
-        return FAILED;
+        return EXCHANGE_FAILED;
     }
     if (check.difference)
-        return GO_ON;
+        return EXCHANGE_CONTINUE;
     take_candidate(exchange, candidate);
-    return DONE;
+    return EXCHANGE_DONE;
 }
 
 static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, struct error *error)
@@ -97,7 +98,7 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     build.no_wait = plan->no_wait;
     build.never = plan->require_hit;
     build.thread = plan->thread;
-    lineage_describe(arena, &build);
+    ancestors_describe(arena, &build);
     return send_message(exchange, &build.base, error);
 }
 
@@ -117,67 +118,71 @@ bool exchange_publish(struct exchange *exchange, Wire__Publish *publish,
                       struct descriptors *outputs)
 {
     struct error error = {ERR_DAEMON, .message = "the cache is switched off"};
-    struct link *link = exchange->link;
-    enum step step = link && link_send(link, &publish->base, outputs, exchange->deadline, &error)
-                         ? GO_ON
-                         : FAILED;
-    while (step == GO_ON) {
+    struct connection *connection = exchange->connection;
+    enum exchange_step step = connection && connection_send(connection, &publish->base, outputs,
+                                                            exchange->deadline, &error)
+                                  ? EXCHANGE_CONTINUE
+                                  : EXCHANGE_FAILED;
+    while (step == EXCHANGE_CONTINUE) {
         Wire__Frame *frame =
-            link_receive(link, &exchange->result->arena, exchange->deadline, &error);
+            connection_receive(connection, &exchange->result->arena, exchange->deadline, &error);
         Wire__Frame__BodyCase kind = frame ? frame->body_case : WIRE__FRAME__BODY__NOT_SET;
         if (kind == WIRE__FRAME__BODY_LEASE)
             break;
         if (kind == WIRE__FRAME__BODY_CANDIDATE)
-            step = judge(exchange, frame->candidate,
-                         frame->candidate->origin == WIRE__CANDIDATE__ORIGIN__BUILT, &error);
-        else if (!frame ||
-                 (kind != WIRE__FRAME__BODY_WAITING && !link_unexpected(link, frame, &error)))
-            step = FAILED;
+            step =
+                exchange_verify(exchange, frame->candidate,
+                                frame->candidate->origin == WIRE__CANDIDATE__ORIGIN__BUILT, &error);
+        else if (!frame || (kind != WIRE__FRAME__BODY_WAITING &&
+                            !connection_unexpected(connection, frame, &error)))
+            step = EXCHANGE_FAILED;
     }
-    if (step == FAILED) {
-        if (link)
-            link->broken = true;
+    if (step == EXCHANGE_FAILED) {
+        if (connection)
+            connection->broken = true;
         keep_unstored(exchange, publish, outputs, &error);
     }
     descriptors_close(outputs);
-    return step != GO_ON;
+    return step != EXCHANGE_CONTINUE;
 }
 
-static enum step use_lease(struct exchange *exchange, uint32_t heartbeat_ms, struct error *error)
+static enum exchange_step use_lease(struct exchange *exchange, uint32_t heartbeat_ms,
+                                    struct error *error)
 {
     bool ok = exchange->plan->request.kind == WIRE__KIND__KIND_GROUP
                   ? lease_begin(exchange, heartbeat_ms, error)
-                  : produce(exchange, heartbeat_ms, error);
-    if (!ok && exchange->link)
-        exchange->link->broken = true; /* which hands the lease on */
-    return ok ? DONE : FAILED;
+                  : local_build_run(exchange, heartbeat_ms, error);
+    if (!ok && exchange->connection)
+        exchange->connection->broken = true; /* which hands the lease on */
+    return ok ? EXCHANGE_DONE : EXCHANGE_FAILED;
 }
 
-static enum step converse(struct exchange *exchange, struct error *error)
+static enum exchange_step run_protocol(struct exchange *exchange, struct error *error)
 {
     struct plan *plan = exchange->plan;
     Wire__Acquire acquire = WIRE__ACQUIRE__INIT;
     acquire.request = &plan->request;
     acquire.label = plan->label;
     acquire.recache = plan->recache;
-    enum step step = send_message(exchange, &acquire.base, error) ? GO_ON : FAILED;
+    enum exchange_step step =
+        send_message(exchange, &acquire.base, error) ? EXCHANGE_CONTINUE : EXCHANGE_FAILED;
     /* The first answer waits for no build, so a daemon that is stopped shows early. */
     struct deadline deadline = exchange->deadline;
     if (deadline.at > now_ms() + ANSWER_MS)
         deadline.at = now_ms() + ANSWER_MS;
     const char *awaited = "the daemon did not answer";
-    for (; step == GO_ON; deadline = exchange->deadline) {
+    for (; step == EXCHANGE_CONTINUE; deadline = exchange->deadline) {
         Wire__Frame *frame =
-            link_receive(exchange->link, &exchange->result->arena, deadline, error);
+            connection_receive(exchange->connection, &exchange->result->arena, deadline, error);
         if (!frame) {
-            if (exchange->link->broken && error->code == ERR_TIMEOUT)
+            if (exchange->connection->broken && error->code == ERR_TIMEOUT)
                 error_set(error, ERR_TIMEOUT, "%s timed out: %s", plan->label, awaited);
-            return FAILED;
+            return EXCHANGE_FAILED;
         }
         if (frame->body_case == WIRE__FRAME__BODY_CANDIDATE) {
-            step = judge(exchange, frame->candidate, false, error);
+            step = exchange_verify(exchange, frame->candidate, false, error);
         } else if (frame->body_case == WIRE__FRAME__BODY_MISS) {
-            step = ask_to_build(exchange, frame->miss, error) ? GO_ON : FAILED;
+            step = ask_to_build(exchange, frame->miss, error) ? EXCHANGE_CONTINUE : EXCHANGE_FAILED;
         } else if (frame->body_case == WIRE__FRAME__BODY_LEASE) {
             step = use_lease(exchange, frame->lease->heartbeat_ms, error);
         } else if (frame->body_case == WIRE__FRAME__BODY_WAITING) {
@@ -185,25 +190,26 @@ static enum step converse(struct exchange *exchange, struct error *error)
             if (exchange->progress)
                 exchange->progress(exchange->data, frame->waiting->text);
         } else {
-            link_unexpected(exchange->link, frame, error);
-            step = FAILED;
+            connection_unexpected(exchange->connection, frame, error);
+            step = EXCHANGE_FAILED;
         }
     }
     return step;
 }
 
 /* Until `retry_until`, a daemon that is not there may be on its way back. */
-static struct link *new_link(struct exchange *exchange, int64_t retry_until, struct error *error)
+static struct connection *new_connection(struct exchange *exchange, int64_t retry_until,
+                                         struct error *error)
 {
-    struct address found;
+    struct daemon_address found;
     if (!exchange->address && !client_address(exchange->client, &found, error))
         return NULL;
     for (;;) {
-        struct link *link =
-            dial(exchange->address ? exchange->address : &found, true, exchange->deadline, error);
-        if (link || error->code != ERR_DAEMON || now_ms() >= retry_until ||
-            !dial_pause(exchange->deadline, error))
-            return link;
+        struct connection *connection = connect_daemon(
+            exchange->address ? exchange->address : &found, true, exchange->deadline, error);
+        if (connection || error->code != ERR_DAEMON || now_ms() >= retry_until ||
+            !connect_pause(exchange->deadline, error))
+            return connection;
     }
 }
 
@@ -212,18 +218,20 @@ static bool run_with_daemon(struct exchange *exchange, struct error *error)
     kc_result *result = exchange->result;
     int64_t retry_until = 0;
     for (int losses = 0; losses < MOST_LOSSES;) {
-        struct link *reused = client_reuse(exchange->client);
-        if (!(exchange->link = reused ? reused : new_link(exchange, retry_until, error)))
+        struct connection *reused = client_reuse(exchange->client);
+        if (!(exchange->connection =
+                  reused ? reused : new_connection(exchange, retry_until, error)))
             return false;
-        enum step step = converse(exchange, error);
-        bool lost = step == FAILED && error->code == ERR_DAEMON && !result->ran_here;
-        if (exchange->link) { /* else a lease has it */
-            exchange->link->broken |= lost;
-            result->link = step == DONE && result->hold ? exchange->link : NULL;
-            client_put(exchange->client, exchange->link, result->link);
+        enum exchange_step step = run_protocol(exchange, error);
+        bool lost = step == EXCHANGE_FAILED && error->code == ERR_DAEMON && !result->ran_here;
+        if (exchange->connection) { /* else a lease has it */
+            exchange->connection->broken |= lost;
+            result->connection =
+                step == EXCHANGE_DONE && result->hold ? exchange->connection : NULL;
+            client_put(exchange->client, exchange->connection, result->connection);
         }
         if (!lost)
-            return step == DONE;
+            return step == EXCHANGE_DONE;
         if (!reused || *result->key.text) {
             retry_until = now_ms() + RESTART_MS;
             losses++;
@@ -232,15 +240,15 @@ static bool run_with_daemon(struct exchange *exchange, struct error *error)
     return fail_within(error, "the daemon was lost %d times", MOST_LOSSES);
 }
 
-void exchange_run(struct exchange *exchange)
+void acquire_run(struct exchange *exchange)
 {
     struct error error;
     const struct plan *plan = exchange->plan;
-    exchange->link = NULL;
+    exchange->connection = NULL;
     bool ok = !plan->disable ? run_with_daemon(exchange, &error)
               : plan->require_hit
                   ? fail(&error, ERR_MISS, "a hit is required, but the cache is switched off")
-                  : use_lease(exchange, 0, &error) == DONE;
+                  : use_lease(exchange, 0, &error) == EXCHANGE_DONE;
     if (!ok)
         exchange->result->error = error;
 }

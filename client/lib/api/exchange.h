@@ -11,21 +11,22 @@ struct exchange {
     struct plan *plan;
     struct deadline deadline;
     kc_result *result;
-    const struct address *address; /* optional: where the daemon is, if that was found before */
+    const struct daemon_address
+        *address; /* optional: where the daemon is, if that was found before */
 
     /* Optional: told what the request waits for, and of a runner that starts (or with 0, ends). */
     void (*progress)(void *data, const char *text);
     void (*runner)(void *data, pid_t pid);
     void *data;
 
-    struct link *link; /* private */
+    struct connection *connection; /* private */
 };
 
 /* The end of a timeout as the public functions take it. */
 bool exchange_deadline(int timeout, int64_t *deadline, struct error *error);
 
 /* Fills in the result. A lost daemon is dialled again. */
-void exchange_run(struct exchange *exchange);
+void acquire_run(struct exchange *exchange);
 
 /* For a lease holder, whose link is in `exchange`. Publishes what was built, and sets the result:
  * from the store, or else from `outputs`, which it takes. False if the daemon wants it built again.

@@ -12,11 +12,11 @@
 
 struct kc_job {
     struct exchange exchange;
-    struct address address;
+    struct daemon_address address;
     struct thread thread;
     bool started;
     int done;           /* an eventfd; -1 for a job that failed at once, until it is asked for */
-    char progress[256]; /* under links_lock() */
+    char progress[256]; /* under library_lock() */
     char shown[256];
 };
 
@@ -32,7 +32,7 @@ static bool prepare(struct exchange *exchange, kc_client *client, const kc_reque
            (exchange->plan = request_plan(request, error));
 }
 
-static kc_result *conclude(struct exchange *exchange)
+static kc_result *finish_exchange(struct exchange *exchange)
 {
     plan_free(exchange->plan);
     kc_client_free(exchange->client);
@@ -43,23 +43,23 @@ kc_result *kc_get(kc_client *client, const kc_request *request, int timeout)
 {
     struct exchange exchange = {.result = result_new()};
     if (exchange.result && prepare(&exchange, client, request, timeout))
-        exchange_run(&exchange);
-    return conclude(&exchange);
+        acquire_run(&exchange);
+    return finish_exchange(&exchange);
 }
 
 static void set_progress(void *data, const char *text)
 {
     kc_job *job = data;
-    links_lock();
+    library_lock();
     snprintf(job->progress, sizeof job->progress, "%s", text);
-    links_unlock();
+    library_unlock();
 }
 
 static void *run(void *data)
 {
     kc_job *job = data;
     job->exchange.deadline.cancel = job->thread.cancel;
-    exchange_run(&job->exchange);
+    acquire_run(&job->exchange);
     set_progress(job, "");
     eventfd_write(job->done, 1);
     return NULL;
@@ -116,9 +116,9 @@ const char *kc_job_progress(kc_job *job)
 {
     if (!job)
         return "";
-    links_lock();
+    library_lock();
     memcpy(job->shown, job->progress, sizeof job->shown);
-    links_unlock();
+    library_unlock();
     return job->shown;
 }
 
@@ -130,7 +130,7 @@ static kc_result *end_job(kc_job *job, bool cancel)
     if (job->started)
         thread_stop(&job->thread, cancel);
     /* A fork() may have caught the thread anywhere, so the child leaves its memory alone. */
-    kc_result *result = inherited ? result_new() : conclude(&job->exchange);
+    kc_result *result = inherited ? result_new() : finish_exchange(&job->exchange);
     if (inherited && result)
         error_set(&result->error, ERR_CANCELLED, "the job belongs to the parent of this process");
     close_fd(&job->done);

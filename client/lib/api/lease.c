@@ -14,8 +14,8 @@ enum {
 
 struct lease {
     kc_client *client;
-    struct link *link; /* NULL if the cache is switched off */
-    struct thread heart;
+    struct connection *connection; /* NULL if the cache is switched off */
+    struct thread heartbeat_thread;
     uint32_t heartbeat_ms;
     int64_t since;
     Wire__Product product;
@@ -23,18 +23,18 @@ struct lease {
     struct error error; /* of the first file that could not be added */
 };
 
-static void *beat(void *data)
+static void *send_heartbeats(void *data)
 {
     struct lease *lease = data;
     Wire__Heartbeat heartbeat = WIRE__HEARTBEAT__INIT;
     struct error error;
-    struct deadline deadline = {.cancel = lease->heart.cancel};
+    struct deadline deadline = {.cancel = lease->heartbeat_thread.cancel};
     do {
         deadline.at = now_ms() + lease->heartbeat_ms;
         deadline_wait(deadline, -1, 0, &error);
         deadline.at = INT64_MAX;
     } while (error.code == ERR_TIMEOUT &&
-             link_send(lease->link, &heartbeat.base, NULL, deadline, &error));
+             connection_send(lease->connection, &heartbeat.base, NULL, deadline, &error));
     return NULL;
 }
 
@@ -44,14 +44,14 @@ bool lease_begin(struct exchange *exchange, uint32_t heartbeat_ms, struct error 
     struct lease *lease = arena_alloc(&result->arena, sizeof *lease);
     if (!lease)
         return fail_memory(error);
-    *lease = (struct lease){.link = exchange->link,
+    *lease = (struct lease){.connection = exchange->connection,
                             .heartbeat_ms = heartbeat_ms ? heartbeat_ms : 1,
                             .since = now_ms(),
                             .product = WIRE__PRODUCT__INIT};
-    if (lease->link && !thread_start(&lease->heart, beat, lease, error))
+    if (lease->connection && !thread_start(&lease->heartbeat_thread, send_heartbeats, lease, error))
         return false;
     lease->client = client_ref(exchange->client);
-    exchange->link = NULL;
+    exchange->connection = NULL;
     result->lease = lease;
     result->outcome = KC_LEASED;
     return true;
@@ -103,30 +103,30 @@ kc_status kc_lease_add_file(kc_result *lease, const char *name, const char *path
     if (!lease_of(lease))
         return kc_result_status(lease);
     int fd = open_to_hash(path);
-    struct file_info look = fd < 0 ? (struct file_info){0} : file_stat(fd, "", AT_EMPTY_PATH);
+    struct file_info info = fd < 0 ? (struct file_info){0} : file_stat(fd, "", AT_EMPTY_PATH);
     if (fd < 0) {
         error_set_errno(&error, "open %s", path);
-    } else if (look.type != FILE_TYPE_REGULAR) {
+    } else if (info.type != FILE_TYPE_REGULAR) {
         error_set(&error, ERR_INVALID, "%s is not a regular file", path);
         close_fd(&fd);
     }
-    return add_file(lease, name, fd, look.executable ? 0755 : 0644, &error);
+    return add_file(lease, name, fd, info.executable ? 0755 : 0644, &error);
 }
 
 static struct lease *take_lease(kc_result *result)
 {
     struct lease *lease = result->lease;
     result->lease = NULL;
-    if (lease->link)
-        thread_stop(&lease->heart, true);
+    if (lease->connection)
+        thread_stop(&lease->heartbeat_thread, true);
     return lease;
 }
 
 static void end_lease(kc_result *result, struct lease *lease)
 {
-    result->link = result->hold ? lease->link : NULL;
-    if (lease->link)
-        client_put(lease->client, lease->link, result->link);
+    result->connection = result->hold ? lease->connection : NULL;
+    if (lease->connection)
+        client_put(lease->client, lease->connection, result->connection);
     descriptors_close(&lease->files);
     kc_client_free(lease->client);
 }
@@ -139,9 +139,10 @@ void lease_drop(kc_result *result, bool failed)
     Wire__Abandon abandon = WIRE__ABANDON__INIT;
     abandon.failed = failed;
     struct error ignored;
-    if (lease->link) {
-        link_send(lease->link, &abandon.base, NULL, (struct deadline){now_ms(), -1}, &ignored);
-        lease->link->broken = true; /* the daemon may have ended the lease and said so */
+    if (lease->connection) {
+        connection_send(lease->connection, &abandon.base, NULL, (struct deadline){now_ms(), -1},
+                        &ignored);
+        lease->connection->broken = true; /* the daemon may have ended the lease and said so */
     }
     result->outcome = KC_FAILED;
     end_lease(result, lease);
@@ -168,9 +169,9 @@ kc_status kc_lease_publish(kc_result *lease)
     publish.product = &held->product;
     struct plan none = {0};
     struct exchange exchange = {
-        held->client, &none, {now_ms() + PUBLISH_MS, -1}, lease, .link = held->link};
+        held->client, &none, {now_ms() + PUBLISH_MS, -1}, lease, .connection = held->connection};
     if (!exchange_publish(&exchange, &publish, &held->files)) {
-        held->link->broken = true;
+        held->connection->broken = true;
         lease->outcome = KC_FAILED;
         error_set(&lease->error, ERR_SYSTEM, "the daemon lost what was published");
     }

@@ -19,11 +19,11 @@ enum {
 };
 
 /* dlopen() goes by name, so a descriptor that was loaded can never be closed and used again. */
-static struct loaded {
+static struct loaded_module {
     struct digest digest;
     int fd;
-    struct loaded *next;
-} * loaded; /* under links_lock() */
+    struct loaded_module *next;
+} * loaded; /* under library_lock() */
 
 static bool allows_exec(const char *path)
 {
@@ -51,11 +51,11 @@ static int open_and_hash(kc_result *result, size_t index, struct digest *digest)
 
 static int find_loaded(const struct digest *digest)
 {
-    links_lock();
-    const struct loaded *module = loaded;
+    library_lock();
+    const struct loaded_module *module = loaded;
     while (module && !digest_equal(digest, &module->digest))
         module = module->next;
-    links_unlock();
+    library_unlock();
     return module ? module->fd : -1;
 }
 
@@ -65,12 +65,12 @@ static int copy_to_memory(kc_result *result)
     int from = open_and_hash(result, 0, &digest), fd = from < 0 ? -1 : find_loaded(&digest);
     if (from >= 0 && fd < 0 &&
         (fd = memory_file(kc_result_name(result, 0), "", 0, &result->error)) >= 0) {
-        struct loaded *module = malloc(sizeof *module);
+        struct loaded_module *module = malloc(sizeof *module);
         if (module && copy_bytes(from, fd)) {
-            links_lock();
-            *module = (struct loaded){digest, fd, loaded};
+            library_lock();
+            *module = (struct loaded_module){digest, fd, loaded};
             loaded = module;
-            links_unlock();
+            library_unlock();
         } else {
             error_set_errno(&result->error, "copy %s to memory", kc_result_name(result, 0));
             free(module);
@@ -126,7 +126,7 @@ static bool has_content(const char *path, const struct digest *digest)
     return same;
 }
 
-static char *copy_into(kc_result *result, size_t index, const char *home, struct error *error)
+static char *copy_into(kc_result *result, size_t index, const char *parent, struct error *error)
 {
     struct digest digest;
     int fd = open_and_hash(result, index, &digest);
@@ -134,7 +134,7 @@ static char *copy_into(kc_result *result, size_t index, const char *home, struct
         *error = result->error;
         return NULL;
     }
-    char *copies = arena_printf(&result->arena, "%s/copies", home);
+    char *copies = arena_printf(&result->arena, "%s/copies", parent);
     char *folder = arena_printf(&result->arena, "%s/%s", copies, hex(&digest, 16).text);
     char *path = arena_printf(&result->arena, "%s/%s", folder, kc_result_name(result, index));
     bool ok = (!result->arena.failed || fail_memory(error)) && make_folders(folder, 0700, error);
@@ -157,15 +157,16 @@ const char *kc_result_shared_path(kc_result *result, size_t index)
         return NULL;
     }
     /* A copy that cannot be executed is still better than none. */
-    static bool (*const homes[])(char *, struct error *) = {private_temporary_folder,
-                                                            user_cache_folder};
+    static bool (*const parents[])(char *, struct error *) = {private_temporary_folder,
+                                                              user_cache_folder};
     struct error error;
-    for (size_t i = 0; i < 2 * COUNT(homes); i++) {
-        char home[PATH_MAX], *path;
-        if (i == COUNT(homes) && !result->outputs.count)
+    for (size_t i = 0; i < 2 * COUNT(parents); i++) {
+        char parent[PATH_MAX], *path;
+        if (i == COUNT(parents) && !result->outputs.count)
             return result->paths[index];
-        if (homes[i % COUNT(homes)](home, &error) && (i >= COUNT(homes) || allows_exec(home)) &&
-            (path = copy_into(result, index, home, &error)))
+        if (parents[i % COUNT(parents)](parent, &error) &&
+            (i >= COUNT(parents) || allows_exec(parent)) &&
+            (path = copy_into(result, index, parent, &error)))
             return path;
     }
     result->error = error;

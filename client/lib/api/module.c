@@ -16,7 +16,7 @@ enum {
     HASH_DIGITS = 16
 };
 
-struct module {
+struct module_planner {
     struct plan *plan;
     const kc_request *request;
     enum language language;
@@ -39,7 +39,7 @@ static char *fit_name(struct arena *arena, const char *stem, size_t size, const 
                         suffix);
 }
 
-static const char *sent_name(struct arena *arena, const struct source *source)
+static const char *sent_name(struct arena *arena, const struct request_source *source)
 {
     const char *extension = strrchr(source->name, '.');
     if (source->header || strchr(source->name, '/'))
@@ -47,12 +47,12 @@ static const char *sent_name(struct arena *arena, const struct source *source)
     return fit_name(arena, source->name, extension - source->name, extension, LONGEST_SOURCE_NAME);
 }
 
-static bool read_sources(struct module *module, struct error *error)
+static bool read_sources(struct module_planner *module, struct error *error)
 {
     const kc_request *request = module->request;
     struct plan *plan = module->plan;
     const char *first = NULL;
-    for (const struct source *source = request->sources;
+    for (const struct request_source *source = request->sources;
          source && source < request->sources + request->source_count; source++) {
         enum language language = LANGUAGE_C;
         if (!source->header && !language_of(source->name, &language, error))
@@ -90,7 +90,8 @@ static bool is_library_file(const char *name)
     return so || ends_with(name, ".a");
 }
 
-static void add_option(struct module *module, const char *flag, const char *value, size_t size)
+static void add_option(struct module_planner *module, const char *flag, const char *value,
+                       size_t size)
 {
     struct arena *arena = &module->plan->arena;
     char *option = arena_printf(arena, "%s%.*s", flag, (int)size, value);
@@ -103,7 +104,7 @@ static void add_option(struct module *module, const char *flag, const char *valu
     strings_add(arena, &module->options, option);
 }
 
-static void gather_options(struct module *module)
+static void gather_options(struct module_planner *module)
 {
     const kc_request *request = module->request;
     static const struct {
@@ -126,7 +127,7 @@ static void gather_options(struct module *module)
     }
 }
 
-static void add_source_argument(struct module *module, const struct source *source)
+static void add_source_argument(struct module_planner *module, const struct request_source *source)
 {
     struct plan *plan = module->plan;
     const char *name = source->text ? sent_name(&plan->arena, source) : source->name;
@@ -137,7 +138,7 @@ static void add_source_argument(struct module *module, const struct source *sour
                                          plan_template(plan, name)));
 }
 
-static void start_command(struct module *module, const char *mode, enum language language)
+static void start_command(struct module_planner *module, const char *mode, enum language language)
 {
     struct plan *plan = module->plan;
     plan_start_command(plan, module->compiler.items[0]);
@@ -155,7 +156,7 @@ static void start_command(struct module *module, const char *mode, enum language
 }
 
 /* In a module of two languages, each step leaves out what is only for the other. */
-static void add_options(struct module *module, enum language language, bool mixed)
+static void add_options(struct module_planner *module, enum language language, bool mixed)
 {
     static const char *const linking[] = {"-l*", "-L*", "-Wl,*", "-shared", NULL};
     struct strings kept = {0};
@@ -172,13 +173,13 @@ static void add_options(struct module *module, enum language language, bool mixe
 }
 
 /* A C++ driver would take a C source for C++, so that gets a step of its own. */
-static bool needs_own_step(const struct module *module, const struct source *source)
+static bool needs_own_step(const struct module_planner *module, const struct request_source *source)
 {
     return !source->header && module->language != LANGUAGE_C && !module->nvcc &&
            ends_with(source->name, ".c");
 }
 
-static void add_commands(struct module *module)
+static void add_commands(struct module_planner *module)
 {
     struct plan *plan = module->plan;
     const kc_request *request = module->request;
@@ -213,7 +214,7 @@ static void add_commands(struct module *module)
 
 bool module_plan(struct plan *plan, const kc_request *request, struct error *error)
 {
-    struct module module = {plan, request, .detached = !environment_is_relative()};
+    struct module_planner module = {plan, request, .detached = !environment_is_relative()};
     if (!read_sources(&module, error) ||
         !compiler_find(&plan->arena, module.language, request_field(request, KC_COMPILER),
                        &module.compiler, error))

@@ -42,7 +42,7 @@ kc_request *kc_request_group(const char *space, const void *key, size_t key_size
     return request;
 }
 
-static kc_status add_source(kc_request *request, struct source source)
+static kc_status add_source(kc_request *request, struct request_source source)
 {
     if (request->kind != WIRE__KIND__KIND_MODULE)
         return refuse(request, "a group takes no source, such as %s", source.name);
@@ -60,7 +60,7 @@ kc_status kc_request_add(kc_request *request, kc_field field, const char *value)
     if (!value || (!*value && field != KC_SUFFIX && field != KC_LABEL && field != KC_FLAG))
         return refuse(request, "%s is empty", "a path or name in the request");
     if (field == KC_SOURCE_FILE)
-        return add_source(request, (struct source){value});
+        return add_source(request, (struct request_source){value});
     if (request->kind != WIRE__KIND__KIND_MODULE && field != KC_LABEL)
         return refuse(request, "a group takes no compiler's option, such as %s", value);
     if (*value || field != KC_FLAG)
@@ -81,8 +81,8 @@ static kc_status add_text(kc_request *request, const char *name, const void *tex
     for (size_t i = 0; i < request->source_count; i++)
         if (request->sources[i].text && !strcmp(request->sources[i].name, name))
             return refuse(request, "two sources or headers are called %s", name);
-    return add_source(request,
-                      (struct source){name, arena_copy(&request->arena, text, size), size, header});
+    return add_source(request, (struct request_source){
+                                   name, arena_copy(&request->arena, text, size), size, header});
 }
 
 kc_status kc_request_add_source(kc_request *request, const char *name, const void *text,

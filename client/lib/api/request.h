@@ -10,7 +10,7 @@ enum {
     OPTIONS = KC_PRIVATE + 1
 };
 
-struct source {
+struct request_source {
     const char *name; /* a path, unless `text` is set */
     const char *text;
     size_t size;
@@ -22,7 +22,7 @@ struct kc_request {
     Wire__Kind kind;
     const char *name;  /* may be NULL for a module */
     struct digest key; /* a group's */
-    struct source *sources;
+    struct request_source *sources;
     size_t source_count;
     struct strings fields[FIELDS];
     signed char options[OPTIONS]; /* 1 for on, -1 for off, 0 for the default */

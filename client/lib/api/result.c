@@ -137,8 +137,8 @@ void kc_result_free(kc_result *result)
     if (!result)
         return;
     lease_drop(result, false);
-    if (result->link)
-        client_release(result->link, result->hold);
+    if (result->connection)
+        client_release(result->connection, result->hold);
     descriptors_close(&result->outputs);
     arena_free(&result->arena);
     free(result);

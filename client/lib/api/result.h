@@ -19,7 +19,7 @@ struct kc_result {
     struct descriptors outputs; /* if the paths are those of descriptors */
     bool ran_here;              /* a foreground command, whose files and messages are out already */
 
-    struct link *link; /* on which it is held */
+    struct connection *connection; /* on which it is held */
     uint64_t hold;
     struct lease *lease;
 };

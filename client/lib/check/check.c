@@ -14,10 +14,10 @@ enum {
     WORTH_ASKING_BYTES = 32 * 1024
 };
 
-struct unknown {
+struct unverified_file {
     const char *path, *shown;
     const uint8_t *digest;
-    struct file_info look;
+    struct file_info info;
 };
 
 void check_differ(struct check *check, const void *detail, size_t size, const char *format, ...)
@@ -33,34 +33,34 @@ void check_differ(struct check *check, const void *detail, size_t size, const ch
 }
 
 /* Takes the next file's stamps, and tells whether the look's is among them. */
-static bool take_stamps(bytes_t *stamps, const struct file_info *look)
+static bool take_stamps(bytes_t *stamps, const struct file_info *info)
 {
     size_t count = stamps->len ? stamps->data[0] : 0, size = 1 + count * FINGERPRINT_SIZE;
     if (size > stamps->len)
         return false;
     bool known = false;
     for (size_t i = 0; i < count; i++)
-        known |= !memcmp(stamps->data + 1 + i * FINGERPRINT_SIZE, &look->stamp, FINGERPRINT_SIZE);
+        known |= !memcmp(stamps->data + 1 + i * FINGERPRINT_SIZE, &info->stamp, FINGERPRINT_SIZE);
     *stamps = bytes_of(stamps->data + size, stamps->len - size);
-    return known && look->type == FILE_TYPE_REGULAR;
+    return known && info->type == FILE_TYPE_REGULAR;
 }
 
 void check_file(struct check *check, const char *path, const char *shown,
-                const struct file_info *look, const uint8_t *digest)
+                const struct file_info *info, const uint8_t *digest)
 {
-    if (take_stamps(&check->stamps, look))
+    if (take_stamps(&check->stamps, info))
         return;
-    ARENA_PUSH(check->arena, check->unknown, check->unknown_count,
-               ((struct unknown){path, shown, digest, *look}));
+    ARENA_PUSH(check->arena, check->unverified, check->unverified_count,
+               ((struct unverified_file){path, shown, digest, *info}));
 }
 
 static bool hash(struct check *check, int fd, struct digest *digest)
 {
     struct stamp_digest learned;
-    bool lasting;
-    if (fd < 0 || !hash_with_stamp(fd, &learned, &lasting))
+    bool stamp_is_safe;
+    if (fd < 0 || !hash_with_stamp(fd, &learned, &stamp_is_safe))
         return false;
-    if (lasting)
+    if (stamp_is_safe)
         buf_add(&check->learned, &learned, sizeof learned);
     *digest = learned.digest;
     return true;
@@ -70,29 +70,30 @@ static bool hash(struct check *check, int fd, struct digest *digest)
 static bool ask_memo(struct check *check, const uint8_t **known, struct error *error)
 {
     uint64_t bytes = 0;
-    struct fingerprint *stamps = arena_array(check->arena, check->unknown_count, sizeof *stamps);
-    for (size_t i = 0; stamps && i < check->unknown_count; i++) {
-        bytes += check->unknown[i].look.size;
-        stamps[i] = check->unknown[i].look.stamp;
+    struct fingerprint *stamps = arena_array(check->arena, check->unverified_count, sizeof *stamps);
+    for (size_t i = 0; stamps && i < check->unverified_count; i++) {
+        bytes += check->unverified[i].info.size;
+        stamps[i] = check->unverified[i].info.stamp;
     }
     if (bytes < WORTH_ASKING_BYTES)
         return true;
     Wire__StampQuery query = WIRE__STAMP_QUERY__INIT;
-    query.stamps = bytes_of(stamps, check->unknown_count * sizeof *stamps);
-    Wire__Frame *frame = link_ask(check->link, &query.base, WIRE__FRAME__BODY_STAMP_REPLY,
-                                  check->arena, check->deadline, error);
-    if (frame && frame->stamp_reply->digests.len == check->unknown_count * DIGEST_SIZE)
+    query.stamps = bytes_of(stamps, check->unverified_count * sizeof *stamps);
+    Wire__Frame *frame =
+        connection_ask(check->connection, &query.base, WIRE__FRAME__BODY_STAMP_REPLY, check->arena,
+                       check->deadline, error);
+    if (frame && frame->stamp_reply->digests.len == check->unverified_count * DIGEST_SIZE)
         *known = frame->stamp_reply->digests.data;
     return frame;
 }
 
-static bool check_unknown(struct check *check, struct error *error)
+static bool check_unverified(struct check *check, struct error *error)
 {
     const uint8_t *known = NULL;
-    if (check->unknown_count && !ask_memo(check, &known, error))
+    if (check->unverified_count && !ask_memo(check, &known, error))
         return false;
-    for (size_t i = 0; i < check->unknown_count && !check->difference; i++) {
-        const struct unknown *file = &check->unknown[i];
+    for (size_t i = 0; i < check->unverified_count && !check->difference; i++) {
+        const struct unverified_file *file = &check->unverified[i];
         struct digest digest;
         int fd = -1;
         if (known && !sodium_is_zero(known + i * DIGEST_SIZE, DIGEST_SIZE)) {
@@ -118,12 +119,12 @@ static const Wire__Output *find_bad_output(struct check *check, const int *fds)
         const Wire__Output *output = product->outputs[i];
         char path[PATH_MAX];
         path_format(path, "%s/%s", check->candidate->folder, output->name);
-        struct file_info look =
+        struct file_info info =
             fds ? file_stat(fds[i], "", AT_EMPTY_PATH) : file_stat(AT_FDCWD, path, 0);
-        if (look.type != FILE_TYPE_REGULAR || look.size != output->size ||
+        if (info.type != FILE_TYPE_REGULAR || info.size != output->size ||
             output->digest.len != DIGEST_SIZE)
             return output;
-        if (take_stamps(&stamps, &look))
+        if (take_stamps(&stamps, &info))
             continue;
         struct digest digest;
         int own = fds ? -1 : open_to_hash(path);
@@ -142,10 +143,10 @@ static bool check_outputs(struct check *check, struct descriptors *outputs, stru
     if (!bad)
         return true;
     Wire__Fetch fetch = WIRE__FETCH__INIT;
-    Wire__Frame *frame = link_ask(check->link, &fetch.base, WIRE__FRAME__BODY_FILES, check->arena,
-                                  check->deadline, error);
+    Wire__Frame *frame = connection_ask(check->connection, &fetch.base, WIRE__FRAME__BODY_FILES,
+                                        check->arena, check->deadline, error);
     if (!frame ||
-        !channel_take_descriptors(&check->link->channel, frame->files->count, outputs, error))
+        !channel_take_descriptors(&check->connection->channel, frame->files->count, outputs, error))
         return false;
     if (outputs->count == check->candidate->product->n_outputs &&
         !(bad = find_bad_output(check, outputs->fds)))
@@ -169,7 +170,7 @@ bool check_candidate(struct check *check, bool inputs, struct descriptors *outpu
             if (row.kind == ROW_FILE)
                 take_stamps(&check->stamps, &(struct file_info){0});
     }
-    if (!check->difference && !check_unknown(check, error))
+    if (!check->difference && !check_unverified(check, error))
         return false;
     if (!check->difference && !check_outputs(check, outputs, error))
         return false;

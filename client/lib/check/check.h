@@ -7,7 +7,7 @@
 #include "client/lib/transport/connection.h"
 
 struct check {
-    struct link *link;
+    struct connection *connection;
     struct deadline deadline;
     struct arena *arena;
     const struct plan *plan;
@@ -21,8 +21,8 @@ struct check {
 
     /* private */
     bytes_t stamps;
-    struct unknown *unknown;
-    size_t unknown_count;
+    struct unverified_file *unverified;
+    size_t unverified_count;
 };
 
 /* False on an error, which is not a difference. Without `inputs`, only the outputs are checked.
@@ -38,6 +38,6 @@ void check_rows(struct check *check);
 /* Takes the next file's stamps. If none matches, the file is left to be hashed. The strings
  * must live in the arena. */
 void check_file(struct check *check, const char *path, const char *shown,
-                const struct file_info *look, const uint8_t *digest);
+                const struct file_info *info, const uint8_t *digest);
 
 #endif

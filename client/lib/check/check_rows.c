@@ -10,10 +10,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-struct walk {
+struct row_check {
     struct check *check;
     struct slots slots;
-    struct shortcuts shortcuts;
+    struct dirfd_cache dirfds;
 
     /* The rows about paths, and for each the whole path. */
     struct row *rows;
@@ -21,20 +21,20 @@ struct walk {
     size_t count;
 };
 
-static void check_tie(struct walk *walk, const struct row *row)
+static void check_tie(struct row_check *state, const struct row *row)
 {
-    const char *now = slot_value(&walk->slots, row->slot, row->flags & ROW_REAL);
-    const char *then = template_expand(&walk->slots, row->value);
+    const char *now = slot_value(&state->slots, row->slot, row->flags & ROW_REAL);
+    const char *then = template_expand(&state->slots, row->value);
     if (!then || strcmp(now, then))
-        check_differ(walk->check, now, strlen(now), "the entry is tied to the folder %s, not %s",
+        check_differ(state->check, now, strlen(now), "the entry is tied to the folder %s, not %s",
                      then ? then : row->value, *now ? now : "none");
 }
 
-static void check_host(struct walk *walk, const struct row *row)
+static void check_host(struct row_check *state, const struct row *row)
 {
-    const char *now = strcmp(row->path, FACT_CPU) ? "unknown" : host_cpu(walk->check->arena);
+    const char *now = strcmp(row->path, FACT_CPU) ? "unknown" : host_cpu(state->check->arena);
     if (strcmp(now, row->value))
-        check_differ(walk->check, now, strlen(now), "the %s is %s, not %s", row->path, now,
+        check_differ(state->check, now, strlen(now), "the %s is %s, not %s", row->path, now,
                      row->value);
 }
 
@@ -47,19 +47,19 @@ static bool same_program(const char *a, const char *b)
     return first.inode && first.inode == second.inode && first.device == second.device;
 }
 
-static void check_search(struct walk *walk, const struct row *row)
+static void check_search(struct row_check *state, const struct row *row)
 {
-    struct arena *arena = walk->check->arena;
-    const Wire__Context *context = &walk->check->plan->context;
+    struct arena *arena = state->check->arena;
+    const Wire__Context *context = &state->check->plan->context;
     const char *list = environment_value(context->environment, context->n_environment, "PATH");
     struct strings then = *row->value ? strings_split(arena, row->value, ':') : (struct strings){0};
     struct strings now = search_path(arena, list, row->path, then.count ? then.count : 1);
     for (size_t i = 0; i < then.count || i < now.count; i++) {
-        const char *was = i < then.count ? template_expand(&walk->slots, then.items[i]) : NULL;
+        const char *was = i < then.count ? template_expand(&state->slots, then.items[i]) : NULL;
         const char *is = i < now.count ? now.items[i] : NULL;
         if (!was || !is || !same_program(was, is)) {
             is = is ? is : "nothing";
-            check_differ(walk->check, is, strlen(is), "for %s, PATH finds %s, not %s", row->path,
+            check_differ(state->check, is, strlen(is), "for %s, PATH finds %s, not %s", row->path,
                          is, was ? was : "nothing");
             return;
         }
@@ -68,13 +68,13 @@ static void check_search(struct walk *walk, const struct row *row)
 
 /* Keeps a row about a path for check_path(). The row's own path is then the end of the whole one
  * that a message gives. */
-static void keep_row(struct walk *walk, struct row row)
+static void keep_row(struct row_check *state, struct row row)
 {
-    struct arena *arena = walk->check->arena;
-    const char *folder = row.slot == SLOT_NONE ? "" : slot_value(&walk->slots, row.slot, false);
+    struct arena *arena = state->check->arena;
+    const char *folder = row.slot == SLOT_NONE ? "" : slot_value(&state->slots, row.slot, false);
     size_t size = strlen(folder), rest = strlen(row.path);
     if (row.slot == SLOT_NONE ? *row.path != '/' : !size) {
-        check_differ(walk->check, row.path, rest, "%s is in a folder that this caller lacks",
+        check_differ(state->check, row.path, rest, "%s is in a folder that this caller lacks",
                      row.path);
         return;
     }
@@ -87,33 +87,34 @@ static void keep_row(struct walk *walk, struct row row)
     memcpy(end, row.path, rest + 1);
     row.path = row.slot == SLOT_CWD && rest ? end : path;
     row.value = row.kind == ROW_LINK ? arena_strdup(arena, row.value) : "";
-    size_t count = walk->count;
-    ARENA_PUSH(arena, walk->paths, count, path);
-    if (count > walk->count)
-        ARENA_PUSH(arena, walk->rows, walk->count, row);
+    size_t count = state->count;
+    ARENA_PUSH(arena, state->paths, count, path);
+    if (count > state->count)
+        ARENA_PUSH(arena, state->rows, state->count, row);
 }
 
-static const char *compare_look(const struct row *row, const struct file_info *look)
+static const char *compare_file_info(const struct row *row, const struct file_info *info)
 {
     static const enum file_type expected[ROW_KINDS] = {
         [ROW_ABSENT] = FILE_TYPE_ABSENT,   [ROW_FOLDER] = FILE_TYPE_FOLDER,
         [ROW_PRESENT] = FILE_TYPE_REGULAR, [ROW_SPECIAL] = FILE_TYPE_SPECIAL,
         [ROW_FILE] = FILE_TYPE_REGULAR,    [ROW_LISTING] = FILE_TYPE_FOLDER};
-    if (look->type == FILE_TYPE_DENIED || look->type == FILE_TYPE_FAILED)
+    if (info->type == FILE_TYPE_DENIED || info->type == FILE_TYPE_FAILED)
         return "cannot be read";
-    if (look->type != expected[row->kind])
+    if (info->type != expected[row->kind])
         return row->kind == ROW_ABSENT          ? "appeared"
-               : look->type == FILE_TYPE_ABSENT ? "is gone"
+               : info->type == FILE_TYPE_ABSENT ? "is gone"
                                                 : "changed its type";
-    return look->executable == !!(row->flags & ROW_EXECUTABLE) ? NULL : "changed its mode";
+    return info->executable == !!(row->flags & ROW_EXECUTABLE) ? NULL : "changed its mode";
 }
 
 /* How the path differs from its row, or NULL. A file's content is left to check_file(). */
-static const char *check_path(struct walk *walk, size_t index)
+static const char *check_path(struct row_check *state, size_t index)
 {
-    const struct row *row = &walk->rows[index];
-    const char *path = walk->paths[index], *rest;
-    int folder = shortcuts_find(&walk->shortcuts, walk->paths + index, walk->count - index, &rest);
+    const struct row *row = &state->rows[index];
+    const char *path = state->paths[index], *rest;
+    int folder =
+        dirfd_cache_find(&state->dirfds, state->paths + index, state->count - index, &rest);
     if (row->kind == ROW_DENIED)
         return faccessat(folder, rest, R_OK, AT_EACCESS) && errno == EACCES
                    ? NULL
@@ -127,12 +128,12 @@ static const char *check_path(struct walk *walk, size_t index)
                    ? NULL
                    : "links to something else";
     }
-    struct file_info look =
+    struct file_info info =
         file_stat(folder, rest, row->flags & ROW_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
-    const char *how = compare_look(row, &look);
+    const char *how = compare_file_info(row, &info);
     struct digest digest;
     if (!how && row->kind == ROW_FILE)
-        check_file(walk->check, path, row->path, &look, row->digest);
+        check_file(state->check, path, row->path, &info, row->digest);
     if (!how && row->kind == ROW_LISTING &&
         !(hash_listing(path, &digest) && digest_equal(&digest, row->digest)))
         return "holds other files";
@@ -142,26 +143,26 @@ static const char *check_path(struct walk *walk, size_t index)
 void check_rows(struct check *check)
 {
     const Wire__Context *context = &check->plan->context;
-    struct walk walk = {check, {check->arena, context->slots, context->n_slots}};
+    struct row_check state = {check, {check->arena, context->slots, context->n_slots}};
     struct manifest_reader reader;
     manifest_open(&reader, check->candidate->product);
     for (struct row row; !check->difference && manifest_next(&reader, &row);) {
         if (row.kind == ROW_TIE)
-            check_tie(&walk, &row);
+            check_tie(&state, &row);
         else if (row.kind == ROW_HOST)
-            check_host(&walk, &row);
+            check_host(&state, &row);
         else if (row.kind == ROW_SEARCH)
-            check_search(&walk, &row);
+            check_search(&state, &row);
         else
-            keep_row(&walk, row);
+            keep_row(&state, row);
     }
     if (reader.malformed)
         check_differ(check, NULL, 0, "the entry's manifest is from a newer release");
-    for (size_t i = 0; i < walk.count && !check->difference; i++) {
-        const char *how = check_path(&walk, i), *shown = walk.rows[i].path,
+    for (size_t i = 0; i < state.count && !check->difference; i++) {
+        const char *how = check_path(&state, i), *shown = state.rows[i].path,
                    *name = path_name(shown);
         if (how)
             check_differ(check, name, strlen(name), "%s %s", shown, how);
     }
-    shortcuts_close(&walk.shortcuts);
+    dirfd_cache_close(&state.dirfds);
 }

@@ -34,29 +34,29 @@ static size_t worth_opening(const char *const *paths, size_t count, size_t start
     return start;
 }
 
-int shortcuts_find(struct shortcuts *shortcuts, const char *const *paths, size_t count,
-                   const char **rest)
+int dirfd_cache_find(struct dirfd_cache *dirfds, const char *const *paths, size_t count,
+                     const char **rest)
 {
     const char *path = paths[0];
     size_t start = 0;
     int fd = AT_FDCWD;
-    while (shortcuts->count) {
-        __auto_type top = &shortcuts->open[shortcuts->count - 1];
+    while (dirfds->count) {
+        __auto_type top = &dirfds->open[dirfds->count - 1];
         if (!strncmp(top->path, path, top->size) && path[top->size]) {
             start = top->size;
             fd = top->fd;
             break;
         }
         close_fd(&top->fd);
-        shortcuts->count--;
+        dirfds->count--;
     }
-    size_t size = shortcuts->count < MOST_SHORTCUTS ? worth_opening(paths, count, start) : start;
+    size_t size = dirfds->count < MOST_OPEN_FOLDERS ? worth_opening(paths, count, start) : start;
     if (size > start && size < PATH_MAX) {
         char folder[PATH_MAX];
         *(char *)mempcpy(folder, path + start, size - start) = '\0';
         int opened = openat(fd, folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
         if (opened >= 0) {
-            __auto_type top = &shortcuts->open[shortcuts->count++];
+            __auto_type top = &dirfds->open[dirfds->count++];
             top->path = path;
             top->size = start = size;
             top->fd = fd = opened;
@@ -66,8 +66,8 @@ int shortcuts_find(struct shortcuts *shortcuts, const char *const *paths, size_t
     return fd;
 }
 
-void shortcuts_close(struct shortcuts *shortcuts)
+void dirfd_cache_close(struct dirfd_cache *dirfds)
 {
-    while (shortcuts->count)
-        close_fd(&shortcuts->open[--shortcuts->count].fd);
+    while (dirfds->count)
+        close_fd(&dirfds->open[--dirfds->count].fd);
 }

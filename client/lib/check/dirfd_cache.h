@@ -7,24 +7,24 @@
 #include <stddef.h>
 
 enum {
-    MOST_SHORTCUTS = 8
+    MOST_OPEN_FOLDERS = 8
 };
 
 /* Start from zeros. Each folder is inside the one before it. */
-struct shortcuts {
+struct dirfd_cache {
     struct {
         const char *path;
         size_t size; /* of the folder's part of `path`, with its slash */
         int fd;
-    } open[MOST_SHORTCUTS];
+    } open[MOST_OPEN_FOLDERS];
     size_t count;
 };
 
 /* For the first of `count` absolute paths, which must outlast the set: a folder's descriptor or
  * AT_FDCWD, and in `*rest` the way from there. */
-int shortcuts_find(struct shortcuts *shortcuts, const char *const *paths, size_t count,
-                   const char **rest);
+int dirfd_cache_find(struct dirfd_cache *dirfds, const char *const *paths, size_t count,
+                     const char **rest);
 
-void shortcuts_close(struct shortcuts *shortcuts);
+void dirfd_cache_close(struct dirfd_cache *dirfds);
 
 #endif

@@ -114,13 +114,13 @@ static struct strings chosen_names(struct arena *arena)
 
 void environment_add(struct plan *plan)
 {
-    static const char *const never[] = {"PATH=*", "HOME=*", "TMPDIR=*", NULL};
+
     struct arena *arena = &plan->arena;
     struct strings chosen = chosen_names(arena), listed = {0};
     for (char **variable = environ; variable && *variable; variable++)
         if (matches_any(*variable, search_paths) || matches_any(*variable, others) ||
             (chosen.count && matches_any(*variable, (const char *const *)chosen.items) &&
-             !matches_any(*variable, never)))
+             !variable_is_unkeyed(*variable)))
             strings_add(arena, &listed, *variable);
     if (listed.count)
         qsort(listed.items, listed.count, sizeof *listed.items, by_text);

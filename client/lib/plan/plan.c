@@ -84,17 +84,17 @@ bool plan_add_input(struct plan *plan, const char *path)
     if (fd < 0)
         return false;
     /* Of a large file, only the size, the start and the end. */
-    struct file_info look = file_stat(fd, "", AT_EMPTY_PATH);
-    size_t size = look.size < SAMPLE_BYTES ? look.size : SAMPLE_BYTES, half = size / 2;
-    char *sample = look.type == FILE_TYPE_REGULAR ? calloc(1, size + 1) : NULL;
-    if (look.type != FILE_TYPE_REGULAR)
-        errno = look.type == FILE_TYPE_FOLDER ? EISDIR : EINVAL;
+    struct file_info info = file_stat(fd, "", AT_EMPTY_PATH);
+    size_t size = info.size < SAMPLE_BYTES ? info.size : SAMPLE_BYTES, half = size / 2;
+    char *sample = info.type == FILE_TYPE_REGULAR ? calloc(1, size + 1) : NULL;
+    if (info.type != FILE_TYPE_REGULAR)
+        errno = info.type == FILE_TYPE_FOLDER ? EISDIR : EINVAL;
     bool ok = sample && pread(fd, sample, half, 0) >= 0 &&
-              pread(fd, sample + half, size - half, (off_t)(look.size - (size - half))) >= 0;
+              pread(fd, sample + half, size - half, (off_t)(info.size - (size - half))) >= 0;
     if (ok) {
         struct fingerprint fingerprint = fingerprint_of(sample, size);
         plan_add_fact(plan, FACT_INPUT,
-                      arena_printf(&plan->arena, "%s %ju-%s", path_name(path), (uintmax_t)look.size,
+                      arena_printf(&plan->arena, "%s %ju-%s", path_name(path), (uintmax_t)info.size,
                                    hex(&fingerprint, 8).text));
     }
     free(sample);

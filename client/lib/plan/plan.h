@@ -8,7 +8,7 @@
 
 #include <signal.h>
 
-enum relocation {
+enum relocate_mode {
     RELOCATE_OFF,
     RELOCATE_ON,
     RELOCATE_FORCE
@@ -21,7 +21,7 @@ struct plan {
     char *label;
     const char *temporary_folder; /* for a build in this process's own place */
     uint32_t thread;
-    enum relocation relocation;
+    enum relocate_mode relocation;
     bool recache, disable, no_wait, require_hit;
     bool foreground;      /* the command runs in the caller's place, with its input and output */
     bool unknown_program; /* nothing is known of what it does with a path */

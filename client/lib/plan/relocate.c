@@ -64,7 +64,7 @@ char *relocate_argument(struct plan *plan, const char *argument, const char *pre
 {
     struct buf text = {0};
     size_t done = 0;
-    for (struct span span = {0}; argument_next_path(argument, previous, &span);) {
+    for (struct argument_span span = {0}; argument_next_path(argument, previous, &span);) {
         template_quote(&text, argument + done, span.start - done);
         add_named(plan, &text, argument + span.start, span.size);
         done = span.start + span.size;

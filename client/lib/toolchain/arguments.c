@@ -17,13 +17,13 @@ static bool starts_path(const char *at)
     return *at == '/' || starts_with(at, "../") || !strcmp(at, "..");
 }
 
-bool argument_next_path(const char *argument, const char *previous, struct span *span)
+bool argument_next_path(const char *argument, const char *previous, struct argument_span *span)
 {
     if (defines_macro(argument, previous))
         return false;
     size_t at = span->start + span->size;
     if (*argument != '-') {
-        *span = (struct span){*argument == '@', strlen(argument) - (*argument == '@')};
+        *span = (struct argument_span){*argument == '@', strlen(argument) - (*argument == '@')};
         return at == 0 && starts_path(argument + span->start);
     }
     /* Each field, between commas and equals signs, is a path, or an option's name and then one. */
@@ -33,7 +33,7 @@ bool argument_next_path(const char *argument, const char *previous, struct span 
             while (argument[at] == '-' || isalpha((unsigned char)argument[at]))
                 at++;
         if (starts_path(argument + at)) {
-            *span = (struct span){at, strcspn(argument + at, ",=")};
+            *span = (struct argument_span){at, strcspn(argument + at, ",=")};
             return true;
         }
     }

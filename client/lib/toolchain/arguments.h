@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct span {
+struct argument_span {
     size_t start, size;
 };
 
 /* Finds the next path in an argument that is absolute or starts with "..", from `span`'s end on.
  * Start with a span of zeros. A macro's value is never a path: code can depend on its spelling. */
-bool argument_next_path(const char *argument, const char *previous, struct span *span);
+bool argument_next_path(const char *argument, const char *previous, struct argument_span *span);
 
 /* Whether it asks for debug, line or profile information, all of which record paths, or for a
  * format that packs strings so that a search of the output would miss a path. */

@@ -43,9 +43,9 @@ bool program_is_launcher(const char *path)
     char real[PATH_MAX];
     if (realpath(path, real) && !strcmp(path_name(real), LAUNCHER))
         return true;
-    struct file_info look = file_stat(AT_FDCWD, path, 0),
+    struct file_info info = file_stat(AT_FDCWD, path, 0),
                      own = file_stat(AT_FDCWD, "/proc/self/exe", 0);
-    return look.type == FILE_TYPE_REGULAR && same_stamp(&look, &own); /* a copy or a hard link */
+    return info.type == FILE_TYPE_REGULAR && same_stamp(&info, &own); /* a copy or a hard link */
 }
 
 static bool is_link(const char *path)

@@ -25,7 +25,7 @@ static uint32_t parent_of(uint32_t pid)
     return parent;
 }
 
-void lineage_describe(struct arena *arena, Wire__Build *build)
+void ancestors_describe(struct arena *arena, Wire__Build *build)
 {
     struct stat space;
     build->pid_namespace = stat("/proc/self/ns/pid", &space) ? 0 : space.st_ino;

@@ -4,6 +4,6 @@
 
 #include "proto/frame.h"
 
-void lineage_describe(struct arena *arena, Wire__Build *build);
+void ancestors_describe(struct arena *arena, Wire__Build *build);
 
 #endif

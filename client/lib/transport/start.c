@@ -52,16 +52,16 @@ bool start_runner(int control, bool foreground, pid_t *pid, struct error *error)
 
 static char *config_file(struct arena *arena)
 {
-    const char *configs = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    const char *configs = getenv("XDG_CONFIG_HOME"), *parent = getenv("HOME");
     char *path = configs && *configs == '/'
                      ? arena_printf(arena, "%s/kerncache/kerncached.conf", configs)
                      : arena_printf(arena, "%s/.config/kerncache/kerncached.conf",
-                                    home && *home == '/' ? home : "");
+                                    parent && *parent == '/' ? parent : "");
     return access(path, F_OK) && errno == EACCES ? "/dev/null" : path; /* in another's home */
 }
 
 /* Reads what the daemon says until it is ready, or has given up. */
-static bool await_daemon(struct link *report, pid_t pid, struct deadline deadline,
+static bool await_daemon(struct connection *report, pid_t pid, struct deadline deadline,
                          struct error *error)
 {
     bool listening = true;
@@ -92,14 +92,14 @@ bool start_daemon(const char *cache_dir, struct deadline deadline, struct error 
                     "--config", config_file(&arena), NULL};
     int other = -1;
     pid_t pid;
-    struct link *report = NULL;
+    struct connection *report = NULL;
     bool ok = installed_path(path, INSTALLED_DAEMON, error) &&
-              (!arena.failed || fail_memory(error)) && (report = link_new(&other, error)) &&
+              (!arena.failed || fail_memory(error)) && (report = connection_new(&other, error)) &&
               spawn(argv, (char *[]){"PATH=/usr/local/bin:/usr/bin:/bin", tracer_choice(), NULL},
                     other, STDERR_FILENO, false, &pid, error);
     close_fd(&other);
     ok = ok && await_daemon(report, pid, deadline, error);
-    link_free(report);
+    connection_free(report);
     arena_free(&arena);
     return ok;
 }

@@ -9,7 +9,7 @@
 
 bool thread_start(struct thread *thread, void *(*run)(void *), void *data, struct error *error)
 {
-    thread->generation = links_generation();
+    thread->fork_count = library_fork_count();
     if ((thread->cancel = eventfd(0, EFD_CLOEXEC)) < 0)
         return fail_errno(error, "start a thread");
     sigset_t all, before;
@@ -26,7 +26,7 @@ bool thread_start(struct thread *thread, void *(*run)(void *), void *data, struc
 
 bool thread_is_ours(const struct thread *thread)
 {
-    return thread->generation == links_generation();
+    return thread->fork_count == library_fork_count();
 }
 
 void thread_stop(struct thread *thread, bool cancel)

@@ -9,7 +9,7 @@
 struct thread {
     pthread_t id;
     int cancel; /* readable once the thread is asked to end */
-    unsigned generation;
+    unsigned fork_count;
 };
 
 bool thread_start(struct thread *thread, void *(*run)(void *), void *data, struct error *error);

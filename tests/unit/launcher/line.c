@@ -14,10 +14,10 @@ static void free_arena(void)
 
 TestSuite(line, .timeout = 20, .fini = free_arena);
 
-static struct line read_line(enum family family, const char *text)
+static struct command_line read_line(enum family family, const char *text)
 {
     struct strings words = strings_split(&arena, text, ' ');
-    return line_read(&arena, family, words.items, words.count);
+    return command_line_read(&arena, family, words.items, words.count);
 }
 
 static char *joined(struct strings words)
@@ -60,7 +60,7 @@ Test(line, inputs_and_depfiles_are_told_from_the_values_of_options)
                  {FAMILY_NVCC, "k.cu -MD -odir=d --output-file k2.o", "k.cu", "k2.d"},
                  {FAMILY_UNKNOWN, "from to a.c", "a.c", ""}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct line line = read_line(cases[i].family, cases[i].text);
+        struct command_line line = read_line(cases[i].family, cases[i].text);
         cr_expect_str_eq(joined(line.inputs), cases[i].inputs, "%s", cases[i].text);
         cr_expect_str_eq(joined(line.depfiles), cases[i].depfiles, "%s", cases[i].text);
     }
@@ -85,8 +85,8 @@ Test(line, what_cannot_be_cached_has_its_reason)
                  {FAMILY_PTXAS, "-v k.ptx", ""},
                  {FAMILY_UNKNOWN, "-v --version", ""}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct line line = read_line(cases[i].family, cases[i].text);
-        cr_expect_str_eq(line.obstacle ? reason_name(line.reason) : "", cases[i].reason, "%s",
+        struct command_line line = read_line(cases[i].family, cases[i].text);
+        cr_expect_str_eq(line.bypass_detail ? reason_name(line.reason) : "", cases[i].reason, "%s",
                          cases[i].text);
     }
 }
@@ -131,7 +131,8 @@ Test(line, a_response_file_is_inlined_only_where_its_meaning_is_certain)
                  {FAMILY_NVCC, "@f", "a", "@f", false},
                  {FAMILY_UNKNOWN, "@f", "a", "@f", false}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct expansion expansion = {&arena, cases[i].family, read_fake, cases[i].content};
+        struct response_expansion expansion = {&arena, cases[i].family, read_fake,
+                                               cases[i].content};
         response_expand(&expansion, &cases[i].word, 1);
         cr_expect_str_eq(joined(expansion.words), cases[i].words, "case %zu", i);
         cr_expect_eq(expansion.inexact, cases[i].inexact, "case %zu", i);

@@ -1,4 +1,4 @@
-#include "client/lib/transport/dial.h"
+#include "client/lib/transport/connect.h"
 
 #include "base/clock.h"
 #include "base/files.h"
@@ -20,7 +20,7 @@ enum {
     START_MS = 15000
 };
 
-bool dial_find(const char *chosen, struct address *address, struct error *error)
+bool connect_find_address(const char *chosen, struct daemon_address *address, struct error *error)
 {
     address->cache_dir[0] = '\0';
     if (!chosen)
@@ -38,7 +38,7 @@ bool dial_find(const char *chosen, struct address *address, struct error *error)
            on_demand_socket(address->socket, address->cache_dir, error);
 }
 
-bool dial_pause(struct deadline deadline, struct error *error)
+bool connect_pause(struct deadline deadline, struct error *error)
 {
     if (now_ms() >= deadline.at)
         return fail(error, ERR_TIMEOUT, "timed out");
@@ -70,9 +70,9 @@ static bool is_trusted(int fd, const char *path, struct error *error)
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}))
         return fail_errno(error, "identify the daemon");
     /* In a user namespace, one uid stands for every user outside it, and so equals no one's. */
-    bool nameless = daemon.uid == USUAL_UNMAPPED_UID && daemon.uid == unmapped_uid();
-    if ((!nameless && daemon.uid == geteuid()) || daemon.uid == 0 ||
-        owns_folder(daemon.uid, path, nameless ? S_IWOTH | S_IWGRP : S_IWOTH) || is_mounted(path))
+    bool unmapped = daemon.uid == USUAL_UNMAPPED_UID && daemon.uid == unmapped_uid();
+    if ((!unmapped && daemon.uid == geteuid()) || daemon.uid == 0 ||
+        owns_folder(daemon.uid, path, unmapped ? S_IWOTH | S_IWGRP : S_IWOTH) || is_mounted(path))
         return true;
     return fail(error, ERR_DAEMON,
                 "the daemon on %s is not trusted: its user, %u, is not you, root, "
@@ -80,38 +80,39 @@ static bool is_trusted(int fd, const char *path, struct error *error)
                 path, daemon.uid);
 }
 
-static struct link *connect_to(const char *path, struct deadline deadline, struct error *error)
+static struct connection *connect_to(const char *path, struct deadline deadline,
+                                     struct error *error)
 {
     struct sockaddr_un address;
     int folder = -1;
-    struct link *link = link_new(NULL, error);
-    if (!link)
+    struct connection *connection = connection_new(NULL, error);
+    if (!connection)
         return NULL;
     bool ok = socket_address(&address, &folder, path, error);
-    while (ok && connect(link->channel.fd, (struct sockaddr *)&address, sizeof address))
-        ok = errno == EAGAIN ? dial_pause(deadline, error) : fail_errno(error, "%s", path);
+    while (ok && connect(connection->channel.fd, (struct sockaddr *)&address, sizeof address))
+        ok = errno == EAGAIN ? connect_pause(deadline, error) : fail_errno(error, "%s", path);
     close_fd(&folder);
     if (!ok && error->code == ERR_SYSTEM) {
         error->code = ERR_DAEMON;
         error_prefix(error, "no daemon");
     }
     Wire__Hello hello = hello_message();
-    if (ok && is_trusted(link->channel.fd, path, error) &&
-        channel_queue(&link->channel, &hello.base, NULL, error))
-        return link;
-    link_free(link);
+    if (ok && is_trusted(connection->channel.fd, path, error) &&
+        channel_queue(&connection->channel, &hello.base, NULL, error))
+        return connection;
+    connection_free(connection);
     return NULL;
 }
 
-struct link *dial(const struct address *address, bool may_start, struct deadline deadline,
-                  struct error *error)
+struct connection *connect_daemon(const struct daemon_address *address, bool may_start,
+                                  struct deadline deadline, struct error *error)
 {
     /* Another client's daemon may have the folder but no socket yet, or be on its way out. */
     for (int64_t first = now_ms(), started = 0;;) {
-        struct link *link = connect_to(address->socket, deadline, error);
-        if (link || !may_start || !*address->cache_dir ||
+        struct connection *connection = connect_to(address->socket, deadline, error);
+        if (connection || !may_start || !*address->cache_dir ||
             (error->system != ENOENT && error->system != ECONNREFUSED))
-            return link;
+            return connection;
         if (now_ms() - first > START_MS) {
             error_prefix(error,
                          "a daemon has %s, but not on its usual socket; set KERNCACHE_SOCKET",
@@ -119,7 +120,8 @@ struct link *dial(const struct address *address, bool may_start, struct deadline
             return NULL;
         }
         bool due = !started || now_ms() - started > START_AGAIN_MS;
-        if (due ? !start_daemon(address->cache_dir, deadline, error) : !dial_pause(deadline, error))
+        if (due ? !start_daemon(address->cache_dir, deadline, error)
+                : !connect_pause(deadline, error))
             return NULL;
         started = due ? now_ms() : started;
     }

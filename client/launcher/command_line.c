@@ -1,14 +1,14 @@
-#include "client/launcher/line.h"
+#include "client/launcher/command_line.h"
 
 #include "base/text.h"
 #include "client/lib/toolchain/arguments.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-struct reader {
+struct command_line_reader {
     struct arena *arena;
     enum family family;
-    struct line line;
+    struct command_line line;
     const char *output;
     bool compile_only, has_source, writes_depfile, only_depfile, from_header;
 };
@@ -32,7 +32,8 @@ enum family family_named(const char *name)
     return FAMILY_UNKNOWN;
 }
 
-const char *line_option(char *const *words, size_t count, size_t *at, const char *const *names)
+const char *command_line_option(char *const *words, size_t count, size_t *at,
+                                const char *const *names)
 {
     for (const char *word = words[*at]; *names; names++) {
         if (!starts_with(word, *names))
@@ -46,15 +47,16 @@ const char *line_option(char *const *words, size_t count, size_t *at, const char
     return NULL;
 }
 
-static void refuse(struct reader *reader, enum reason reason, const char *word, const char *why)
+static void refuse(struct command_line_reader *reader, enum reason reason, const char *word,
+                   const char *why)
 {
-    if (reader->line.obstacle)
+    if (reader->line.bypass_detail)
         return;
     reader->line.reason = reason;
-    reader->line.obstacle = arena_printf(reader->arena, "%s %s", word, why);
+    reader->line.bypass_detail = arena_printf(reader->arena, "%s %s", word, why);
 }
 
-static void read_any_word(struct reader *reader, const char *word)
+static void read_any_word(struct command_line_reader *reader, const char *word)
 {
     const char *path = strchr(word, '/');
     if (path && matches_any(path, WORDS("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")))
@@ -65,7 +67,7 @@ static void read_any_word(struct reader *reader, const char *word)
         refuse(reader, REASON_NESTED, word, "is a temporary file of nvcc");
 }
 
-static void read_operand(struct reader *reader, const char *word)
+static void read_operand(struct command_line_reader *reader, const char *word)
 {
     const char *extension = strrchr(path_name(word), '.');
     bool source = path_is_source(word);
@@ -77,7 +79,7 @@ static void read_operand(struct reader *reader, const char *word)
         strings_add(reader->arena, &reader->line.inputs, word);
 }
 
-static void read_flag(struct reader *reader, const char *word)
+static void read_flag(struct command_line_reader *reader, const char *word)
 {
     static const char *const probes[] = {
         "--version",  "-V",           "--help*",       "-h",
@@ -156,7 +158,7 @@ static bool takes_value(const char *word)
     return matches_any(word, names);
 }
 
-static void add_depfile_beside(struct reader *reader, const char *path)
+static void add_depfile_beside(struct command_line_reader *reader, const char *path)
 {
     const char *dot = strrchr(path_name(path), '.');
     int size = (int)(dot ? (size_t)(dot - path) : strlen(path));
@@ -164,7 +166,7 @@ static void add_depfile_beside(struct reader *reader, const char *path)
                 arena_printf(reader->arena, "%.*s.d", size, path));
 }
 
-static void add_default_depfiles(struct reader *reader)
+static void add_default_depfiles(struct command_line_reader *reader)
 {
     if (reader->only_depfile && reader->output)
         strings_add(reader->arena, &reader->line.depfiles, reader->output);
@@ -175,20 +177,23 @@ static void add_default_depfiles(struct reader *reader)
             add_depfile_beside(reader, path_name(reader->line.inputs.items[i]));
 }
 
-struct line line_read(struct arena *arena, enum family family, char *const *words, size_t count)
+struct command_line command_line_read(struct arena *arena, enum family family, char *const *words,
+                                      size_t count)
 {
-    struct reader reader = {arena, family};
+    struct command_line_reader reader = {arena, family};
     for (size_t i = 0; i < count; i++)
         read_any_word(&reader, words[i]);
     for (size_t i = 0; i < count; i++) {
         const char *value;
         if (*words[i] != '-' || !words[i][1])
             read_operand(&reader, words[i]);
-        else if ((value = line_option(words, count, &i, WORDS("-o", "--output-file", "--output"))))
+        else if ((value = command_line_option(words, count, &i,
+                                              WORDS("-o", "--output-file", "--output"))))
             reader.output = value;
-        else if ((value = line_option(words, count, &i, WORDS("-MF", "--dependency-output"))))
+        else if ((value =
+                      command_line_option(words, count, &i, WORDS("-MF", "--dependency-output"))))
             strings_add(arena, &reader.line.depfiles, value);
-        else if ((value = line_option(words, count, &i, WORDS("-x"))))
+        else if ((value = command_line_option(words, count, &i, WORDS("-x"))))
             reader.from_header |= ends_with(value, "-header");
         else if (takes_value(words[i]) && i + 1 < count)
             reader.from_header |= !strcmp(words[++i], "-emit-pch");
@@ -199,7 +204,7 @@ struct line line_read(struct arena *arena, enum family family, char *const *word
         add_default_depfiles(&reader);
     reader.line.compiles = reader.has_source && (reader.compile_only || reader.output);
     if (family != FAMILY_UNKNOWN && !reader.line.inputs.count) {
-        reader.line.obstacle = NULL;
+        reader.line.bypass_detail = NULL;
         refuse(&reader, REASON_PROBE, "the command", "has no input");
     }
     if (family == FAMILY_CLANG && reader.from_header)

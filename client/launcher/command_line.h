@@ -1,8 +1,8 @@
 /* What a command line asks of its compiler, as far as the launcher needs it. The trace finds the
  * real inputs and outputs, so an option that is unknown here costs at most a hit.
  * No I/O. Any thread. */
-#ifndef CLIENT_LAUNCHER_LINE_H
-#define CLIENT_LAUNCHER_LINE_H
+#ifndef CLIENT_LAUNCHER_COMMAND_LINE_H
+#define CLIENT_LAUNCHER_COMMAND_LINE_H
 
 #include "base/arena.h"
 #include "proto/reason.h"
@@ -23,19 +23,21 @@ static inline bool family_is_nvidia(enum family family)
     return family == FAMILY_NVCC || family == FAMILY_PTXAS;
 }
 
-struct line {
-    struct strings inputs;   /* operands; of an unknown command, only those that are sources */
-    struct strings depfiles; /* names that a depfile may get */
-    bool reads_input;        /* it names standard input */
-    bool compiles;           /* it has a source, and -c or -o */
-    const char *obstacle;    /* why it cannot be cached, or NULL */
+struct command_line {
+    struct strings inputs;     /* operands; of an unknown command, only those that are sources */
+    struct strings depfiles;   /* names that a depfile may get */
+    bool reads_input;          /* it names standard input */
+    bool compiles;             /* it has a source, and -c or -o */
+    const char *bypass_detail; /* why it cannot be cached, or NULL */
     enum reason reason;
 };
 
-struct line line_read(struct arena *arena, enum family family, char *const *words, size_t count);
+struct command_line command_line_read(struct arena *arena, enum family family, char *const *words,
+                                      size_t count);
 
 /* The value of the option at `*at` if it is one of `names`, given as "NAME VALUE" or "NAME=VALUE".
  * Then `*at` is the value's word. Else NULL. */
-const char *line_option(char *const *words, size_t count, size_t *at, const char *const *names);
+const char *command_line_option(char *const *words, size_t count, size_t *at,
+                                const char *const *names);
 
 #endif

@@ -1,25 +1,25 @@
 /* Finds the daemon, starts one where that is wanted, and makes sure that it can be trusted.
  * Any thread. */
-#ifndef CLIENT_LIB_TRANSPORT_DIAL_H
-#define CLIENT_LIB_TRANSPORT_DIAL_H
+#ifndef CLIENT_LIB_TRANSPORT_CONNECT_H
+#define CLIENT_LIB_TRANSPORT_CONNECT_H
 
 #include "client/lib/transport/connection.h"
 
 #include <limits.h>
 
-struct address {
+struct daemon_address {
     char socket[PATH_MAX];
     char cache_dir[PATH_MAX]; /* of the daemon to start on demand; "" if none may be started */
 };
 
 /* `chosen` is the caller's socket, or NULL. */
-bool dial_find(const char *chosen, struct address *address, struct error *error);
+bool connect_find_address(const char *chosen, struct daemon_address *address, struct error *error);
 
 /* A busy link, with Hello queued. No daemon is ERR_DAEMON. */
-struct link *dial(const struct address *address, bool may_start, struct deadline deadline,
-                  struct error *error);
+struct connection *connect_daemon(const struct daemon_address *address, bool may_start,
+                                  struct deadline deadline, struct error *error);
 
 /* Sleeps a little, unless the deadline has passed. */
-bool dial_pause(struct deadline deadline, struct error *error);
+bool connect_pause(struct deadline deadline, struct error *error);
 
 #endif

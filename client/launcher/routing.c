@@ -1,4 +1,4 @@
-#include "client/launcher/environment.h"
+#include "client/launcher/routing.h"
 
 #include "base/file_info.h"
 #include "base/text.h"
@@ -80,7 +80,7 @@ static bool route(struct arena *arena, const char *variable, const char *value,
     return true;
 }
 
-bool launcher_environment(struct arena *arena, struct strings *assignments, struct error *error)
+bool routing_variables(struct arena *arena, struct strings *assignments, struct error *error)
 {
     for (size_t i = 0; i < COUNT(compilers); i++) {
         const char *variable = compilers[i].variable, *value = chosen(variable);
