@@ -17,9 +17,11 @@
 #include "daemon/store/store.h"
 #include "daemon/store/trust.h"
 
+#include "daemon/admin/hooks.h"
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <uv.h>
 
 enum {
     TICK_MS = 500
@@ -32,7 +34,8 @@ static uv_timer_t ticker;
 static int64_t busy_at;
 static bool stopping;
 
-void daemon_stop(const char *why)
+/* Stops accepting, and ends the builds and the connections. The loop then runs out of work. */
+static void daemon_stop(const char *why)
 {
     if (stopping)
         return;
@@ -47,6 +50,11 @@ void daemon_stop(const char *why)
     uv_close((uv_handle_t *)&ticker, NULL);
     for (size_t i = 0; i < COUNT(signals); i++)
         uv_unref((uv_handle_t *)&signals[i]);
+}
+
+static void on_cache_dir_taken(void)
+{
+    daemon_stop("another daemon has taken the cache folder");
 }
 
 static bool load_settings(struct error *error)
@@ -69,6 +77,11 @@ static bool configure_trust_and_remote(struct error *error)
     return false;
 }
 
+static bool configure_access(struct error *error)
+{
+    return access_configure(listener_is_private(), cache_dir_root(), error);
+}
+
 static void reload(void)
 {
     struct error error;
@@ -76,7 +89,7 @@ static void reload(void)
         log_error("keeping the old settings: %s", error.message);
         return;
     }
-    bool (*const parts[])(struct error *) = {access_configure, listener_configure,
+    bool (*const parts[])(struct error *) = {configure_access, listener_configure,
                                              configure_trust_and_remote};
     for (size_t i = 0; i < COUNT(parts); i++)
         if (!parts[i](&error))
@@ -148,9 +161,10 @@ bool daemon_run(const struct daemon_options *launch, struct error *error)
         !cache_dir_open(settings->cache_dir, error))
         return false;
     start_handles(loop);
-    if (!store_open(error))
+    admin_hooks = (struct admin_hooks){.count_clients = session_count, .stop_daemon = daemon_stop};
+    if (!store_open(on_cache_dir_taken, error))
         return false;
-    bool ok = jobs_open(error) && access_configure(error) && configure_trust_and_remote(error) &&
+    bool ok = jobs_open(error) && configure_access(error) && configure_trust_and_remote(error) &&
               listener_open_all(error);
     if (ok) {
         if (launch->on_demand)

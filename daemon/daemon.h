@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-#include <uv.h>
+#include <stddef.h>
 
 /* How this daemon was started. */
 struct daemon_options {
@@ -18,8 +18,5 @@ struct daemon_options {
 
 /* Serves until it is stopped. False if it could not start. */
 bool daemon_run(const struct daemon_options *launch, struct error *error);
-
-/* Stops accepting, ends the builds and the connections, and closes the index. */
-void daemon_stop(const char *why);
 
 #endif

@@ -7,13 +7,13 @@
 #include "daemon/access/sandbox_probe.h"
 #include "daemon/core/log.h"
 #include "daemon/core/settings.h"
-#include "daemon/server/listener.h"
 
 #include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 static struct self self;
+static bool one_user;
 static const char *own_view = "";
 static struct strings trees; /* empty unless the sandbox works */
 static struct error no_sandbox;
@@ -35,25 +35,26 @@ static bool read_trees(struct arena *arena, struct strings *list, struct error *
     return true;
 }
 
-static void find_sandbox(void)
+static void find_sandbox(const char *cache_dir)
 {
     struct strings wanted = {0};
     trees = wanted;
-    if (!self.uid || listener_is_private())
+    if (one_user)
         error_set(&no_sandbox, ERR_INVALID, "this daemon serves one user, and needs none");
     else if (!settings->sandbox)
         error_set(&no_sandbox, ERR_INVALID, "the setting sandbox is off");
     else if (read_trees(&sharing.arena, &wanted, &no_sandbox) &&
-             sandbox_probe(&wanted, &no_sandbox))
+             sandbox_probe(&wanted, cache_dir, &no_sandbox))
         trees = wanted;
     else
         log_warning("no sandbox, so each user builds for itself: %s", no_sandbox.message);
 }
 
-bool access_configure(struct error *error)
+bool access_configure(bool private_socket, const char *cache_dir, struct error *error)
 {
     /* Where only our own user can reach the socket, an unmapped uid can only be that user's. */
-    self = (struct self){geteuid(), listener_is_private() ? (uid_t)-1 : unmapped_uid()};
+    self = (struct self){.uid = geteuid(), .unmapped = private_socket ? (uid_t)-1 : unmapped_uid()};
+    one_user = !self.uid || private_socket;
     struct sharing next = {0};
     accounts_resolve(&self, &next);
     own_view = host_view(&next.arena);
@@ -61,8 +62,13 @@ bool access_configure(struct error *error)
     arena_free(&sharing.arena);
     sharing = next;
     pthread_mutex_unlock(&lock);
-    find_sandbox();
+    find_sandbox(cache_dir);
     return !sharing.arena.failed || fail_memory(error);
+}
+
+bool access_serves_one_user(void)
+{
+    return one_user;
 }
 
 const char *access_sandbox_problem(void)

@@ -2,11 +2,11 @@
 #ifndef DAEMON_ACCESS_ACCESS_H
 #define DAEMON_ACCESS_ACCESS_H
 
-#include "daemon/store/entry.h"
+#include "base/digest.h"
+#include "daemon/access/scope.h"
+#include "proto/frame.h"
 
 #include <sys/types.h>
-
-#define SCOPE_OWN "own" /* of the daemon's own user, whatever its uid */
 
 /* Plain data, which may be copied. */
 struct peer {
@@ -18,8 +18,12 @@ struct peer {
     bool administrator;
 };
 
-/* Follows `settings`, at the start and after each reload. */
-bool access_configure(struct error *error);
+/* Follows `settings`, at the start and after each reload. With `private_socket`, only the daemon's
+ * own user can connect. The sandbox must not show `cache_dir`. */
+bool access_configure(bool private_socket, const char *cache_dir, struct error *error);
+
+/* Whether every client is the daemon's own user: the socket is private, or the daemon is root. */
+bool access_serves_one_user(void);
 
 /* NULL if other users' builds can run in the sandbox; else why not, until the next reload. */
 const char *access_sandbox_problem(void);

@@ -5,7 +5,6 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "daemon/store/cache_dir.h"
 #include "proto/channel.h"
 
 #include <errno.h>
@@ -19,11 +18,11 @@ enum {
     PATIENCE_MS = 10 * 1000
 };
 
-static bool check_trees(const struct strings *trees, struct error *error)
+static bool check_trees(const struct strings *trees, const char *cache_dir, struct error *error)
 {
     char cache[PATH_MAX], real[PATH_MAX];
-    if (!realpath(cache_dir_root(), cache))
-        return fail_errno(error, "%s", cache_dir_root());
+    if (!realpath(cache_dir, cache))
+        return fail_errno(error, "%s", cache_dir);
     for (size_t i = 0; i < trees->count; i++) {
         const char *tree = realpath(trees->items[i], real) ? real : trees->items[i];
         if (path_below(cache, tree) || path_below(tree, cache))
@@ -61,10 +60,10 @@ static bool ask(char *const *argv, struct error *error)
     return ok;
 }
 
-bool sandbox_probe(const struct strings *trees, struct error *error)
+bool sandbox_probe(const struct strings *trees, const char *cache_dir, struct error *error)
 {
     char runner[PATH_MAX];
-    if (!check_trees(trees, error) || !installed_path(runner, INSTALLED_RUNNER, error))
+    if (!check_trees(trees, cache_dir, error) || !installed_path(runner, INSTALLED_RUNNER, error))
         return false;
     struct arena arena = {0};
     struct strings argv = {0};

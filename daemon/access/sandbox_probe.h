@@ -5,7 +5,8 @@
 
 #include "base/arena.h"
 
-/* False, with the reason, if builds cannot run in a sandbox of these trees. */
-bool sandbox_probe(const struct strings *trees, struct error *error);
+/* False, with the reason, if builds cannot run in a sandbox of these trees, or if a tree
+ * would show `cache_dir`. */
+bool sandbox_probe(const struct strings *trees, const char *cache_dir, struct error *error);
 
 #endif

@@ -8,10 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define METHOD(name, type, descriptor)          \
-    static void start_##name(struct call *call) \
-    {                                           \
-        call_##name(call, call->body);          \
+#define METHOD(name, type, descriptor)                \
+    static void start_##name(struct admin_call *call) \
+    {                                                 \
+        call_##name(call, call->body);                \
     }
 #include "daemon/admin/methods.def"
 #undef METHOD
@@ -19,7 +19,7 @@
 static const struct method {
     const char *name;
     const ProtobufCMessageDescriptor *type;
-    void (*start)(struct call *call);
+    void (*start)(struct admin_call *call);
 } methods[] = {
 #define METHOD(name, type, descriptor) {#name, &descriptor, start_##name},
 #include "daemon/admin/methods.def"
@@ -31,7 +31,7 @@ void call_list_methods(struct arena *arena, struct strings *names)
         strings_add(arena, names, methods[i].name);
 }
 
-static void end(struct call *call, const ProtobufCMessage *message,
+static void end(struct admin_call *call, const ProtobufCMessage *message,
                 const struct descriptors *descriptors)
 {
     if (!call_is_orphan(call)) {
@@ -43,13 +43,13 @@ static void end(struct call *call, const ProtobufCMessage *message,
     free(call);
 }
 
-void call_fail(struct call *call, const struct error *error)
+void call_fail(struct admin_call *call, const struct error *error)
 {
     Wire__Error message = error_message(error);
     end(call, &message.base, NULL);
 }
 
-void call_refuse(struct call *call, enum error_code code, const char *format, ...)
+void call_refuse(struct admin_call *call, enum error_code code, const char *format, ...)
 {
     struct error error = {.code = code};
     va_list args;
@@ -59,7 +59,7 @@ void call_refuse(struct call *call, enum error_code code, const char *format, ..
     call_fail(call, &error);
 }
 
-void call_reply(struct call *call, const ProtobufCMessage *reply,
+void call_reply(struct admin_call *call, const ProtobufCMessage *reply,
                 const struct descriptors *descriptors)
 {
     Wire__Reply message = WIRE__REPLY__INIT;
@@ -72,7 +72,7 @@ void call_reply(struct call *call, const ProtobufCMessage *reply,
         end(call, &message.base, descriptors);
 }
 
-void *call_message(struct call *call, const ProtobufCMessageDescriptor *type)
+void *call_message(struct admin_call *call, const ProtobufCMessageDescriptor *type)
 {
     void *message = arena_raw(&call->arena, type->sizeof_message);
     if (message)
@@ -82,13 +82,13 @@ void *call_message(struct call *call, const ProtobufCMessageDescriptor *type)
 
 static void run_query(struct task *task, struct db *db)
 {
-    struct call *call = container_of(task, struct call, task);
+    struct admin_call *call = container_of(task, struct admin_call, task);
     call->reply = call->query(call, db);
 }
 
 static void end_query(struct task *task, const struct error *error)
 {
-    struct call *call = container_of(task, struct call, task);
+    struct admin_call *call = container_of(task, struct admin_call, task);
     if (error)
         call_fail(call, error);
     else if (call->finish && call->reply)
@@ -97,8 +97,9 @@ static void end_query(struct task *task, const struct error *error)
         call_reply(call, call->reply, NULL);
 }
 
-void call_query(struct call *call, ProtobufCMessage *(*query)(struct call *call, struct db *db),
-                void (*finish)(struct call *call, ProtobufCMessage *reply))
+void call_query(struct admin_call *call,
+                ProtobufCMessage *(*query)(struct admin_call *call, struct db *db),
+                void (*finish)(struct admin_call *call, ProtobufCMessage *reply))
 {
     call->query = query;
     call->finish = finish;
@@ -106,17 +107,17 @@ void call_query(struct call *call, ProtobufCMessage *(*query)(struct call *call,
     store_submit(&call->task);
 }
 
-bool call_is_orphan(const struct call *call)
+bool call_is_orphan(const struct admin_call *call)
 {
     return !call->reply_to.channel;
 }
 
-void call_orphan(struct call *call)
+void call_orphan(struct admin_call *call)
 {
     call->reply_to = (struct reply_to){0};
 }
 
-static const struct method *prepare(struct call *call, const Wire__Call *message,
+static const struct method *prepare(struct admin_call *call, const Wire__Call *message,
                                     struct error *error)
 {
     if (!loop_channel_take_descriptors(call->reply_to.channel, message->descriptors,
@@ -135,10 +136,10 @@ static const struct method *prepare(struct call *call, const Wire__Call *message
     return NULL;
 }
 
-bool call_open(struct call **slot, const struct reply_to *reply_to, const struct peer *peer,
+bool call_open(struct admin_call **slot, const struct reply_to *reply_to, const struct peer *peer,
                const Wire__Call *message, struct arena *arena, struct error *error)
 {
-    struct call *call = *slot = calloc(1, sizeof *call);
+    struct admin_call *call = *slot = calloc(1, sizeof *call);
     if (!call)
         return fail_memory(error);
     call->peer = *peer;

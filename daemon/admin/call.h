@@ -9,7 +9,7 @@
 #include "proto/channel.h"
 
 /* A method, and the tasks that it starts, may use these fields. */
-struct call {
+struct admin_call {
     struct peer peer;
     struct arena arena;             /* holds the body; freed with the call */
     struct descriptors descriptors; /* that came with it; closed with the call */
@@ -19,36 +19,38 @@ struct call {
     /* private */
     struct reply_to reply_to; /* zeroed when the client has gone */
     struct task task;
-    ProtobufCMessage *(*query)(struct call *call, struct db *db);
-    void (*finish)(struct call *call, ProtobufCMessage *reply);
+    ProtobufCMessage *(*query)(struct admin_call *call, struct db *db);
+    void (*finish)(struct admin_call *call, ProtobufCMessage *reply);
     ProtobufCMessage *reply;
 };
 
-#define METHOD(name, type, descriptor) void call_##name(struct call *call, const type *body);
+#define METHOD(name, type, descriptor) void call_##name(struct admin_call *call, const type *body);
 #include "daemon/admin/methods.def"
 #undef METHOD
 
 /* Each ends the call and frees it. `descriptors` may be NULL, and stay the caller's. */
-void call_reply(struct call *call, const ProtobufCMessage *reply,
+void call_reply(struct admin_call *call, const ProtobufCMessage *reply,
                 const struct descriptors *descriptors);
-void call_fail(struct call *call, const struct error *error);
-void call_refuse(struct call *call, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
+void call_fail(struct admin_call *call, const struct error *error);
+void call_refuse(struct admin_call *call, enum error_code code, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* Runs `query` on the index thread, then replies with the message that it made in the call's arena.
- * To refuse, it sets `db->error` and calls db_fail(). If given, `finish` gets the message on the
+ * To refuse, `query` calls index_fail(). If given, `finish` gets the message on the
  * loop instead, and ends the call itself. */
-void call_query(struct call *call, ProtobufCMessage *(*query)(struct call *call, struct db *db),
-                void (*finish)(struct call *call, ProtobufCMessage *reply));
+void call_query(struct admin_call *call,
+                ProtobufCMessage *(*query)(struct admin_call *call, struct db *db),
+                void (*finish)(struct admin_call *call, ProtobufCMessage *reply));
 
 /* A message with its defaults, in the call's arena, or NULL. */
-void *call_message(struct call *call, const ProtobufCMessageDescriptor *type);
+void *call_message(struct admin_call *call, const ProtobufCMessageDescriptor *type);
 
-bool call_is_orphan(const struct call *call); /* its client has gone */
+bool call_is_orphan(const struct admin_call *call); /* its client has gone */
 
 /* For the session. call_open() moves the arena away, and may end the call before it returns. */
-bool call_open(struct call **slot, const struct reply_to *reply_to, const struct peer *peer,
+bool call_open(struct admin_call **slot, const struct reply_to *reply_to, const struct peer *peer,
                const Wire__Call *message, struct arena *arena, struct error *error);
-void call_orphan(struct call *call);
+void call_orphan(struct admin_call *call);
 void call_list_methods(struct arena *arena, struct strings *names);
 
 #endif

@@ -2,30 +2,32 @@
 #include "daemon/admin/call.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/evict.h"
+#include "daemon/store/query.h"
 
-static void change_entry(struct call *call, struct db *db, uint64_t id, Admin__Changed *changed)
+static void change_entry(struct admin_call *call, struct db *db, uint64_t id,
+                         Admin__Changed *changed)
 {
     const Admin__Change *change = call->body;
-    sqlite3_stmt *query = db_query(db, "SELECT scope, size FROM entries WHERE id = ?", "i", id);
-    if (!db_row(db, query) || !access_may_see(&call->peer, db_text(query, 0)))
+    struct entry_summary entry;
+    if (!query_summary(db, id, &entry))
         return;
-    if (!access_may_change(&call->peer, db_text(query, 0))) {
-        error_set(&db->error, ERR_DENIED, "you may not change an entry of the scope '%s'",
-                  db_text(query, 0));
-        db_fail(db);
+    if (!access_may_see(&call->peer, entry.scope))
+        return;
+    if (!access_may_change(&call->peer, entry.scope)) {
+        struct error error;
+        error_set(&error, ERR_DENIED, "you may not change an entry of the scope '%s'", entry.scope);
+        index_fail(db, &error);
         return;
     }
     changed->entries++;
-    changed->bytes += sqlite3_column_int64(query, 1);
-    sqlite3_reset(query);
+    changed->bytes += entry.size;
     if (change->action == ADMIN__CHANGE__ACTION__REMOVE)
         catalog_remove(db, id);
     else
-        db_run(db, "UPDATE entries SET pinned = ? WHERE id = ?", "ii",
-               (int64_t)(change->action == ADMIN__CHANGE__ACTION__PIN), id);
+        catalog_set_pinned(db, id, change->action == ADMIN__CHANGE__ACTION__PIN);
 }
 
-static ProtobufCMessage *change_entries(struct call *call, struct db *db)
+static ProtobufCMessage *change_entries(struct admin_call *call, struct db *db)
 {
     const Admin__Change *change = call->body;
     Admin__Changed *changed = call_message(call, &admin__changed__descriptor);
@@ -34,7 +36,7 @@ static ProtobufCMessage *change_entries(struct call *call, struct db *db)
     return (ProtobufCMessage *)changed;
 }
 
-void call_change(struct call *call, const Admin__Change *body)
+void call_change(struct admin_call *call, const Admin__Change *body)
 {
     if (body->action < ADMIN__CHANGE__ACTION__REMOVE || body->action > ADMIN__CHANGE__ACTION__UNPIN)
         call_refuse(call, ERR_INVALID, "this daemon does not know the change %d", body->action);
@@ -56,7 +58,7 @@ static void after_eviction(void *data, struct amount freed, const struct error *
         call_reply(data, &changed.base, NULL);
 }
 
-void call_gc(struct call *call, const Admin__Empty *body)
+void call_gc(struct admin_call *call, const Admin__Empty *body)
 {
     (void)body;
     /* It may cut short the grace period of any user's paths. */

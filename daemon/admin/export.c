@@ -5,9 +5,11 @@
 #include "daemon/admin/transfer.h"
 #include "daemon/core/log.h"
 #include "daemon/store/catalog.h"
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 #include "proto/request.h"
 
+#include "daemon/store/index_call.h"
+#include "daemon/store/query.h"
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -18,12 +20,13 @@ enum {
     MOST_FILTERS = 1024
 };
 
-struct shipment {
+struct bundle_export {
     struct transfer transfer;
     Bundle__Header header;
     struct buf ids;
     int64_t cursor; /* the last id seen, or the one to load */
-    bool more;
+    bool more;      /* the last choose_batch() saw a row */
+    struct db *db;  /* within choose_batch() */
     struct entry *loaded;
 };
 
@@ -46,37 +49,41 @@ static bool is_wanted(const Bundle__Export *filter, const char *label, bytes_t k
            (!filter->used_within_ms || wall_ms() - used_ms <= (int64_t)filter->used_within_ms);
 }
 
-static void choose_some(void *data, struct db *db)
+static bool choose_entry(void *data, const struct entry_row *row)
 {
-    struct shipment *shipment = data;
-    sqlite3_stmt *query = db_query(
-        db, "SELECT id, scope, label, key, used_ms FROM entries WHERE id > ? ORDER BY id LIMIT ?",
-        "ii", shipment->cursor, (int64_t)ROWS_AT_ONCE);
-    for (shipment->more = false; db_row(db, query); shipment->more = true) {
-        shipment->cursor = sqlite3_column_int64(query, 0);
-        if (!is_in_scope(&shipment->transfer, db_text(query, 1)) ||
-            !is_wanted(shipment->transfer.body, db_text(query, 2), db_bytes(query, 3),
-                       sqlite3_column_int64(query, 4)))
-            continue;
-        struct entry *entry = catalog_load(db, shipment->cursor);
-        if (entry && !request_fact(entry->wire->request, FACT_PRIVATE)) {
-            buf_add(&shipment->ids, &entry->id, sizeof entry->id);
-            shipment->header.entries++;
-            shipment->header.output_bytes += entry_output_bytes(entry);
-            shipment->header.record_bytes += wire__entry__get_packed_size(entry->wire);
-        } else {
-            shipment->transfer.outcome.skipped++;
-        }
-        entry_unref(entry);
+    struct bundle_export *export = data;
+    export->more = true;
+    export->cursor = (int64_t)row->id;
+    if (!is_in_scope(&export->transfer, row->scope) ||
+        !is_wanted(export->transfer.body, row->label, row->key, row->used_ms))
+        return true;
+    struct entry *entry = catalog_load(export->db, row->id);
+    if (entry && !request_fact(entry->wire->request, FACT_PRIVATE)) {
+        buf_add(&export->ids, &entry->id, sizeof entry->id);
+        export->header.entries++;
+        export->header.output_bytes += entry_output_bytes(entry);
+        export->header.record_bytes += wire__entry__get_packed_size(entry->wire);
+    } else {
+        export->transfer.outcome.skipped++;
     }
-    if (shipment->ids.failed)
-        db_out_of_memory(db);
+    entry_unref(entry);
+    return true;
+}
+
+static void choose_batch(void *data, struct db *db)
+{
+    struct bundle_export *export = data;
+    export->db = db;
+    export->more = false;
+    query_by_id(db, export->cursor, ROWS_AT_ONCE, choose_entry, export);
+    if (export->ids.failed)
+        index_fail_memory(db);
 }
 
 static void load(void *data, struct db *db)
 {
-    struct shipment *shipment = data;
-    shipment->loaded = catalog_load(db, shipment->cursor);
+    struct bundle_export *export = data;
+    export->loaded = catalog_load(db, export->cursor);
 }
 
 static bool send_output(FILE *out, uint64_t number, const Wire__Output *output, int from,
@@ -104,7 +111,8 @@ static bool send_output(FILE *out, uint64_t number, const Wire__Output *output, 
 static bool send_entry(struct transfer *transfer, const struct entry *entry, struct error *error)
 {
     struct descriptors outputs;
-    if (!entry || !folder_verify(entry, error) || !folder_open(entry, &outputs, error)) {
+    if (!entry || !entry_folder_verify(entry, error) ||
+        !entry_folder_open(entry, &outputs, error)) {
         transfer->outcome.skipped++;
         return !entry || error->code == ERR_INVALID;
     }
@@ -121,26 +129,26 @@ static bool send_entry(struct transfer *transfer, const struct entry *entry, str
 
 static bool work(struct transfer *transfer, struct error *error)
 {
-    struct shipment *shipment = container_of(transfer, struct shipment, transfer);
-    bundle__header__init(&shipment->header);
-    shipment->header.format = BUNDLE_FORMAT;
-    shipment->header.release = KERNCACHE_VERSION;
+    struct bundle_export *export = container_of(transfer, struct bundle_export, transfer);
+    bundle__header__init(&export->header);
+    export->header.format = BUNDLE_FORMAT;
+    export->header.release = KERNCACHE_VERSION;
     bool ok = true;
-    for (shipment->more = true; ok && shipment->more;)
-        ok = transfer_goes_on(transfer, error) && index_call(choose_some, shipment, error);
+    for (export->more = true; ok && export->more;)
+        ok = transfer_goes_on(transfer, error) && index_call(choose_batch, export, error);
     ok = ok &&
-         member_write_message(transfer->client.out, MEMBER_HEADER, &shipment->header.base, error);
-    for (uint64_t i = 0; ok && i < shipment->header.entries; i++) {
-        shipment->cursor = ((const int64_t *)shipment->ids.data)[i];
-        shipment->loaded = NULL;
-        ok = index_call(load, shipment, error) && send_entry(transfer, shipment->loaded, error);
-        entry_unref(shipment->loaded);
+         member_write_message(transfer->client.out, MEMBER_HEADER, &export->header.base, error);
+    for (uint64_t i = 0; ok && i < export->header.entries; i++) {
+        export->cursor = ((const int64_t *)export->ids.data)[i];
+        export->loaded = NULL;
+        ok = index_call(load, export, error) && send_entry(transfer, export->loaded, error);
+        entry_unref(export->loaded);
     }
-    buf_free(&shipment->ids);
+    buf_free(&export->ids);
     return ok;
 }
 
-void call_export(struct call *call, const Bundle__Export *body)
+void call_export(struct admin_call *call, const Bundle__Export *body)
 {
     struct error error;
     if (*body->scope && !access_may_see(&call->peer, body->scope)) {
@@ -150,7 +158,7 @@ void call_export(struct call *call, const Bundle__Export *body)
         error_set(&error, ERR_LIMIT, "an export takes at most %d names and keys", MOST_FILTERS);
         call_fail(call, &error);
     } else {
-        struct shipment *shipment = calloc(1, sizeof *shipment);
-        transfer_start((struct transfer *)shipment, call, work);
+        struct bundle_export *export = calloc(1, sizeof *export);
+        transfer_start((struct transfer *)export, call, work);
     }
 }

@@ -3,7 +3,6 @@
 #include "daemon/admin/call.h"
 #include "daemon/core/counters.h"
 #include "daemon/core/settings.h"
-#include "daemon/server/listener.h"
 #include "daemon/store/cache_dir.h"
 #include "proto/disk.h"
 
@@ -12,7 +11,7 @@
 
 struct inspection {
     uv_work_t work;
-    struct call *call;
+    struct admin_call *call;
     Admin__Disk disk;
 };
 
@@ -33,12 +32,12 @@ static void report(uv_work_t *work, int status)
     health.disk = &inspection->disk;
     health.min_free = settings->min_free;
     health.sandbox_problem = (char *)access_sandbox_problem();
-    health.one_user = !health.uid || listener_is_private();
+    health.one_user = access_serves_one_user();
     health.untraced_builds = uncached_counters[REASON_NO_TRACING];
     call_reply(inspection->call, &health.base, NULL);
 }
 
-void call_health(struct call *call, const Admin__Empty *body)
+void call_health(struct admin_call *call, const Admin__Empty *body)
 {
     (void)body;
     struct inspection *inspection = arena_alloc(&call->arena, sizeof *inspection);

@@ -10,9 +10,10 @@
 #include "daemon/core/pause_point.h"
 #include "daemon/core/settings.h"
 #include "daemon/store/catalog.h"
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 #include "daemon/store/trust.h"
 
+#include "daemon/store/index_call.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ enum {
     BATCH_BYTES = 4 * MIB
 };
 
-struct delivery {
+struct bundle_import {
     struct transfer transfer;
     struct keyring trusted;
     uint64_t max_size, max_entries, max_output_size;
@@ -36,19 +37,19 @@ struct delivery {
     size_t batch_size;
 };
 
-static uint64_t id_of(const struct delivery *delivery, uint64_t number)
+static uint64_t id_of(const struct bundle_import *import, uint64_t number)
 {
-    return (delivery->first_id + 2 * number) & INT64_MAX;
+    return (import->first_id + 2 * number) & INT64_MAX;
 }
 
-static bool check_room(const struct delivery *delivery, struct error *error)
+static bool check_room(const struct bundle_import *import, struct error *error)
 {
-    const Bundle__Header *stated = delivery->contents.header;
+    const Bundle__Header *stated = import->contents.header;
     uint64_t room = cache_dir_free_bytes();
-    if (stated->entries > delivery->max_entries)
+    if (stated->entries > import->max_entries)
         return fail(error, ERR_LIMIT, "its %" PRIu64 " entries are over max-entries",
                     stated->entries);
-    if (stated->output_bytes > delivery->max_size)
+    if (stated->output_bytes > import->max_size)
         return fail(error, ERR_LIMIT,
                     "its %" PRIu64 " bytes are over max-size or max-size-per-user",
                     stated->output_bytes);
@@ -58,15 +59,15 @@ static bool check_room(const struct delivery *delivery, struct error *error)
     return true;
 }
 
-static bool open_spool(struct delivery *delivery, struct error *error)
+static bool open_spool(struct bundle_import *import, struct error *error)
 {
-    struct path path = cache_dir_path("tmp/import-%016" PRIx64, delivery->first_id);
+    struct path path = cache_dir_path("tmp/import-%016" PRIx64, import->first_id);
     if (!make_folders(cache_dir_path("tmp").text, 0700, error))
         return false;
-    if (!(delivery->spool = fopen(path.text, "w+xe")))
+    if (!(import->spool = fopen(path.text, "w+xe")))
         return fail_errno(error, "write %s", path.text);
     unlink(path.text);
-    setvbuf(delivery->spool, arena_raw(&delivery->transfer.arena, 4 * TRANSFER_BLOCK), _IOFBF,
+    setvbuf(import->spool, arena_raw(&import->transfer.arena, 4 * TRANSFER_BLOCK), _IOFBF,
             4 * TRANSFER_BLOCK);
     return true;
 }
@@ -76,75 +77,74 @@ static bool read_client(void *data, void *bytes, size_t size, struct error *erro
     return stream_read(data, bytes, size, error);
 }
 
-static bool stage(struct delivery *delivery, struct entry *entry, struct error *error)
+static bool stage(struct bundle_import *import, struct entry *entry, struct error *error)
 {
-    struct contents *contents = &delivery->contents;
+    struct contents *contents = &import->contents;
     const Wire__Product *product = entry->wire->product;
-    entry->id = id_of(delivery, delivery->staged++);
-    bool ok = entry_output_bytes(entry) <= delivery->max_output_size
+    entry->id = id_of(import, import->staged++);
+    bool ok = entry_output_bytes(entry) <= import->max_output_size
                   ? store_import_begin(entry, error)
                   : fail(error, ERR_LIMIT, "its outputs are over max-output-size");
     for (size_t i = 0; ok && i < product->n_outputs; i++)
         ok = contents_expect(contents, product->outputs[i], error) &&
              store_import_output(entry, product->outputs[i], read_client, contents->in, error);
-    struct member member = member_of_entry(delivery->staged, contents->record.size);
-    return (ok && member_write(delivery->spool, &member, contents->record.data, error)) ||
-           fail_within(error, "entry %" PRIu64 " (%.80s)", delivery->staged, entry->wire->label);
+    struct member member = member_of_entry(import->staged, contents->record.size);
+    return (ok && member_write(import->spool, &member, contents->record.data, error)) ||
+           fail_within(error, "entry %" PRIu64 " (%.80s)", import->staged, entry->wire->label);
 }
 
-static bool stage_all(struct delivery *delivery, struct error *error)
+static bool stage_all(struct bundle_import *import, struct error *error)
 {
     bool ok = true;
-    for (struct entry *entry;
-         ok && (ok = contents_next(&delivery->contents, &entry, error)) && entry;
+    for (struct entry *entry; ok && (ok = contents_next(&import->contents, &entry, error)) && entry;
          entry_unref(entry))
-        ok = stage(delivery, entry, error);
-    return ok && (!fseek(delivery->spool, 0, SEEK_SET) || fail_errno(error, "write the entries"));
+        ok = stage(import, entry, error);
+    return ok && (!fseek(import->spool, 0, SEEK_SET) || fail_errno(error, "write the entries"));
 }
 
-static bool fill_batch(struct delivery *delivery, struct error *error)
+static bool fill_batch(struct bundle_import *import, struct error *error)
 {
-    struct buf *record = &delivery->contents.record;
-    for (uint64_t bytes = 0; delivery->batch_size < BATCH_ENTRIES && bytes < BATCH_BYTES &&
-                             delivery->committed + delivery->batch_size < delivery->staged;
+    struct buf *record = &import->contents.record;
+    for (uint64_t bytes = 0; import->batch_size < BATCH_ENTRIES && bytes < BATCH_BYTES &&
+                             import->committed + import->batch_size < import->staged;
          bytes += record->size) {
         struct member member;
         struct entry *entry;
-        if (!member_read(delivery->spool, &member, error) ||
-            !member_read_content(delivery->spool, &member, record, error) ||
-            !(entry = store_import_parse(bytes_of_buf(record), delivery->contents.scope, error)))
+        if (!member_read(import->spool, &member, error) ||
+            !member_read_content(import->spool, &member, record, error) ||
+            !(entry = store_import_parse(bytes_of_buf(record), import->contents.scope, error)))
             return false;
-        entry->id = id_of(delivery, delivery->committed + delivery->batch_size);
-        delivery->batch[delivery->batch_size++] = entry;
+        entry->id = id_of(import, import->committed + import->batch_size);
+        import->batch[import->batch_size++] = entry;
     }
     return true;
 }
 
 static void commit_batch(void *data, struct db *db)
 {
-    struct delivery *delivery = data;
-    for (size_t i = 0; i < delivery->batch_size; i++)
-        if (!(delivery->known[i] = store_import_is_known(db, delivery->batch[i])))
-            store_import_commit(db, delivery->batch[i]);
+    struct bundle_import *import = data;
+    for (size_t i = 0; i < import->batch_size; i++)
+        if (!(import->known[i] = store_import_is_known(db, import->batch[i])))
+            store_import_commit(db, import->batch[i]);
 }
 
-static bool commit_all(struct delivery *delivery, struct error *error)
+static bool commit_all(struct bundle_import *import, struct error *error)
 {
-    Bundle__Outcome *outcome = &delivery->transfer.outcome;
+    Bundle__Outcome *outcome = &import->transfer.outcome;
     bool ok = true;
-    while (ok && delivery->committed < delivery->staged) {
-        ok = transfer_goes_on(&delivery->transfer, error) && fill_batch(delivery, error) &&
-             index_call(commit_batch, delivery, error);
-        for (size_t i = 0; i < delivery->batch_size; i++) {
-            if (ok && delivery->known[i])
-                folder_discard(delivery->batch[i]);
+    while (ok && import->committed < import->staged) {
+        ok = transfer_goes_on(&import->transfer, error) && fill_batch(import, error) &&
+             index_call(commit_batch, import, error);
+        for (size_t i = 0; i < import->batch_size; i++) {
+            if (ok && import->known[i])
+                entry_folder_discard(import->batch[i]);
             else if (ok)
-                outcome->bytes += entry_output_bytes(delivery->batch[i]);
-            ++*(delivery->known[i] ? &outcome->skipped : &outcome->entries);
-            entry_unref(delivery->batch[i]);
+                outcome->bytes += entry_output_bytes(import->batch[i]);
+            ++*(import->known[i] ? &outcome->skipped : &outcome->entries);
+            entry_unref(import->batch[i]);
         }
-        delivery->committed += ok ? delivery->batch_size : 0;
-        delivery->batch_size = 0;
+        import->committed += ok ? import->batch_size : 0;
+        import->batch_size = 0;
         pause_point("after-import-batch");
     }
     return ok;
@@ -152,23 +152,23 @@ static bool commit_all(struct delivery *delivery, struct error *error)
 
 static void remove_batch(void *data, struct db *db)
 {
-    struct delivery *delivery = data;
-    for (size_t i = 0; i < BATCH_ENTRIES && delivery->committed; i++)
-        catalog_remove(db, id_of(delivery, --delivery->committed));
+    struct bundle_import *import = data;
+    for (size_t i = 0; i < BATCH_ENTRIES && import->committed; i++)
+        catalog_remove(db, id_of(import, --import->committed));
 }
 
 /* The staged folders go first, which makes room if a full disk was the cause. */
-static void undo(struct delivery *delivery)
+static void undo(struct bundle_import *import)
 {
     struct entry entry = {0};
-    snprintf(entry.scope, sizeof entry.scope, "%s", delivery->contents.scope);
-    for (uint64_t number = delivery->committed; number < delivery->staged; number++) {
-        entry.id = id_of(delivery, number);
-        folder_discard(&entry);
+    snprintf(entry.scope, sizeof entry.scope, "%s", import->contents.scope);
+    for (uint64_t number = import->committed; number < import->staged; number++) {
+        entry.id = id_of(import, number);
+        entry_folder_discard(&entry);
     }
     struct error error;
-    while (delivery->committed)
-        if (!index_call(remove_batch, delivery, &error)) {
+    while (import->committed)
+        if (!index_call(remove_batch, import, &error)) {
             log_error("a failed import leaves some of its entries: %s", error.message);
             break;
         }
@@ -176,44 +176,43 @@ static void undo(struct delivery *delivery)
 
 static void count_import(void *data)
 {
-    const struct delivery *delivery = data;
-    counters[COUNTER_imported] += delivery->transfer.outcome.entries;
-    log_info("imported %" PRIu64 " entries into the scope %s", delivery->transfer.outcome.entries,
-             delivery->contents.scope);
+    const struct bundle_import *import = data;
+    counters[COUNTER_imported] += import->transfer.outcome.entries;
+    log_info("imported %" PRIu64 " entries into the scope %s", import->transfer.outcome.entries,
+             import->contents.scope);
 }
 
 static bool work(struct transfer *transfer, struct error *error)
 {
-    struct delivery *delivery = container_of(transfer, struct delivery, transfer);
+    struct bundle_import *import = container_of(transfer, struct bundle_import, transfer);
     bool node = ((const Bundle__Import *)transfer->body)->node;
-    delivery->contents =
+    import->contents =
         (struct contents){transfer->client.in, node ? SCOPE_NODE : transfer->peer.scope,
-                          node ? &delivery->trusted : NULL};
-    randombytes_buf(&delivery->first_id, sizeof delivery->first_id);
-    delivery->first_id |= 1;
-    bool ok = contents_open(&delivery->contents, error) && check_room(delivery, error) &&
-              open_spool(delivery, error) && stage_all(delivery, error) &&
-              commit_all(delivery, error);
-    if (delivery->spool)
-        fclose(delivery->spool);
+                          node ? &import->trusted : NULL};
+    randombytes_buf(&import->first_id, sizeof import->first_id);
+    import->first_id |= 1;
+    bool ok = contents_open(&import->contents, error) && check_room(import, error) &&
+              open_spool(import, error) && stage_all(import, error) && commit_all(import, error);
+    if (import->spool)
+        fclose(import->spool);
     if (ok)
-        thread_job_call_loop(count_import, delivery);
+        thread_job_call_loop(count_import, import);
     else
-        undo(delivery);
-    contents_close(&delivery->contents);
+        undo(import);
+    contents_close(&import->contents);
     return ok;
 }
 
-void call_import(struct call *call, const Bundle__Import *body)
+void call_import(struct admin_call *call, const Bundle__Import *body)
 {
-    struct delivery *delivery = calloc(1, sizeof *delivery);
-    if (delivery) {
+    struct bundle_import *import = calloc(1, sizeof *import);
+    if (import) {
         uint64_t share = or_unlimited(body->node ? 0 : settings->max_size_per_user);
-        delivery->trusted = trust_copy_keys(&delivery->transfer.arena);
-        delivery->max_size = or_unlimited(settings->max_size);
-        delivery->max_size = share < delivery->max_size ? share : delivery->max_size;
-        delivery->max_entries = or_unlimited(settings->max_entries);
-        delivery->max_output_size = or_unlimited(settings->max_output_size);
+        import->trusted = trust_copy_keys(&import->transfer.arena);
+        import->max_size = or_unlimited(settings->max_size);
+        import->max_size = share < import->max_size ? share : import->max_size;
+        import->max_entries = or_unlimited(settings->max_entries);
+        import->max_output_size = or_unlimited(settings->max_output_size);
     }
-    transfer_start((struct transfer *)delivery, call, work);
+    transfer_start((struct transfer *)import, call, work);
 }

@@ -4,19 +4,22 @@
 #include "daemon/core/counters.h"
 #include "daemon/core/log.h"
 #include "daemon/store/catalog.h"
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 #include "daemon/store/store.h"
 
+#include "daemon/store/query.h"
 #include <uv.h>
 
-static bool is_visible(const struct call *call, struct db *db)
+static bool is_visible(const struct admin_call *call, struct db *db)
 {
     const Admin__Id *wanted = call->body;
-    sqlite3_stmt *query = db_query(db, "SELECT scope FROM entries WHERE id = ?", "i", wanted->id);
-    return db_row(db, query) && access_may_see(&call->peer, db_text(query, 0));
+    struct entry_summary entry;
+    if (!query_summary(db, wanted->id, &entry))
+        return false;
+    return access_may_see(&call->peer, entry.scope);
 }
 
-static ProtobufCMessage *describe(struct call *call, struct db *db)
+static ProtobufCMessage *describe(struct admin_call *call, struct db *db)
 {
     const Admin__Id *wanted = call->body;
     Admin__Detail *detail = call_message(call, &admin__detail__descriptor);
@@ -30,92 +33,93 @@ static ProtobufCMessage *describe(struct call *call, struct db *db)
     return (ProtobufCMessage *)detail;
 }
 
-void call_show(struct call *call, const Admin__Id *body)
+void call_show(struct admin_call *call, const Admin__Id *body)
 {
     (void)body;
     call_query(call, describe, NULL);
 }
 
 /* Loads (index thread), hashes (thread pool), and if need be removes (index thread). */
-struct check {
+struct verify_call {
     struct task task;
     uv_work_t work;
-    struct call *call;
+    struct admin_call *call;
     struct entry *entry;
     bool found, whole;
     struct error error;
 };
 
-static void end_check(struct task *task, const struct error *error)
+static void end_verify(struct task *task, const struct error *error)
 {
-    struct check *check = container_of(task, struct check, task);
+    struct verify_call *verify = container_of(task, struct verify_call, task);
     Admin__Verdict verdict = ADMIN__VERDICT__INIT;
-    verdict.gone = !check->found;
-    if (!error && check->found && !check->whole) {
-        verdict.damage = check->error.message;
+    verdict.gone = !verify->found;
+    if (!error && verify->found && !verify->whole) {
+        verdict.damage = verify->error.message;
         counters[COUNTER_damaged]++;
-        if (check->entry)
-            log_warning("entry %s is damaged: %s", hex(&check->entry->key, 6).text, verdict.damage);
+        if (verify->entry)
+            log_warning("entry %s is damaged: %s", hex(&verify->entry->key, 6).text,
+                        verdict.damage);
     }
-    entry_unref(check->entry);
+    entry_unref(verify->entry);
     if (error)
-        call_fail(check->call, error);
+        call_fail(verify->call, error);
     else
-        call_reply(check->call, &verdict.base, NULL);
+        call_reply(verify->call, &verdict.base, NULL);
 }
 
 static void remove_entry(struct task *task, struct db *db)
 {
-    struct check *check = container_of(task, struct check, task);
-    check->found = is_visible(check->call, db); /* else it was evicted meanwhile, not damaged */
-    catalog_remove(db, check->entry->id);
+    struct verify_call *verify = container_of(task, struct verify_call, task);
+    verify->found = is_visible(verify->call, db); /* else it was evicted meanwhile, not damaged */
+    catalog_remove(db, verify->entry->id);
 }
 
 static void hash_outputs(uv_work_t *work)
 {
-    struct check *check = container_of(work, struct check, work);
-    check->whole = folder_verify(check->entry, &check->error);
+    struct verify_call *verify = container_of(work, struct verify_call, work);
+    verify->whole = entry_folder_verify(verify->entry, &verify->error);
 }
 
 static void after_hashing(uv_work_t *work, int status)
 {
     (void)status;
-    struct check *check = container_of(work, struct check, work);
-    if (check->whole || check->error.code != ERR_INVALID) {
-        end_check(&check->task, check->whole ? NULL : &check->error);
+    struct verify_call *verify = container_of(work, struct verify_call, work);
+    if (verify->whole || verify->error.code != ERR_INVALID) {
+        end_verify(&verify->task, verify->whole ? NULL : &verify->error);
         return;
     }
-    check->task = (struct task){remove_entry, end_check, true};
-    store_submit(&check->task);
+    verify->task = (struct task){remove_entry, end_verify, true};
+    store_submit(&verify->task);
 }
 
 static void load_entry(struct task *task, struct db *db)
 {
-    struct check *check = container_of(task, struct check, task);
-    const Admin__Id *wanted = check->call->body;
-    if ((check->found = is_visible(check->call, db)))
-        check->entry = catalog_load(db, wanted->id);
+    struct verify_call *verify = container_of(task, struct verify_call, task);
+    const Admin__Id *wanted = verify->call->body;
+    if ((verify->found = is_visible(verify->call, db)))
+        verify->entry = catalog_load(db, wanted->id);
 }
 
 static void after_loading(struct task *task, const struct error *error)
 {
-    struct check *check = container_of(task, struct check, task);
-    if (check->entry && !error) {
-        uv_queue_work(uv_default_loop(), &check->work, hash_outputs, after_hashing);
+    struct verify_call *verify = container_of(task, struct verify_call, task);
+    if (verify->entry && !error) {
+        uv_queue_work(uv_default_loop(), &verify->work, hash_outputs, after_hashing);
         return;
     }
-    error_set(&check->error, ERR_INVALID, "its record in the index was altered");
-    end_check(task, error);
+    error_set(&verify->error, ERR_INVALID, "its record in the index was altered");
+    end_verify(task, error);
 }
 
-void call_verify(struct call *call, const Admin__Id *body)
+void call_verify(struct admin_call *call, const Admin__Id *body)
 {
     (void)body;
-    struct check *check = arena_raw(&call->arena, sizeof *check);
-    if (!check) {
+    struct verify_call *verify = arena_raw(&call->arena, sizeof *verify);
+    if (!verify) {
         call_reply(call, NULL, NULL);
         return;
     }
-    *check = (struct check){{load_entry, after_loading, true}, .call = call};
-    store_submit(&check->task);
+    *verify = (struct verify_call){{load_entry, after_loading, true}, .call = call};
+    store_submit(&verify->task);
 }

@@ -18,7 +18,7 @@ static bool may_see_job(const struct peer *peer, const struct job *job)
     return visible;
 }
 
-static void add_waiters(struct call *call, const struct job *job, Admin__Job *told)
+static void add_waiters(struct admin_call *call, const struct job *job, Admin__Job *told)
 {
     int64_t now = timeline_now();
     for (const struct ticket *ticket = job->waiters; ticket; ticket = ticket->next) {
@@ -37,7 +37,7 @@ static void add_waiters(struct call *call, const struct job *job, Admin__Job *to
     }
 }
 
-void call_jobs(struct call *call, const Admin__Empty *body)
+void call_jobs(struct admin_call *call, const Admin__Empty *body)
 {
     (void)body;
     static char *const sites[] = {
@@ -71,7 +71,7 @@ static bool may_cancel(const struct peer *peer, const struct job *job)
     return true;
 }
 
-void call_cancel(struct call *call, const Admin__Id *body)
+void call_cancel(struct admin_call *call, const Admin__Id *body)
 {
     struct job *job = jobs;
     while (job && job->id != body->id)

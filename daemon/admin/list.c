@@ -1,5 +1,6 @@
 /* The method "list". */
 #include "daemon/admin/call.h"
+#include "daemon/store/query.h"
 
 enum {
     ROWS_PER_TASK = 256,
@@ -7,59 +8,60 @@ enum {
 };
 
 /* A page ends on an entry of the caller's, so that its cursor tells nothing of another's. */
-struct scan {
+struct list_state {
     Admin__Entries page;
-    struct digest key, last_key;
-    int64_t id;
+    struct key_cursor cursor; /* the last row read */
+    struct digest last_key;
+    size_t rows_in_task;
 };
 
-static void add_row(struct call *call, Admin__Entries *page, sqlite3_stmt *row)
+static void add_to_page(struct admin_call *call, Admin__Entries *page, const struct entry_row *row)
 {
     struct arena *arena = &call->arena;
     Admin__Summary *entry = call_message(call, &admin__summary__descriptor);
     if (!entry)
         return;
-    entry->id = sqlite3_column_int64(row, 0);
-    entry->key = bytes_of(arena_copy(arena, db_bytes(row, 1).data, DIGEST_SIZE), DIGEST_SIZE);
-    entry->scope = arena_strdup(arena, db_text(row, 2));
-    entry->kind = sqlite3_column_int(row, 3);
-    entry->label = arena_strdup(arena, db_text(row, 4));
-    entry->program = arena_strndup(arena, db_text(row, 5), MAX_NAME_BYTES);
-    entry->size = sqlite3_column_int64(row, 6);
-    entry->cost_ms = sqlite3_column_int64(row, 7);
-    entry->peak_memory = sqlite3_column_int64(row, 8);
-    entry->created_ms = sqlite3_column_int64(row, 9);
-    entry->used_ms = sqlite3_column_int64(row, 10);
-    entry->hits = sqlite3_column_int64(row, 11);
-    entry->pinned = sqlite3_column_int(row, 12);
+    entry->id = row->id;
+    entry->key = bytes_of(arena_copy(arena, row->key.data, DIGEST_SIZE), DIGEST_SIZE);
+    entry->scope = arena_strdup(arena, row->scope);
+    entry->kind = row->kind;
+    entry->label = arena_strdup(arena, row->label);
+    entry->program = arena_strndup(arena, row->program, MAX_NAME_BYTES);
+    entry->size = row->size;
+    entry->cost_ms = row->cost_ms;
+    entry->peak_memory = row->peak_memory;
+    entry->created_ms = row->created_ms;
+    entry->used_ms = row->used_ms;
+    entry->hits = row->hits;
+    entry->pinned = row->pinned;
     entry->changeable = access_may_change(&call->peer, entry->scope);
     ARENA_PUSH(arena, page->entries, page->n_entries, entry);
 }
 
-static ProtobufCMessage *read_rows(struct call *call, struct db *db)
+static bool read_row(void *data, const struct entry_row *row)
 {
-    struct scan *scan = call->state;
-    struct digest from = scan->key;
-    sqlite3_stmt *query = db_query(
-        db,
-        "SELECT id, key, scope, kind, label, program, size, cost_ms, peak_memory, created_ms,"
-        " used_ms, hits, pinned FROM entries INDEXED BY entries_by_key"
-        " WHERE key BETWEEN ?1 AND ?2 AND (key > ?1 OR id > ?3) AND length(key) = length(?1)"
-        " ORDER BY key, id",
-        "bbi", bytes_of(&from, DIGEST_SIZE), bytes_of(&scan->last_key, DIGEST_SIZE), scan->id);
-    for (size_t i = 0; i < ROWS_PER_TASK && scan->page.n_entries < ROWS_PER_PAGE; i++) {
-        if (!(scan->page.more = db_row(db, query)))
-            break;
-        scan->id = sqlite3_column_int64(query, 0);
-        memcpy(&scan->key, db_bytes(query, 1).data, DIGEST_SIZE);
-        if (access_may_see(&call->peer, db_text(query, 2)))
-            add_row(call, &scan->page, query);
-    }
-    db_reset(db); /* it points to `from` */
-    return &scan->page.base;
+    struct admin_call *call = data;
+    struct list_state *listing = call->state;
+    listing->cursor.id = (int64_t)row->id;
+    memcpy(&listing->cursor.key, row->key.data, DIGEST_SIZE);
+    if (access_may_see(&call->peer, row->scope))
+        add_to_page(call, &listing->page, row);
+    listing->rows_in_task++;
+    listing->page.more =
+        listing->rows_in_task == ROWS_PER_TASK || listing->page.n_entries == ROWS_PER_PAGE;
+    return !listing->page.more;
 }
 
-static void after_rows(struct call *call, ProtobufCMessage *reply)
+static ProtobufCMessage *read_rows(struct admin_call *call, struct db *db)
+{
+    struct list_state *listing = call->state;
+    listing->rows_in_task = 0;
+    listing->page.more = false;
+    query_by_key(db, listing->cursor, &listing->last_key, read_row, call);
+    return &listing->page.base;
+}
+
+static void after_rows(struct admin_call *call, ProtobufCMessage *reply)
 {
     const Admin__Entries *page = (Admin__Entries *)reply;
     if (page->more && page->n_entries < ROWS_PER_PAGE && !call_is_orphan(call))
@@ -79,22 +81,23 @@ static bool complete_key(const char *prefix, char fill, struct digest *key)
     return !sodium_hex2bin(key->bytes, DIGEST_SIZE, digits, sizeof digits, NULL, NULL, NULL);
 }
 
-void call_list(struct call *call, const Admin__Listing *body)
+void call_list(struct admin_call *call, const Admin__Listing *body)
 {
-    struct scan *scan = call->state = arena_raw(&call->arena, sizeof *scan);
-    if (!scan) {
+    struct list_state *listing = arena_raw(&call->arena, sizeof *listing);
+    call->state = listing;
+    if (!listing) {
         call_reply(call, NULL, NULL);
         return;
     }
-    *scan = (struct scan){ADMIN__ENTRIES__INIT, .id = INT64_MIN};
-    if (!complete_key(body->prefix, '0', &scan->key) ||
-        !complete_key(body->prefix, 'f', &scan->last_key)) {
+    *listing = (struct list_state){.page = ADMIN__ENTRIES__INIT, .cursor.id = INT64_MIN};
+    if (!complete_key(body->prefix, '0', &listing->cursor.key) ||
+        !complete_key(body->prefix, 'f', &listing->last_key)) {
         call_refuse(call, ERR_INVALID, "'%s' is not the start of a key", body->prefix);
         return;
     }
     if (body->after_key.len == DIGEST_SIZE) {
-        memcpy(&scan->key, body->after_key.data, DIGEST_SIZE);
-        scan->id = (int64_t)body->after_id;
+        memcpy(&listing->cursor.key, body->after_key.data, DIGEST_SIZE);
+        listing->cursor.id = (int64_t)body->after_id;
     }
     call_query(call, read_rows, after_rows);
 }

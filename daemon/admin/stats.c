@@ -1,16 +1,17 @@
 /* The method "stats". */
 #include "daemon/admin/call.h"
+#include "daemon/admin/hooks.h"
 #include "daemon/core/counters.h"
 #include "daemon/core/settings.h"
 #include "daemon/scheduler/jobs.h"
-#include "daemon/server/session.h"
 #include "daemon/store/cache_dir.h"
+#include "daemon/store/query.h"
 
 #include <unistd.h>
 
 #define UNIT(unit) ADMIN__FIGURE__UNIT__##unit
 
-static Admin__Figure *figure(struct call *call, char *name, uint64_t value,
+static Admin__Figure *figure(struct admin_call *call, char *name, uint64_t value,
                              Admin__Figure__Unit unit, bool total, char *help)
 {
     Admin__Figure *made = call_message(call, &admin__figure__descriptor);
@@ -19,30 +20,29 @@ static Admin__Figure *figure(struct call *call, char *name, uint64_t value,
     return made;
 }
 
-static void add(struct call *call, Admin__Stats *stats, char *name, uint64_t value,
+static void add(struct admin_call *call, Admin__Stats *stats, char *name, uint64_t value,
                 Admin__Figure__Unit unit, bool total, char *help)
 {
     ARENA_PUSH(&call->arena, stats->figures, stats->n_figures,
                figure(call, name, value, unit, total, help));
 }
 
-static ProtobufCMessage *measure_store(struct call *call, struct db *db)
+static ProtobufCMessage *measure_store(struct admin_call *call, struct db *db)
 {
     Admin__Stats *stats = call_message(call, &admin__stats__descriptor);
     if (!stats)
         return NULL;
-    add(call, stats, "entries", db_number(db, "SELECT sum(entries) FROM usage", ""), UNIT(COUNT),
-        false, "Entries in the store");
-    add(call, stats, "bytes", db_number(db, "SELECT sum(bytes) FROM usage", ""), UNIT(BYTES), false,
-        "Size of those entries");
-    add(call, stats, "retired_bytes", db_number(db, "SELECT bytes FROM retired_usage", ""),
-        UNIT(BYTES), false, "Size of the removed entries whose paths may still be in use");
+    struct store_usage usage = query_usage(db);
+    add(call, stats, "entries", usage.entries, UNIT(COUNT), false, "Entries in the store");
+    add(call, stats, "bytes", usage.bytes, UNIT(BYTES), false, "Size of those entries");
+    add(call, stats, "retired_bytes", usage.retired_bytes, UNIT(BYTES), false,
+        "Size of the removed entries whose paths may still be in use");
     add(call, stats, "free_bytes", cache_dir_free_bytes(), UNIT(BYTES), false,
         "Room on the store's disk");
     return &stats->base;
 }
 
-static void add_counters(struct call *call, ProtobufCMessage *reply)
+static void add_counters(struct admin_call *call, ProtobufCMessage *reply)
 {
     Admin__Stats *stats = (Admin__Stats *)reply;
 #define COUNTER(name, unit, meaning) \
@@ -56,7 +56,8 @@ static void add_counters(struct call *call, ProtobufCMessage *reply)
     add(call, stats, "running", load.running, UNIT(COUNT), false, "Builds running now");
     add(call, stats, "queued", load.queued, UNIT(COUNT), false, "Builds waiting for a worker");
     add(call, stats, "waiting", load.waiters, UNIT(COUNT), false, "Requests waiting for a build");
-    add(call, stats, "clients", session_count(), UNIT(COUNT), false, "Connections open now");
+    add(call, stats, "clients", admin_hooks.count_clients(), UNIT(COUNT), false,
+        "Connections open now");
     add(call, stats, "workers", load.workers, UNIT(COUNT), false, "Builds that may run at once");
     add(call, stats, "memory_budget", load.memory_budget, UNIT(BYTES), false,
         "Memory for all builds");
@@ -69,7 +70,7 @@ static void add_counters(struct call *call, ProtobufCMessage *reply)
     call_reply(call, reply, NULL);
 }
 
-void call_stats(struct call *call, const Admin__Empty *body)
+void call_stats(struct admin_call *call, const Admin__Empty *body)
 {
     (void)body;
     call_query(call, measure_store, add_counters);

@@ -1,11 +1,11 @@
 /* The method "stop". */
 #include "daemon/admin/call.h"
-#include "daemon/daemon.h"
+#include "daemon/admin/hooks.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-void call_stop(struct call *call, const Admin__Empty *body)
+void call_stop(struct admin_call *call, const Admin__Empty *body)
 {
     if (!call->peer.administrator) {
         call_fail(call, &(struct error){ERR_DENIED,
@@ -17,5 +17,5 @@ void call_stop(struct call *call, const Admin__Empty *body)
     ends.count = pipe2(ends.fds, O_CLOEXEC) == 0;
     call_reply(call, &body->base, &ends);
     descriptors_close(&ends);
-    daemon_stop("asked to");
+    admin_hooks.stop_daemon("asked to");
 }

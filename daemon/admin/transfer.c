@@ -45,7 +45,7 @@ static void done(struct thread_job *errand)
     evict_start(NULL, NULL);
 }
 
-static bool prepare(struct transfer *transfer, struct call *call, struct descriptors *theirs,
+static bool prepare(struct transfer *transfer, struct admin_call *call, struct descriptors *theirs,
                     struct error *error)
 {
     size_t all = 0, own = 0;
@@ -63,7 +63,7 @@ static bool prepare(struct transfer *transfer, struct call *call, struct descrip
     return duplex_open(&transfer->client, ends[0], settings->stall_timeout, error);
 }
 
-void transfer_start(struct transfer *transfer, struct call *call,
+void transfer_start(struct transfer *transfer, struct admin_call *call,
                     bool (*work)(struct transfer *transfer, struct error *error))
 {
     struct descriptors theirs = {0};

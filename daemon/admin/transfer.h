@@ -24,7 +24,7 @@ struct transfer {
 };
 
 /* Ends the call. Takes the transfer, which may be NULL for lack of memory. */
-void transfer_start(struct transfer *transfer, struct call *call,
+void transfer_start(struct transfer *transfer, struct admin_call *call,
                     bool (*work)(struct transfer *transfer, struct error *error));
 
 bool transfer_goes_on(struct transfer *transfer, struct error *error); /* any thread */

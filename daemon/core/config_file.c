@@ -5,7 +5,7 @@
 #include <ini.h>
 #include <limits.h>
 
-struct parser {
+struct config_parser {
     struct settings *target;
     const char *at, *end;
     int line;
@@ -14,7 +14,7 @@ struct parser {
     struct error *error;
 };
 
-static void stop(struct parser *parser)
+static void stop(struct config_parser *parser)
 {
     error_prefix(parser->error, "line %d", parser->line);
     parser->failed = true;
@@ -23,7 +23,7 @@ static void stop(struct parser *parser)
 /* Feeds inih a line without its indent, which it would take for a continuation. */
 static char *next_line(char *line, int room, void *data)
 {
-    struct parser *parser = data;
+    struct config_parser *parser = data;
     if (parser->failed || parser->at >= parser->end)
         return NULL;
     parser->line++;
@@ -58,7 +58,7 @@ static char *bare_value(struct arena *arena, const char *value)
     return arena_strndup(arena, value, size);
 }
 
-static bool set(struct parser *parser, const char *name, const char *value)
+static bool set(struct config_parser *parser, const char *name, const char *value)
 {
     const struct setting *setting = setting_find(name, parser->error);
     if (!setting)
@@ -82,7 +82,7 @@ static int on_setting(void *data, const char *section, const char *name, const c
 
 bool config_parse(struct settings *target, const char *text, size_t size, struct error *error)
 {
-    struct parser parser = {target, text, text + size, .error = error};
+    struct config_parser parser = {target, text, text + size, .error = error};
     ini_allow_inline_comments = false;
     ini_max_line = 2 * PATH_MAX;
     int bad_line = ini_parse_stream(next_line, &parser, on_setting, &parser);

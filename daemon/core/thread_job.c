@@ -1,7 +1,6 @@
 #include "daemon/core/thread_job.h"
 
 #include "base/container_of.h"
-#include "daemon/store/store.h"
 
 #include <signal.h>
 #include <utlist.h>
@@ -80,61 +79,28 @@ void thread_job_start(struct thread_group *crew, struct thread_job *errand)
     start_next(crew);
 }
 
-struct visit {
-    struct loop_call note;
-    struct task task;
-    void (*on_loop)(void *data);
-    void (*on_index)(void *data, struct db *db);
+/* A loop_call for which the posting thread waits. */
+struct blocking_call {
+    struct loop_call call;
+    void (*function)(void *data);
     void *data;
-    struct error *error;
-    bool failed;
-    uv_sem_t over;
+    uv_sem_t finished;
 };
 
-static void run_task(struct task *task, struct db *db)
+static void run_blocking_call(struct loop_call *call)
 {
-    struct visit *visit = container_of(task, struct visit, task);
-    visit->on_index(visit->data, db);
-}
-
-static void end_task(struct task *task, const struct error *error)
-{
-    struct visit *visit = container_of(task, struct visit, task);
-    visit->failed = error;
-    if (error)
-        *visit->error = *error;
-    uv_sem_post(&visit->over);
-}
-
-static void arrive(struct loop_call *note)
-{
-    struct visit *visit = container_of(note, struct visit, note);
-    if (visit->on_index) {
-        visit->task = (struct task){run_task, end_task, true};
-        store_submit(&visit->task);
-    } else {
-        visit->on_loop(visit->data);
-        uv_sem_post(&visit->over);
-    }
-}
-
-static bool pay(struct visit visit)
-{
-    visit.note.deliver = arrive;
-    uv_sem_init(&visit.over, 0);
-    post(&visit.note);
-    uv_sem_wait(&visit.over);
-    uv_sem_destroy(&visit.over);
-    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the loop has unlisted the note */
-    return !visit.failed;
+    struct blocking_call *blocking = container_of(call, struct blocking_call, call);
+    blocking->function(blocking->data);
+    uv_sem_post(&blocking->finished);
 }
 
 void thread_job_call_loop(void (*function)(void *data), void *data)
 {
-    pay((struct visit){.on_loop = function, .data = data});
-}
-
-bool index_call(void (*function)(void *data, struct db *db), void *data, struct error *error)
-{
-    return pay((struct visit){.on_index = function, .data = data, .error = error});
+    struct blocking_call blocking = {
+        .call.deliver = run_blocking_call, .function = function, .data = data};
+    uv_sem_init(&blocking.finished, 0);
+    post(&blocking.call);
+    uv_sem_wait(&blocking.finished);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): on_wake() has unlisted the call */
+    uv_sem_destroy(&blocking.finished);
 }

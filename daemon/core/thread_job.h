@@ -3,9 +3,8 @@
 #ifndef DAEMON_CORE_THREAD_JOB_H
 #define DAEMON_CORE_THREAD_JOB_H
 
-#include "daemon/store/db.h"
-
 #include <pthread.h>
+#include <stdbool.h>
 
 /* Errands of one kind, of which `limit` run at once. */
 struct thread_group {
@@ -32,9 +31,7 @@ struct thread_job {
 
 void thread_job_start(struct thread_group *crew, struct thread_job *errand); /* loop thread */
 
-/* For a running errand. Each returns when the function has run: on the loop, or in a task of the
- * index. */
+/* For a job's `run`. Returns when `function` has run on the loop. */
 void thread_job_call_loop(void (*function)(void *data), void *data);
-bool index_call(void (*function)(void *data, struct db *db), void *data, struct error *error);
 
 #endif

@@ -4,6 +4,10 @@
 
 #include "daemon/history/why.h"
 
+enum {
+    MISSES_KEPT = 4096
+};
+
 enum miss_outcome {
     MISS_BUILT,   /* nothing like it was stored */
     MISS_REBUILT, /* something was */
@@ -25,7 +29,10 @@ struct miss_record {
 
 /* A record lasts until a later one takes its place: keep its serial, not its address. */
 struct miss_record *misses_add(const struct miss *miss, enum miss_outcome outcome);
-struct miss_record *misses_find(uint64_t serial);
+struct miss_record *misses_find(uint64_t serial); /* or NULL */
+
+/* Serials count up from 1, so this is 0 before the first miss. */
+uint64_t misses_latest_serial(void);
 
 /* The latest record of a build for this key and user, or NULL. */
 struct miss_record *misses_last_build(const struct miss *miss);

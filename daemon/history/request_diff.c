@@ -7,25 +7,25 @@
 
 #include <stdlib.h>
 
-struct reader {
+struct field_collector {
     struct arena *arena;
     const Wire__Context *context;
     struct traits traits;
 };
 
-static void add(struct reader *reader, struct trait trait)
+static void add(struct field_collector *collector, struct trait trait)
 {
     trait.shown = trait.shown ? trait.shown : trait.value;
-    ARENA_PUSH(reader->arena, reader->traits.items, reader->traits.count, trait);
+    ARENA_PUSH(collector->arena, collector->traits.items, collector->traits.count, trait);
 }
 
-static struct trait from_template(struct reader *reader, enum trait_kind kind, const char *name,
-                                  const char *template)
+static struct trait from_template(struct field_collector *collector, enum trait_kind kind,
+                                  const char *name, const char *template)
 {
-    return (struct trait){kind, name, describe_template(reader->arena, template, NULL, false),
-                          reader->context
-                              ? describe_template(reader->arena, template, reader->context, false)
-                              : NULL};
+    return (struct trait){kind, name, describe_template(collector->arena, template, NULL, false),
+                          collector->context ? describe_template(collector->arena, template,
+                                                                 collector->context, false)
+                                             : NULL};
 }
 
 static bool takes_value(const char *flag)
@@ -74,33 +74,33 @@ static char *flag_name(struct arena *arena, const char *flag)
     return arena_strndup(arena, flag, strcspn(flag, starts_with(flag, "-D") ? "=" : "= "));
 }
 
-static void add_command(struct reader *reader, const Wire__Command *command)
+static void add_command(struct field_collector *collector, const Wire__Command *command)
 {
     for (size_t i = 0; i < command->n_argv; i++) {
         if (!i) {
-            add(reader, from_template(reader, TRAIT_PROGRAM, "", command->argv[0]));
+            add(collector, from_template(collector, TRAIT_PROGRAM, "", command->argv[0]));
             continue;
         }
         const char *flag = command->argv[i];
         if (i + 1 < command->n_argv && takes_value(flag))
-            flag = arena_printf(reader->arena, "%s %s", flag, command->argv[++i]);
-        struct trait trait = from_template(reader, TRAIT_ARGUMENT, NULL, flag);
-        trait.name = flag_name(reader->arena, trait.value);
-        add(reader, trait);
+            flag = arena_printf(collector->arena, "%s %s", flag, command->argv[++i]);
+        struct trait trait = from_template(collector, TRAIT_ARGUMENT, NULL, flag);
+        trait.name = flag_name(collector->arena, trait.value);
+        add(collector, trait);
     }
 }
 
-static void add_fact(struct reader *reader, const Wire__Fact *fact)
+static void add_fact(struct field_collector *collector, const Wire__Fact *fact)
 {
-    struct arena *arena = reader->arena;
+    struct arena *arena = collector->arena;
     const char *space = strcmp(fact->name, FACT_INPUT) ? NULL : strrchr(fact->value, ' ');
     if (space)
-        add(reader,
+        add(collector,
             (struct trait){TRAIT_SOURCE, arena_strndup(arena, fact->value, space - fact->value),
                            arena_strdup(arena, space + 1)});
     else
-        add(reader,
-            from_template(reader, TRAIT_FACT, arena_strdup(arena, fact->name), fact->value));
+        add(collector,
+            from_template(collector, TRAIT_FACT, arena_strdup(arena, fact->name), fact->value));
 }
 
 int trait_compare(const struct trait *a, const struct trait *b, bool values)
@@ -117,24 +117,26 @@ static int in_order(const void *a, const void *b)
 struct traits traits_of(struct arena *arena, const Wire__Request *request,
                         const Wire__Context *context)
 {
-    struct reader reader = {arena, context};
+    struct field_collector collector = {arena, context};
     for (size_t i = 0; i < request->n_sources; i++) {
         const Wire__Source *source = request->sources[i];
         size_t size = source->digest.len < DIGEST_SIZE ? source->digest.len : DIGEST_SIZE;
-        add(&reader, (struct trait){TRAIT_SOURCE, arena_strdup(arena, source->name),
-                                    arena_strdup(arena, hex(source->digest.data, size).text)});
+        add(&collector, (struct trait){TRAIT_SOURCE, arena_strdup(arena, source->name),
+                                       arena_strdup(arena, hex(source->digest.data, size).text)});
     }
     for (size_t i = 0; i < request->n_commands; i++)
-        add_command(&reader, request->commands[i]);
+        add_command(&collector, request->commands[i]);
     for (size_t i = 0; i < request->n_environment; i++) {
         const char *variable = request->environment[i];
         size_t size = strcspn(variable, "=");
-        add(&reader, from_template(&reader, TRAIT_VARIABLE, arena_strndup(arena, variable, size),
-                                   variable + size + !!variable[size]));
+        add(&collector,
+            from_template(&collector, TRAIT_VARIABLE, arena_strndup(arena, variable, size),
+                          variable + size + !!variable[size]));
     }
     for (size_t i = 0; i < request->n_facts; i++)
-        add_fact(&reader, request->facts[i]);
-    if (reader.traits.count)
-        qsort(reader.traits.items, reader.traits.count, sizeof *reader.traits.items, in_order);
-    return reader.traits;
+        add_fact(&collector, request->facts[i]);
+    if (collector.traits.count)
+        qsort(collector.traits.items, collector.traits.count, sizeof *collector.traits.items,
+              in_order);
+    return collector.traits;
 }

@@ -4,7 +4,7 @@
 #include "daemon/core/log.h"
 #include "daemon/history/misses.h"
 #include "daemon/history/request_diff.h"
-#include "daemon/scheduler/jobs.h"
+#include "daemon/store/query.h"
 #include "daemon/store/store.h"
 #include "proto/reason.h"
 
@@ -32,6 +32,10 @@ struct inquiry {
     Wire__Request *request;
     Wire__Context *context;
 
+    struct db *db; /* within find_nearest() */
+    struct traits wanted;
+    size_t compared, compared_bytes;
+
     const char *difference; /* from the nearest entry so far */
     size_t distance;
     int64_t used_ms;
@@ -50,55 +54,49 @@ static void conclude(struct miss_record *record, const char *cause,
         explained(data, cause);
 }
 
-/* Returns the number of bytes that it read. */
-static size_t compare_with(struct inquiry *inquiry, struct traits wanted, struct db *db,
-                           sqlite3_stmt *row)
+static void compare_with(struct inquiry *inquiry, const struct entry_row *row)
 {
-    sqlite3_stmt *body =
-        db_query(db, "SELECT entry FROM bodies WHERE id = ?", "i", sqlite3_column_int64(row, 0));
-    if (!db_row(db, body))
-        return 0;
+    bytes_t body = query_body(inquiry->db, row->id);
+    inquiry->compared++;
+    inquiry->compared_bytes += body.len;
+    if (!body.len)
+        return;
     struct arena arena = {0};
-    const Wire__Entry *entry = message_unpack(&arena, &wire__entry__descriptor, db_bytes(body, 0));
+    const Wire__Entry *entry = message_unpack(&arena, &wire__entry__descriptor, body);
     if (entry && entry->request) {
         size_t distance;
-        int64_t used_ms = sqlite3_column_int64(row, 3);
-        const char *difference =
-            traits_difference(&arena, traits_of(&arena, entry->request, NULL), wanted, &distance);
-        if (!arena.failed && (!inquiry->difference || distance < inquiry->distance ||
-                              (distance == inquiry->distance && used_ms > inquiry->used_ms))) {
+        struct traits stored = traits_of(&arena, entry->request, NULL);
+        const char *difference = traits_difference(&arena, stored, inquiry->wanted, &distance);
+        bool nearer = !inquiry->difference || distance < inquiry->distance ||
+                      (distance == inquiry->distance && row->used_ms > inquiry->used_ms);
+        if (nearer && !arena.failed) {
             inquiry->difference = arena_strdup(&inquiry->arena, difference);
             inquiry->distance = distance;
-            inquiry->used_ms = used_ms;
-            memcpy(&inquiry->nearest, db_bytes(row, 1).data, DIGEST_SIZE);
-            snprintf(inquiry->nearest_scope, SCOPE_SIZE, "%s", db_text(row, 2));
+            inquiry->used_ms = row->used_ms;
+            memcpy(&inquiry->nearest, row->key.data, DIGEST_SIZE);
+            snprintf(inquiry->nearest_scope, SCOPE_SIZE, "%s", row->scope);
         }
     }
     inquiry->arena.failed |= arena.failed;
     arena_free(&arena);
-    return db_bytes(body, 0).len;
+}
+
+static bool consider_entry(void *data, const struct entry_row *row)
+{
+    struct inquiry *inquiry = data;
+    if (row->key.len == DIGEST_SIZE && !digest_equal(&inquiry->key, row->key.data) &&
+        row->kind == (int)inquiry->request->kind && access_may_see(&inquiry->peer, row->scope) &&
+        access_may_use(&inquiry->peer, row->scope, inquiry->request))
+        compare_with(inquiry, row);
+    return inquiry->compared < MOST_COMPARED && inquiry->compared_bytes < MOST_BYTES;
 }
 
 static void find_nearest(struct task *task, struct db *db)
 {
     struct inquiry *inquiry = container_of(task, struct inquiry, task);
-    struct traits wanted = traits_of(&inquiry->arena, inquiry->request, inquiry->context);
-    sqlite3_stmt *row = db_query(db,
-                                 "SELECT id, key, scope, used_ms, kind FROM entries"
-                                 " WHERE label = ? ORDER BY created_ms DESC LIMIT ?",
-                                 "ti", inquiry->label, (int64_t)MOST_ROWS);
-    for (size_t compared = 0, bytes = 0;
-         compared < MOST_COMPARED && bytes < MOST_BYTES && db_row(db, row);) {
-        bytes_t key = db_bytes(row, 1);
-        const char *scope = db_text(row, 2);
-        if (key.len != DIGEST_SIZE || digest_equal(&inquiry->key, key.data) ||
-            sqlite3_column_int(row, 4) != (int)inquiry->request->kind ||
-            !access_may_see(&inquiry->peer, scope) ||
-            !access_may_use(&inquiry->peer, scope, inquiry->request))
-            continue;
-        bytes += compare_with(inquiry, wanted, db, row);
-        compared++;
-    }
+    inquiry->db = db;
+    inquiry->wanted = traits_of(&inquiry->arena, inquiry->request, inquiry->context);
+    query_by_label(db, inquiry->label, MOST_ROWS, consider_entry, inquiry);
 }
 
 static void end_inquiry(struct task *task, const struct error *error)
@@ -142,16 +140,6 @@ static struct inquiry *new_inquiry(const struct miss *miss)
     return NULL;
 }
 
-static bool is_being_built(const struct miss *miss)
-{
-    for (const struct job *job = jobs; job; job = job->next)
-        if (job->producer && &job->producer->peer != miss->peer &&
-            digest_equal(&job->key, miss->key) &&
-            !strcmp(job->producer->peer.scope, miss->peer->scope))
-            return true;
-    return false;
-}
-
 /* The cause, where it takes no search. */
 static const char *plain_cause(const struct miss *miss)
 {
@@ -162,7 +150,7 @@ static const char *plain_cause(const struct miss *miss)
     const struct miss_record *last = misses_last_build(miss);
     if (!last)
         return NULL;
-    if (is_being_built(miss))
+    if (miss->being_built)
         return "another build of it has not ended";
     return last->uncached_reason ? "its last build was not stored"
                                  : "its last build failed or was cancelled, or its entry was "

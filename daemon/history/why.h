@@ -14,6 +14,7 @@ struct miss {
     const Wire__Uncached *uncached; /* for why_note_uncached() */
     bool recache;
     const Wire__Context *context; /* optional: lets a cause name the caller's folders */
+    bool being_built; /* another request of this peer's scope is the producer of a job for `key` */
 };
 
 /* Notes a miss. One that must not build gives `explained`, which is called once with the cause in

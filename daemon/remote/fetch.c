@@ -3,8 +3,9 @@
 #include "base/clock.h"
 #include "daemon/core/log.h"
 #include "daemon/core/thread_job.h"
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 #include "daemon/store/import.h"
+#include "daemon/store/index_call.h"
 
 struct download {
     struct remote_store *store;
@@ -80,7 +81,7 @@ static bool take(struct download *download, uint64_t max_size, struct error *err
         ok = store_import_output(entry, product->outputs[i], read_pieces, download, error);
     ok = ok && index_call(commit, download, error);
     if (!ok || download->known)
-        folder_discard(entry);
+        entry_folder_discard(entry);
     return ok;
 }
 

@@ -1,7 +1,7 @@
 /* The pieces go first and the remote_index last, so that no node finds half an entry. */
 #include "daemon/remote/traffic.h"
 
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 
 #include <unistd.h>
 
@@ -21,7 +21,7 @@ static bool put_pieces(struct remote_store *store, const char *audience, const s
 {
     struct descriptors outputs;
     struct error ignored; /* it was evicted or removed */
-    if (!folder_open(entry, &outputs, &ignored))
+    if (!entry_folder_open(entry, &outputs, &ignored))
         return false;
     struct buf piece = {0};
     uint64_t number = 0, unsent = entry_output_bytes(entry);

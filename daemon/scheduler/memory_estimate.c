@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/store/store.h"
 
+#include "daemon/store/query.h"
 #include <stdio.h>
 
 enum {
@@ -57,19 +58,20 @@ static struct {
 } loaded[LOADED];
 static size_t loaded_count;
 
+static bool add_loaded(void *data, const struct entry_row *row)
+{
+    (void)data;
+    loaded[loaded_count].exact = tag_of(row->scope, row->program, row->label);
+    loaded[loaded_count].program = tag_of(row->scope, row->program, "");
+    loaded[loaded_count].peak = row->peak_memory;
+    loaded_count++;
+    return loaded_count < LOADED;
+}
+
 static void read_recent(struct task *task, struct db *db)
 {
     (void)task;
-    sqlite3_stmt *query = db_query(db,
-                                   "SELECT scope, program, label, peak_memory FROM entries"
-                                   " WHERE peak_memory > 0 ORDER BY used_ms DESC LIMIT ?",
-                                   "i", (int64_t)LOADED);
-    for (; loaded_count < LOADED && db_row(db, query); loaded_count++) {
-        const char *scope = db_text(query, 0), *program = db_text(query, 1);
-        loaded[loaded_count].exact = tag_of(scope, program, db_text(query, 2));
-        loaded[loaded_count].program = tag_of(scope, program, "");
-        loaded[loaded_count].peak = sqlite3_column_int64(query, 3);
-    }
+    query_with_peak_memory(db, LOADED, add_loaded, NULL);
 }
 
 static void remember_recent(struct task *task, const struct error *error)

@@ -3,7 +3,7 @@
 #include "base/container_of.h"
 #include "daemon/core/counters.h"
 #include "daemon/scheduler/request.h"
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
 #include "daemon/store/store.h"
@@ -79,7 +79,7 @@ static void reject_offer(struct ticket *ticket, const Wire__Reject *reject)
     if (ticket->offered)
         ARENA_PUSH(arena, ticket->rejected, ticket->rejected_count, ticket->offered->id);
     if (ticket->offered && reject->damaged)
-        store_suspect(ticket->offered);
+        store_verify_entry(ticket->offered);
     ticket_drop_offer(ticket);
     if (ticket->origin == WIRE__CANDIDATE__ORIGIN__JOINED && reject->variant.len <= DIGEST_SIZE)
         ticket->variant = bytes_of(arena_copy(arena, reject->variant.data, reject->variant.len),
@@ -111,7 +111,7 @@ static void open_outputs(uv_work_t *work)
 {
     struct fetch *fetch = container_of(work, struct fetch, work);
     struct error ignored; /* the client rejects the entry as damaged */
-    folder_open(fetch->entry, &fetch->outputs, &ignored);
+    entry_folder_open(fetch->entry, &fetch->outputs, &ignored);
 }
 
 static void send_outputs(uv_work_t *work, int status)

@@ -60,6 +60,15 @@ void ticket_fail(struct ticket *ticket, const struct error *error)
     ticket_end(ticket);
 }
 
+static bool is_being_built(const struct ticket *ticket)
+{
+    for (const struct job *job = jobs; job; job = job->next)
+        if (job->producer && job->producer != ticket && digest_equal(&job->key, &ticket->key) &&
+            !strcmp(job->producer->peer.scope, ticket->peer.scope))
+            return true;
+    return false;
+}
+
 struct miss ticket_miss(const struct ticket *ticket)
 {
     const Wire__Acquire *acquire = ticket->acquire;
@@ -69,6 +78,7 @@ struct miss ticket_miss(const struct ticket *ticket)
                          acquire->label,
                          ticket->difference,
                          .recache = acquire->recache,
+                         .being_built = is_being_built(ticket),
                          .context = ticket->build ? ticket->build->context : NULL};
 }
 
@@ -99,7 +109,7 @@ static bool may_offer(const struct ticket *ticket, const struct entry *entry)
            access_may_use(&ticket->peer, entry->scope, ticket->acquire->request);
 }
 
-static void on_found(void *data, const struct variants *variants)
+static void on_found(void *data, const struct entry_list *variants)
 {
     struct ticket *ticket = data;
     if (!ticket_called_back(ticket))

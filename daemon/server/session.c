@@ -41,9 +41,9 @@ struct session {
     enum session_state state;
     struct loop_channel *conn;
     struct peer peer;
-    struct ticket *ticket; /* while REQUESTING */
-    struct call *call;     /* while CALLING */
-    struct buf holds;      /* of uint64_t */
+    struct ticket *ticket;   /* while REQUESTING */
+    struct admin_call *call; /* while CALLING */
+    struct buf holds;        /* of uint64_t */
     struct session *prev, *next;
 };
 

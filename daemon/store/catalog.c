@@ -5,6 +5,7 @@
 #include "daemon/store/eviction_policy.h"
 #include "daemon/store/index.h"
 
+#include "daemon/store/db.h"
 #include <endian.h>
 #include <inttypes.h>
 
@@ -78,8 +79,8 @@ void catalog_insert(struct db *db, const struct entry *entry)
     db_run(db, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
            "ibtbittiiiiiii", entry->id, bytes_of(&entry->key, DIGEST_SIZE), entry->scope, identity,
            (int64_t)wire.request->kind, wire.label, request_program(wire.request), size + body.len,
-           product.cost_ms, product.peak_memory, now, now, now + policy_credit(product.cost_ms),
-           (int64_t)pinned);
+           product.cost_ms, product.peak_memory, now, now,
+           now + eviction_policy_credit(product.cost_ms), (int64_t)pinned);
     db_run(db, "INSERT INTO bodies VALUES (?, ?, ?)", "ibb", entry->id, body, parts);
     index_changed(db, &entry->key);
     arena_free(&arena);
@@ -169,6 +170,11 @@ void catalog_remove(struct db *db, uint64_t id)
            "i", id);
     db_run(db, "DELETE FROM entries WHERE id = ?", "i", id);
     db_run(db, "DELETE FROM bodies WHERE id = ?", "i", id);
+}
+
+void catalog_set_pinned(struct db *db, uint64_t id, bool pinned)
+{
+    db_run(db, "UPDATE entries SET pinned = ? WHERE id = ?", "ii", (int64_t)pinned, id);
 }
 
 void catalog_retire(struct db *db, const struct entry *entry)

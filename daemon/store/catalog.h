@@ -2,8 +2,8 @@
 #ifndef DAEMON_STORE_CATALOG_H
 #define DAEMON_STORE_CATALOG_H
 
-#include "daemon/store/db.h"
 #include "daemon/store/entry.h"
+#include "daemon/store/index.h"
 
 /* Its folder must be in place. It replaces an entry with the same key, scope and manifest, and
  * pushes out the least recently used beyond MAX_VARIANTS. */
@@ -14,6 +14,8 @@ struct entry *catalog_load(struct db *db, uint64_t id);
 
 /* Removes the row. The folder is retired: it goes once its paths are out of use. */
 void catalog_remove(struct db *db, uint64_t id);
+
+void catalog_set_pinned(struct db *db, uint64_t id, bool pinned);
 
 /* For a folder that was never an entry, such as an uncached result's. */
 void catalog_retire(struct db *db, const struct entry *entry);

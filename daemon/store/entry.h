@@ -4,12 +4,8 @@
 #define DAEMON_STORE_ENTRY_H
 
 #include "base/digest.h"
+#include "daemon/access/scope.h"
 #include "proto/frame.h"
-
-enum {
-    SCOPE_SIZE = 64
-};                        /* a scope is a plain file name; see server/access.h */
-#define SCOPE_NODE "node" /* of the entries that are for every user */
 
 struct entry {
     uint64_t id; /* names its folder */

@@ -6,9 +6,10 @@
 #include "daemon/core/pause_point.h"
 #include "daemon/core/settings.h"
 #include "daemon/store/cache_dir.h"
+#include "daemon/store/eviction_round.h"
 #include "daemon/store/store.h"
-#include "daemon/store/victims.h"
 
+#include "daemon/store/db.h"
 #include <stdlib.h>
 #include <utlist.h>
 #include <uv.h>

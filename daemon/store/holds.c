@@ -2,18 +2,19 @@
 
 #include "base/clock.h"
 
+#include "daemon/store/db.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <uthash.h>
 
-struct use {
+struct entry_use {
     uint64_t id;
     int64_t used_ms, hits;
 };
 
 /* Stays after its last release, until its use has been saved. */
 struct hold {
-    struct use use;
+    struct entry_use use;
     size_t count;
     bool unsaved;
     UT_hash_handle hh;
@@ -103,7 +104,7 @@ void holds_take_changes(struct buf *changes)
 
 void holds_save(struct db *db, const struct buf *changes)
 {
-    const struct use *use = (const struct use *)changes->data;
+    const struct entry_use *use = (const struct entry_use *)changes->data;
     for (size_t i = 0; i < changes->size / sizeof *use; i++) {
         db_run(db,
                "UPDATE entries SET worth = worth + ?2 - used_ms, used_ms = ?2, hits = hits + ?3"

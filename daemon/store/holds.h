@@ -2,7 +2,9 @@
 #ifndef DAEMON_STORE_HOLDS_H
 #define DAEMON_STORE_HOLDS_H
 
-#include "daemon/store/db.h"
+#include "base/buf.h"
+#include "daemon/store/index.h"
+#include <stdint.h>
 
 /* Loop thread. An id may be held many times. A release after use starts a grace period. */
 bool holds_take(uint64_t id);

@@ -2,10 +2,11 @@
 
 #include "base/files.h"
 #include "daemon/store/catalog.h"
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 #include "proto/bundle_stream.h"
 #include "proto/request.h"
 
+#include "daemon/store/db.h"
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ struct entry *store_import_parse(bytes_t record, const char *scope, struct error
 
 bool store_import_begin(const struct entry *entry, struct error *error)
 {
-    struct path folder = folder_staging_path(entry);
+    struct path folder = entry_folder_staging_path(entry);
     return !mkdir(folder.text, 0755) || (make_folders(cache_dir_path("tmp").text, 0700, error) &&
                                          make_folders(folder.text, 0755, error));
 }
@@ -55,7 +56,7 @@ bool store_import_output(const struct entry *entry, const Wire__Output *output,
 {
     char path[PATH_MAX], block[TRANSFER_BLOCK];
     int to =
-        path_format(path, "%s/%s", folder_staging_path(entry).text, output->name)
+        path_format(path, "%s/%s", entry_folder_staging_path(entry).text, output->name)
             ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444)
             : -1;
     bool ok = to >= 0 || fail_errno(error, "write %s", output->name);
@@ -101,7 +102,7 @@ void store_import_commit(struct db *db, const struct entry *entry)
 {
     if (db->failure)
         return;
-    if (folder_commit(entry, &db->error))
+    if (entry_folder_commit(entry, &db->error))
         catalog_insert(db, entry);
     else
         db_fail(db);

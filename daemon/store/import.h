@@ -2,8 +2,8 @@
 #ifndef DAEMON_STORE_IMPORT_H
 #define DAEMON_STORE_IMPORT_H
 
-#include "daemon/store/db.h"
 #include "daemon/store/entry.h"
+#include "daemon/store/index.h"
 
 /* An entry from the bytes of a wire.Entry, with its key but without `digests`; or NULL. No I/O. */
 struct entry *store_import_parse(bytes_t record, const char *scope, struct error *error);
@@ -12,7 +12,8 @@ struct entry *store_import_parse(bytes_t record, const char *scope, struct error
 typedef bool store_import_read_fn(void *data, void *bytes, size_t size, struct error *error);
 
 /* An errand's thread. The first makes the entry's staging folder, and the second writes one output
- * there. Content that is not what the entry says is ERR_INVALID. folder_discard() cleans up. */
+ * there. Content that is not what the entry says is ERR_INVALID. entry_folder_discard() cleans up.
+ */
 bool store_import_begin(const struct entry *entry, struct error *error);
 bool store_import_output(const struct entry *entry, const Wire__Output *output,
                          store_import_read_fn *read, void *data, struct error *error);

@@ -1,20 +1,21 @@
 #include "daemon/store/index.h"
 
 #include "daemon/core/log.h"
-#include "daemon/daemon.h"
-#include "daemon/store/hot.h"
+#include "daemon/store/entry_cache.h"
 #include "daemon/store/index_file.h"
-#include "daemon/store/store.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <utlist.h>
+#include <uv.h>
 
 struct index_change {
     struct digest key;
     struct index_change *next;
 };
 
+static struct index_handlers handlers;
 static struct db connection;
 static struct task *running;
 
@@ -27,6 +28,19 @@ static bool closing;                    /* under the mutex */
 static uv_async_t wake;
 static size_t outstanding;
 static struct error no_memory = {ERR_MEMORY, .message = "out of memory"};
+
+void index_fail(struct db *db, const struct error *error)
+{
+    if (db->failure)
+        return;
+    db->error = *error;
+    db_fail(db);
+}
+
+void index_fail_memory(struct db *db)
+{
+    db_out_of_memory(db);
+}
 
 void index_changed(struct db *db, const void *key)
 {
@@ -44,7 +58,7 @@ static void run_task(struct task *task, struct db *db)
     running = task;
     db->failure = 0;
     if ((task->verify || !db->connection) && !index_file_verify(db, &task->reopened)) {
-        task->evicted = db->error.code == ERR_BUSY;
+        task->cache_dir_taken = db->error.code == ERR_BUSY;
         db_fail(db);
     } else {
         db_run(db, "BEGIN", "");
@@ -86,13 +100,13 @@ static void end_task(struct task *task)
 {
     struct index_change *change, *next;
     LL_FOREACH_SAFE (task->changes, change, next) {
-        hot_forget(&change->key);
+        entry_cache_remove(&change->key);
         free(change);
     }
     if (task->reopened)
-        store_reopened();
-    if (task->evicted)
-        daemon_stop("another daemon has taken the cache folder");
+        handlers.reopened();
+    if (task->cache_dir_taken)
+        handlers.cache_dir_taken();
     struct error *error = task->error;
     task->done(task, error);
     if (error != &no_memory)
@@ -123,13 +137,14 @@ void index_submit(struct task *task)
     pthread_cond_signal(&submitted);
 }
 
-bool index_open(void (*load)(struct db *db), struct error *error)
+bool index_open(const struct index_handlers *given, struct error *error)
 {
+    handlers = *given;
     if (!index_file_open(&connection)) {
         *error = connection.error;
         return false;
     }
-    load(&connection);
+    handlers.load(&connection);
     db_reset(&connection);
     if (connection.failure) {
         log_warning("%s", connection.error.message);

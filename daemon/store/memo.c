@@ -2,6 +2,7 @@
 
 #include "base/file_info.h"
 #include "base/files.h"
+#include "daemon/store/db.h"
 
 enum {
     RECORDS = 1 << 17,
@@ -10,19 +11,19 @@ enum {
     STAMPS_PER_DIGEST = 4, /* one header may be in any number of temporary folders */
 };
 
-struct record {
+struct memo_record {
     uint64_t user; /* 0 if the record is empty */
     struct stamp_digest pair;
 };
 
-struct change {
+struct memo_change {
     uint64_t slot;
-    struct record record;
+    struct memo_record record;
 };
 
 /* Records are reused in a ring that spares those used since its last pass. Two small caches of
  * their numbers find them; a number may be out of date, so the record is always compared. */
-static struct record records[RECORDS];
+static struct memo_record records[RECORDS];
 static bool used[RECORDS];
 static uint32_t by_stamp[SETS][WAYS], by_digest[SETS][WAYS];
 static uint32_t hand;
@@ -48,7 +49,7 @@ static void move_to_front(uint32_t *set, size_t dropped, uint32_t slot)
 
 static void list_under_digest(uint32_t slot)
 {
-    const struct record *record = &records[slot];
+    const struct memo_record *record = &records[slot];
     uint32_t *set = set_of(by_digest, record->user, &record->pair.digest);
     size_t way = 0;
     for (size_t alike = 0; way < WAYS - 1 && set[way] != slot; way++)
@@ -58,7 +59,7 @@ static void list_under_digest(uint32_t slot)
     move_to_front(set, way, slot);
 }
 
-static void place(uint32_t slot, const struct record *record)
+static void place(uint32_t slot, const struct memo_record *record)
 {
     records[slot] = *record;
     move_to_front(set_of(by_stamp, record->user, &record->pair.stamp), WAYS - 1, slot);
@@ -70,7 +71,7 @@ static uint32_t find(uint64_t user, const void *stamp)
 {
     const uint32_t *set = set_of(by_stamp, user, stamp);
     for (size_t way = 0; way < WAYS; way++) {
-        const struct record *record = &records[set[way]];
+        const struct memo_record *record = &records[set[way]];
         if (record->user == user && !memcmp(&record->pair.stamp, stamp, FINGERPRINT_SIZE))
             return set[way];
     }
@@ -89,7 +90,7 @@ static uint32_t next_free(void)
 void memo_learn(uint64_t user, bytes_t learned)
 {
     for (size_t i = 0; i < learned.len / sizeof(struct stamp_digest) && i < RECORDS; i++) {
-        struct change change = {.record.user = user};
+        struct memo_change change = {.record.user = user};
         memcpy(&change.record.pair, learned.data + i * sizeof(struct stamp_digest),
                sizeof(struct stamp_digest));
         uint32_t slot = find(user, &change.record.pair.stamp);
@@ -157,7 +158,7 @@ void memo_load(struct db *db)
     while (db_row(db, query)) {
         int64_t slot = sqlite3_column_int64(query, 0);
         bytes_t bytes = db_bytes(query, 1);
-        struct record record;
+        struct memo_record record;
         if (slot > 0 && slot < RECORDS && bytes.len == sizeof record)
             place(hand = slot, memcpy(&record, bytes.data, sizeof record));
     }
@@ -171,7 +172,7 @@ void memo_take_changes(struct buf *changes)
 
 void memo_save(struct db *db, const struct buf *changes)
 {
-    const struct change *change = (const struct change *)changes->data;
+    const struct memo_change *change = (const struct memo_change *)changes->data;
     for (size_t i = 0; i < changes->size / sizeof *change; i++)
         db_run(db, "INSERT OR REPLACE INTO stamps VALUES (?, ?)", "ib", change[i].slot,
                bytes_of(&change[i].record, sizeof change[i].record));

@@ -3,8 +3,8 @@
 #ifndef DAEMON_STORE_MEMO_H
 #define DAEMON_STORE_MEMO_H
 
-#include "daemon/store/db.h"
 #include "daemon/store/entry.h"
+#include "daemon/store/index.h"
 
 /* The bytes are those of the wire: see Accept, StampQuery, StampReply and Candidate. */
 void memo_learn(uint64_t user, bytes_t learned);

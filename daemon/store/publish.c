@@ -4,11 +4,12 @@
 #include "daemon/core/pause_point.h"
 #include "daemon/core/settings.h"
 #include "daemon/store/catalog.h"
+#include "daemon/store/entry_folder.h"
 #include "daemon/store/evict.h"
-#include "daemon/store/folders.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/store.h"
 
+#include "daemon/store/db.h"
 #include <stdlib.h>
 #include <uv.h>
 
@@ -42,7 +43,7 @@ static void finish(uv_work_t *work, int status)
 
 static void discard(uv_work_t *work)
 {
-    folder_discard(container_of(work, struct publication, work)->entry);
+    entry_folder_discard(container_of(work, struct publication, work)->entry);
 }
 
 static void commit(struct task *task, struct db *db)
@@ -50,7 +51,7 @@ static void commit(struct task *task, struct db *db)
     struct publication *publication = container_of(task, struct publication, task);
     if (db->failure)
         return;
-    if (!folder_commit(publication->entry, &db->error))
+    if (!entry_folder_commit(publication->entry, &db->error))
         db_fail(db);
     pause_point("after-rename");
     (publication->listed ? catalog_insert : catalog_retire)(db, publication->entry);
@@ -74,8 +75,8 @@ static void stage(uv_work_t *work)
 {
     struct publication *publication = container_of(work, struct publication, work);
     pause_point("before-publish");
-    publication->failed = !folder_stage(publication->entry, &publication->outputs,
-                                        publication->limit, &publication->error) ||
+    publication->failed = !entry_folder_stage(publication->entry, &publication->outputs,
+                                              publication->limit, &publication->error) ||
                           !entry_finish(publication->entry, &publication->error);
     descriptors_close(&publication->outputs);
     if (publication->failed)

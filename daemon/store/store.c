@@ -4,12 +4,13 @@
 #include "daemon/core/counters.h"
 #include "daemon/core/log.h"
 #include "daemon/store/catalog.h"
+#include "daemon/store/entry_folder.h"
 #include "daemon/store/evict.h"
-#include "daemon/store/folders.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
 #include "daemon/store/sweep.h"
 
+#include "daemon/store/db.h"
 #include <stdlib.h>
 #include <uv.h>
 
@@ -56,11 +57,19 @@ void store_submit(struct task *task)
     index_submit(task);
 }
 
-bool store_open(struct error *error)
+static void on_reopened(void)
+{
+    entry_cache_clear();
+    sweep_start();
+}
+
+bool store_open(void (*cache_dir_taken)(void), struct error *error)
 {
     if (sodium_init() < 0)
         return fail(error, ERR_SYSTEM, "libsodium could not start");
-    if (!index_open(memo_load, error))
+    struct index_handlers handlers = {
+        .load = memo_load, .reopened = on_reopened, .cache_dir_taken = cache_dir_taken};
+    if (!index_open(&handlers, error))
         return false;
     sweep_start();
     evict_start(NULL, NULL);
@@ -78,7 +87,7 @@ void store_close(void)
     save_changes(true);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     index_close();
-    hot_clear();
+    entry_cache_clear();
 }
 
 void store_tick(void)
@@ -87,24 +96,18 @@ void store_tick(void)
     evict_start(NULL, NULL);
 }
 
-void store_reopened(void)
-{
-    hot_clear();
-    sweep_start();
-}
-
 struct lookup {
     struct task task;
     struct digest key;
-    struct variants variants;
-    void (*found)(void *data, const struct variants *variants);
+    struct entry_list variants;
+    void (*found)(void *data, const struct entry_list *variants);
     void *data;
 };
 
 static void run_lookup(struct task *task, struct db *db)
 {
     struct lookup *lookup = container_of(task, struct lookup, task);
-    struct variants *variants = &lookup->variants;
+    struct entry_list *variants = &lookup->variants;
     sqlite3_stmt *query = db_query(db, "SELECT id FROM entries WHERE key = ?", "b",
                                    bytes_of(&lookup->key, DIGEST_SIZE));
     struct buf entries = {0};
@@ -117,7 +120,7 @@ static void run_lookup(struct task *task, struct db *db)
             db_out_of_memory(db);
         }
     }
-    *variants = (struct variants){(struct entry **)entries.data, entries.size / sizeof(void *)};
+    *variants = (struct entry_list){(struct entry **)entries.data, entries.size / sizeof(void *)};
 }
 
 static void end_lookup(struct task *task, const struct error *error)
@@ -125,20 +128,20 @@ static void end_lookup(struct task *task, const struct error *error)
     struct lookup *lookup = container_of(task, struct lookup, task);
     if (error) {
         log_warning("look up %s: %s", hex(&lookup->key, 6).text, error->message);
-        variants_free(&lookup->variants);
+        entry_list_free(&lookup->variants);
     }
     lookup->found(lookup->data, &lookup->variants);
-    hot_keep(&lookup->key, &lookup->variants);
+    entry_cache_add(&lookup->key, &lookup->variants);
     free(lookup);
 }
 
-void store_look_up(const struct digest *key, void (*found)(void *data, const struct variants *),
+void store_look_up(const struct digest *key, void (*found)(void *data, const struct entry_list *),
                    void *data)
 {
-    const struct variants *hot = hot_find(key);
+    const struct entry_list *hot = entry_cache_find(key);
     struct lookup *lookup = hot ? NULL : malloc(sizeof *lookup);
     if (!lookup) {
-        found(data, hot ? hot : &(struct variants){0});
+        found(data, hot ? hot : &(struct entry_list){0});
         return;
     }
     *lookup = (struct lookup){{run_lookup, end_lookup}, *key, .found = found, .data = data};
@@ -156,8 +159,8 @@ struct suspicion {
 static void inspect(uv_work_t *work)
 {
     struct suspicion *suspicion = container_of(work, struct suspicion, work);
-    suspicion->damaged =
-        !folder_verify(suspicion->entry, &suspicion->error) && suspicion->error.code == ERR_INVALID;
+    suspicion->damaged = !entry_folder_verify(suspicion->entry, &suspicion->error) &&
+                         suspicion->error.code == ERR_INVALID;
 }
 
 static void run_removal(struct task *task, struct db *db)
@@ -188,7 +191,7 @@ static void after_inspection(uv_work_t *work, int status)
     store_submit(&suspicion->task);
 }
 
-void store_suspect(struct entry *entry)
+void store_verify_entry(struct entry *entry)
 {
     struct suspicion *suspicion = malloc(sizeof *suspicion);
     if (!suspicion)

@@ -2,23 +2,24 @@
 #ifndef DAEMON_STORE_STORE_H
 #define DAEMON_STORE_STORE_H
 
-#include "daemon/store/hot.h"
+#include "daemon/store/entry_cache.h"
 #include "daemon/store/index.h"
 
-bool store_open(struct error *error); /* after cache_dir_open() */
-void store_stop(void);                /* ends the work in the background */
-void store_close(void);               /* once the loop has ended */
-void store_tick(void);                /* saves recent use, checks the folder, and evicts */
-void store_reopened(void);            /* the index was replaced by a new one */
+/* After cache_dir_open(). `cache_dir_taken` is called if another daemon locks the cache folder,
+ * which can happen when the folder is removed and made again. */
+bool store_open(void (*cache_dir_taken)(void), struct error *error);
+void store_stop(void);  /* ends the work in the background */
+void store_close(void); /* once the loop has ended */
+void store_tick(void);  /* saves recent use, checks the folder, and evicts */
 
 /* Like index_submit(), but the task sees every hit so far. */
 void store_submit(struct task *task);
 
 /* Calls `found` with every entry that has this key, perhaps at once. An error counts as none. */
-void store_look_up(const struct digest *key, void (*found)(void *data, const struct variants *),
+void store_look_up(const struct digest *key, void (*found)(void *data, const struct entry_list *),
                    void *data);
 
-/* Removes the entry if its files are not what it says. */
-void store_suspect(struct entry *entry);
+/* Hashes the outputs in the background, and removes the entry if one is missing or altered. */
+void store_verify_entry(struct entry *entry);
 
 #endif

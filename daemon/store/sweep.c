@@ -5,6 +5,7 @@
 #include "daemon/store/evict.h"
 #include "daemon/store/store.h"
 
+#include "daemon/store/db.h"
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>

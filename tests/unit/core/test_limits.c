@@ -89,14 +89,15 @@ Test(limits, a_cgroup_is_used_only_if_it_is_the_daemons_alone)
 
 Test(limits, only_idle_entries_make_room_for_lingering_folders_and_the_floor)
 {
-    struct tally tally = {{100, 10}, {90, 1}, {30, 1}, {30, 1}, .min_free = 0, .free = INT64_MAX};
-    cr_assert_eq(policy_excess(&tally, TIER_IDLE).bytes, 20);
-    cr_assert_not(is_something(policy_excess(&tally, TIER_RECENT)));
-    tally = (struct tally){{100, 10}, {50, 1}, {5, 1}, .min_free = 40, .free = 10};
-    cr_assert_eq(policy_excess(&tally, TIER_IDLE).bytes, 25);
-    cr_assert_not(is_something(policy_excess(&tally, TIER_PINNED)));
-    cr_assert(policy_credit(999) == 0 && policy_credit(6000) == 3600 * 1000 &&
-              policy_credit(UINT64_MAX) > 0);
+    struct store_totals totals = {{100, 10}, {90, 1},       {30, 1},
+                                  {30, 1},   .min_free = 0, .free = INT64_MAX};
+    cr_assert_eq(eviction_policy_excess(&totals, TIER_IDLE).bytes, 20);
+    cr_assert_not(amount_is_positive(eviction_policy_excess(&totals, TIER_RECENT)));
+    totals = (struct store_totals){{100, 10}, {50, 1}, {5, 1}, .min_free = 40, .free = 10};
+    cr_assert_eq(eviction_policy_excess(&totals, TIER_IDLE).bytes, 25);
+    cr_assert_not(amount_is_positive(eviction_policy_excess(&totals, TIER_PINNED)));
+    cr_assert(eviction_policy_credit(999) == 0 && eviction_policy_credit(6000) == 3600 * 1000 &&
+              eviction_policy_credit(UINT64_MAX) > 0);
 }
 
 Test(limits, a_migration_keeps_the_rows_and_a_failed_one_changes_nothing)

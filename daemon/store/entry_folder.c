@@ -1,8 +1,8 @@
-#include "daemon/store/folders.h"
+#include "daemon/store/entry_folder.h"
 
 #include "base/file_info.h"
 #include "base/files.h"
-#include "daemon/store/scopes.h"
+#include "daemon/store/scope_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct path folder_staging_path(const struct entry *entry)
+struct path entry_folder_staging_path(const struct entry *entry)
 {
     return cache_dir_path("tmp/entry-%016" PRIx64, entry->id);
 }
@@ -26,7 +26,7 @@ static bool stage_output(struct entry *entry, Wire__Output *output, int from, ui
     output->mode &= 0777;
     output->digest = bytes_of(digest, sizeof *digest);
     char path[PATH_MAX];
-    path_format(path, "%s/%s", folder_staging_path(entry).text, output->name);
+    path_format(path, "%s/%s", entry_folder_staging_path(entry).text, output->name);
     int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444);
     if (to >= 0 && digest_fd(from, to, limit, digest, &output->size))
         return close(to) == 0 || fail_errno(error, "write %s", output->name);
@@ -36,11 +36,11 @@ static bool stage_output(struct entry *entry, Wire__Output *output, int from, ui
     return fail_errno(error, "write %s", output->name);
 }
 
-bool folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,
-                  struct error *error)
+bool entry_folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,
+                        struct error *error)
 {
     if (!make_folders(cache_dir_path("tmp").text, 0700, error) ||
-        !make_folders(folder_staging_path(entry).text, 0755, error))
+        !make_folders(entry_folder_staging_path(entry).text, 0755, error))
         return false;
     for (size_t i = 0; i < outputs->count; i++) {
         Wire__Output *output = entry->wire->product->outputs[i];
@@ -51,22 +51,22 @@ bool folder_stage(struct entry *entry, const struct descriptors *outputs, uint64
     return true;
 }
 
-bool folder_commit(const struct entry *entry, struct error *error)
+bool entry_folder_commit(const struct entry *entry, struct error *error)
 {
     struct path path = cache_dir_entry_path(entry->scope, entry->id);
-    return scope_prepare(entry->scope, error) &&
-           (rename(folder_staging_path(entry).text, path.text) == 0 ||
+    return scope_folder_prepare(entry->scope, error) &&
+           (rename(entry_folder_staging_path(entry).text, path.text) == 0 ||
             fail_errno(error, "move to %s", path.text));
 }
 
-void folder_discard(const struct entry *entry)
+void entry_folder_discard(const struct entry *entry)
 {
     struct error ignored; /* the sweep at the next start gets what is left */
-    remove_tree(folder_staging_path(entry).text, &ignored);
+    remove_tree(entry_folder_staging_path(entry).text, &ignored);
     remove_tree(cache_dir_entry_path(entry->scope, entry->id).text, &ignored);
 }
 
-bool folder_open(const struct entry *entry, struct descriptors *outputs, struct error *error)
+bool entry_folder_open(const struct entry *entry, struct descriptors *outputs, struct error *error)
 {
     const Wire__Product *product = entry->wire->product;
     for (outputs->count = 0; outputs->count < product->n_outputs; outputs->count++) {
@@ -82,10 +82,10 @@ bool folder_open(const struct entry *entry, struct descriptors *outputs, struct 
     return true;
 }
 
-bool folder_verify(const struct entry *entry, struct error *error)
+bool entry_folder_verify(const struct entry *entry, struct error *error)
 {
     struct descriptors outputs;
-    bool ok = folder_open(entry, &outputs, error);
+    bool ok = entry_folder_open(entry, &outputs, error);
     for (size_t i = 0; ok && i < outputs.count; i++) {
         const Wire__Output *output = entry->wire->product->outputs[i];
         struct digest digest;

@@ -1,4 +1,4 @@
-#include "daemon/store/victims.h"
+#include "daemon/store/eviction_round.h"
 
 #include "base/clock.h"
 #include "daemon/store/cache_dir.h"
@@ -18,7 +18,7 @@ static const struct amount everything = {INT64_MAX, INT64_MAX};
 static size_t collect(struct db *db, sqlite3_stmt *query, bool held, struct amount *wanted,
                       struct victim *list, size_t count)
 {
-    while (count < VICTIMS_AT_ONCE && is_something(*wanted) && db_row(db, query)) {
+    while (count < VICTIMS_AT_ONCE && amount_is_positive(*wanted) && db_row(db, query)) {
         struct victim *victim = &list[count];
         victim->id = sqlite3_column_int64(query, 0);
         bool repeated = false;
@@ -57,7 +57,7 @@ static void take_from(struct db *db, struct victims *victims, const char *scope,
                       struct amount wanted)
 {
     int64_t idle = wall_ms() - victims->grace;
-    if (!is_something(wanted) || victims->removed)
+    if (!amount_is_positive(wanted) || victims->removed)
         return;
     if (tier != TIER_IDLE)
         remove_rows(db, victims, oldest(db, scope, tier == TIER_PINNED, INT64_MAX),
@@ -78,13 +78,13 @@ static struct amount sum(struct db *db, sqlite3_stmt *query)
     return (struct amount){sqlite3_column_int64(query, 0), sqlite3_column_int64(query, 1)};
 }
 
-static struct tally take_tally(struct db *db, const struct victims *victims)
+static struct store_totals take_tally(struct db *db, const struct victims *victims)
 {
     struct amount retired = sum(db, db_query(db, "SELECT bytes, folders FROM retired_usage", ""));
     struct amount due =
         sum(db, db_query(db, "SELECT sum(size), count(*) FROM retired WHERE used_ms < ?", "i",
                          wall_ms() - victims->grace));
-    return (struct tally){
+    return (struct store_totals){
         .cap = victims->cap,
         .listed = sum(db, db_query(db, "SELECT sum(bytes), sum(entries) FROM usage", "")),
         .retired = retired,
@@ -94,14 +94,15 @@ static struct tally take_tally(struct db *db, const struct victims *victims)
     };
 }
 
-static void choose_entries(struct db *db, struct victims *victims, const struct tally *tally)
+static void choose_entries(struct db *db, struct victims *victims,
+                           const struct store_totals *totals)
 {
     struct arena arena = {0};
     struct victim *scopes = NULL; /* the heaviest first */
     size_t count = 0;
     sqlite3_stmt *query =
         db_query(db, "SELECT scope, bytes FROM usage ORDER BY iif(?, entries, bytes) DESC", "i",
-                 (int64_t)(tally->listed.entries > tally->cap.entries));
+                 (int64_t)(totals->listed.entries > totals->cap.entries));
     while (db_row(db, query)) {
         struct victim scope = {.size = sqlite3_column_int64(query, 1)};
         snprintf(scope.scope, SCOPE_SIZE, "%s", db_text(query, 0));
@@ -117,7 +118,7 @@ static void choose_entries(struct db *db, struct victims *victims, const struct 
                           (struct amount){scopes[i].size - victims->user_bytes});
     for (enum tier tier = 0; tier < TIERS; tier++)
         for (size_t i = 0; i < count; i++)
-            take_from(db, victims, scopes[i].scope, tier, policy_excess(tally, tier));
+            take_from(db, victims, scopes[i].scope, tier, eviction_policy_excess(totals, tier));
     db_reset(db);
     arena_free(&arena);
 }
@@ -141,12 +142,12 @@ void victims_choose(struct db *db, struct victims *victims)
     add_folders(db, victims, idle < before ? idle + 1 : before, false, &wanted);
     if (victims->folder_count == VICTIMS_AT_ONCE) /* a long backlog would be summed each round */
         return;
-    struct tally tally = take_tally(db, victims);
-    choose_entries(db, victims, &tally);
+    struct store_totals totals = take_tally(db, victims);
+    choose_entries(db, victims, &totals);
     if (victims->removed || victims->folder_count)
         return;
-    tally.lingering = tally.retired; /* all that could go has gone; some of the rest is held */
-    wanted = policy_overhang(&tally);
+    totals.lingering = totals.retired; /* all that could go has gone; some of the rest is held */
+    wanted = eviction_policy_overhang(&totals);
     add_folders(db, victims, before, false, &wanted);
     if (!db_number(db, "SELECT 1 FROM retired WHERE used_ms >= ?", "i", before))
         add_folders(db, victims, before, true, &wanted);

@@ -1,4 +1,4 @@
-#include "daemon/store/hot.h"
+#include "daemon/store/entry_cache.h"
 
 #include <stdlib.h>
 #include <uthash.h>
@@ -10,7 +10,7 @@ enum {
 
 struct hot {
     struct digest key;
-    struct variants variants;
+    struct entry_list variants;
     size_t size;
     struct hot *prev, *next;
     UT_hash_handle hh;
@@ -19,12 +19,12 @@ struct hot {
 static struct hot *table, *by_age; /* the least recently used first */
 static size_t total;
 
-void variants_free(struct variants *variants)
+void entry_list_free(struct entry_list *variants)
 {
     for (size_t i = 0; i < variants->count; i++)
         entry_unref(variants->entries[i]);
     free(variants->entries);
-    *variants = (struct variants){0};
+    *variants = (struct entry_list){0};
 }
 
 static struct hot *find(const struct digest *key)
@@ -34,7 +34,7 @@ static struct hot *find(const struct digest *key)
     return hot;
 }
 
-const struct variants *hot_find(const struct digest *key)
+const struct entry_list *entry_cache_find(const struct digest *key)
 {
     struct hot *hot = find(key);
     if (!hot)
@@ -44,7 +44,7 @@ const struct variants *hot_find(const struct digest *key)
     return &hot->variants;
 }
 
-void hot_forget(const struct digest *key)
+void entry_cache_remove(const struct digest *key)
 {
     struct hot *hot = find(key);
     if (!hot)
@@ -52,13 +52,13 @@ void hot_forget(const struct digest *key)
     HASH_DELETE(hh, table, hot);
     DL_DELETE(by_age, hot);
     total -= hot->size;
-    variants_free(&hot->variants);
+    entry_list_free(&hot->variants);
     free(hot);
 }
 
-void hot_keep(const struct digest *key, struct variants *variants)
+void entry_cache_add(const struct digest *key, struct entry_list *variants)
 {
-    hot_forget(key);
+    entry_cache_remove(key);
     struct hot *hot = variants->count ? malloc(sizeof *hot) : NULL;
     if (hot) {
         *hot = (struct hot){*key, *variants, sizeof *hot};
@@ -66,7 +66,7 @@ void hot_keep(const struct digest *key, struct variants *variants)
     }
     if (!hot || !hot->hh.tbl) {
         free(hot);
-        variants_free(variants);
+        entry_list_free(variants);
         return;
     }
     for (size_t i = 0; i < variants->count; i++)
@@ -74,11 +74,11 @@ void hot_keep(const struct digest *key, struct variants *variants)
     total += hot->size;
     DL_APPEND(by_age, hot);
     while (total > HOT_BYTES && by_age != hot)
-        hot_forget(&by_age->key);
+        entry_cache_remove(&by_age->key);
 }
 
-void hot_clear(void)
+void entry_cache_clear(void)
 {
     while (by_age)
-        hot_forget(&by_age->key);
+        entry_cache_remove(&by_age->key);
 }

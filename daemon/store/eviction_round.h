@@ -1,6 +1,6 @@
 /* Chooses the next few entries to remove and folders to delete. Index thread, within a task. */
-#ifndef DAEMON_STORE_VICTIMS_H
-#define DAEMON_STORE_VICTIMS_H
+#ifndef DAEMON_STORE_EVICTION_ROUND_H
+#define DAEMON_STORE_EVICTION_ROUND_H
 
 #include "daemon/store/db.h"
 #include "daemon/store/entry.h"

@@ -1,4 +1,4 @@
-#include "daemon/store/scopes.h"
+#include "daemon/store/scope_folder.h"
 
 #include "base/files.h"
 #include "daemon/access/policy.h"
@@ -28,7 +28,7 @@ static bool admit(const char *folder, uid_t reader)
     return setxattr(folder, "system.posix_acl_access", &acl, sizeof acl, 0) == 0;
 }
 
-bool scope_prepare(const char *scope, struct error *error)
+bool scope_folder_prepare(const char *scope, struct error *error)
 {
     struct path folder = cache_dir_path("store/%s", scope);
     struct stat status;

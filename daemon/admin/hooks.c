@@ -1,0 +1,3 @@
+#include "daemon/admin/hooks.h"
+
+struct admin_hooks admin_hooks;
