@@ -112,6 +112,7 @@ class World:
             "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",
             "TSAN_OPTIONS": reports,
         }
+        self.kerncache, self.kerncached = KERNCACHE, KERNCACHED
         self.daemon = None
         self.processes = []
         self.cleanup = contextlib.ExitStack()
@@ -169,14 +170,14 @@ class World:
         return finish(self.spawn(*argv, **options), input, status, timeout)
 
     def cli(self, *arguments, **options):
-        return self.run(KERNCACHE, *arguments, **options)
+        return self.run(self.kerncache, *arguments, **options)
 
     def build(self, *arguments, **options):
         return as_module(self.cli("build", "--json", *arguments, **options))
 
     def start_build(self, *arguments, **options):
         """Pass the process to built() or finish()."""
-        return self.spawn(KERNCACHE, "build", "--json", *arguments, **options)
+        return self.spawn(self.kerncache, "build", "--json", *arguments, **options)
 
     def stats(self, **options):
         return json.loads(self.cli("stats", "--json", **options).stdout)
@@ -186,7 +187,8 @@ class World:
 
     def start(self, *flags, prefix=(), **options):
         """Starts a daemon, and waits until it listens. `prefix` is a command that runs it."""
-        argv = [*prefix, KERNCACHED, "--socket", self.socket, "--cache-dir", self.cache, *flags]
+        places = ["--socket", self.socket, "--cache-dir", self.cache]
+        argv = [*prefix, self.kerncached, *places, *flags]
         with self.log.open("a") as log:
             self.daemon = self.spawn(*argv, stdout=log, stderr=log, **options)
         wait_for(lambda: accepts(self.socket) or self.daemon.poll() is not None, "the daemon")
