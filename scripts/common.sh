@@ -33,25 +33,68 @@ need_build_packages() {
     need_packages "${build_packages[@]}" "$@"
 }
 
-# need_venv NAME REQUIREMENT...: makes $tools/NAME. It is brought up to date once a week.
+# uv installs PyTorch's gigabytes several times faster than pip.
+need_uv() {
+    [[ ! -x $tools/uv/bin/uv ]] || return 0
+    /usr/bin/python3 -m venv "$tools/uv"
+    "$tools/uv/bin/pip" install -q --disable-pip-version-check uv
+}
+
+# need_venv NAME REQUIREMENT...: installs them in $tools/NAME, and brings them up to date once a
+# week. A second caller for the same NAME waits for the first.
 need_venv() {
-    local venv=$tools/$1
+    local venv=$tools/$1 stamp
     shift
-    if [[ $(cat "$venv/requirements" 2>/dev/null) == "$*" &&
-        -n $(find "$venv/requirements" -mtime -7) ]]; then
-        return
-    fi
-    step "Installing $* in $venv"
-    /usr/bin/python3 -m venv "$venv"
-    "$venv/bin/pip" install -q --no-compile --upgrade "$@"
-    echo "$*" >"$venv/requirements"
+    stamp=$venv/installed-$(cksum <<<"$*" | cut -d ' ' -f 1)
+    need_uv
+    (
+        flock 9
+        [[ -z $(find "$stamp" -mtime -7 2>/dev/null) ]] || exit 0
+        step "Installing $* in $venv"
+        [[ -x $venv/bin/python ]] || /usr/bin/python3 -m venv --without-pip "$venv"
+        # uv unpacks into $TMPDIR, and on the same filesystem it links the files instead of copying.
+        TMPDIR=$tools "$tools/uv/bin/uv" pip install -q --no-cache --python "$venv" --upgrade "$@"
+        touch "$stamp"
+    ) 9>"$venv.lock"
 }
 
 need_test_tools() {
     need_build_packages libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
         git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
-        dpkg-dev man-db groff zsh fish perl procps curl
-    need_venv test triton numpy pytest pytest-xdist hypothesis ruff==0.17.8 mypy==2.5.0
+        dpkg-dev man-db groff zsh fish perl procps curl ca-certificates
+    need_venv test triton numpy pytest pytest-xdist hypothesis 'moto[s3]' flask flask-cors \
+        ruff==0.17.8 mypy==2.5.0
+}
+
+# need_torch [REQUIREMENT]...: makes $tools/torch. PyPI's PyTorch runs on the CPU, but cannot be
+# imported without the CUDA libraries that it depends on.
+need_torch() {
+    need_venv torch torch numpy ninja setuptools pytest pytest-xdist hypothesis "$@"
+}
+
+# write_driver_stub TOOLKIT: a libcuda.so to link against, which NVIDIA does not publish on PyPI.
+# As in the toolkit's own stub, each function returns CUDA_ERROR_STUB_LIBRARY.
+write_driver_stub() {
+    mkdir -p "$1/lib/stubs"
+    gcc -E -P "$1/include/cuda.h" | grep -oP 'CUresult\s+\Kcu\w+(?=\s*\()' | sort -u |
+        sed 's/.*/int &(void) { return 34; }/' |
+        gcc -shared -fPIC -Wl,-soname,libcuda.so.1 -x c - -o "$1/lib/stubs/libcuda.so"
+}
+
+# Puts an nvcc in PATH: the one that is there, that of $CUDA_HOME, or else NVIDIA's from PyPI.
+need_nvcc() {
+    ! command -v nvcc >/dev/null || return 0
+    export CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}
+    if [[ ! -x $CUDA_HOME/bin/nvcc ]]; then
+        # cuda-toolkit keeps the parts at one version: ptxas refuses the PTX of a newer cicc.
+        need_venv nvcc 'cuda-toolkit[nvcc,cudart,cccl]==13.0.*'
+        CUDA_HOME=$(echo "$tools"/nvcc/lib/python3*/site-packages/nvidia/cu13)
+        # A wheel holds no links, and nvcc looks for these two.
+        ln -sfn lib "$CUDA_HOME/lib64"
+        ln -sf libcudart.so.13 "$CUDA_HOME/lib/libcudart.so"
+        [[ -e $CUDA_HOME/lib/stubs/libcuda.so ]] || write_driver_stub "$CUDA_HOME"
+    fi
+    PATH=$CUDA_HOME/bin:$PATH
 }
 
 # configure FOLDER OPTION...
@@ -80,9 +123,4 @@ build_sanitized() {
     CC=$compiler configure "$1" -DKERNCACHE_TESTS=ON -DKERNCACHE_WERROR=ON \
         "-DKERNCACHE_SANITIZE=$2" "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1"
     compile "$1" "${@:3}"
-}
-
-need_torch() {
-    need_venv torch torch numpy ninja setuptools pytest hypothesis flashinfer-python
-    build_plain
 }

@@ -6,9 +6,12 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
+from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 from harness import wait_for
 
@@ -16,10 +19,9 @@ HOST = "127.0.0.1"
 SEARCH = f"{os.environ['PATH']}:/usr/sbin"
 
 
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
-        return [held.getsockname()[1] for held in sockets]
+def free_port():
+    with socket.create_server((HOST, 0)) as held:
+        return held.getsockname()[1]
 
 
 def listens(port):
@@ -30,7 +32,7 @@ def listens(port):
 class Server:
     def __init__(self):
         self.dir = Path(tempfile.mkdtemp(prefix="kc-store-"))
-        self.port, *self.spare_ports = free_ports(9)
+        self.port = free_port()
         self.env = {}
 
     def launch(self, program, *arguments):
@@ -104,37 +106,37 @@ class Nginx(Server):
         return (self.dir / "access").read_text().splitlines()
 
 
-class Seaweed(Server):
-    """S3, which checks SigV4."""
+class S3(Server):
+    """Moto, which checks each request's SigV4 signature with botocore, the signer of AWS's SDK."""
 
-    def __init__(self, program):
+    def __init__(self):
         super().__init__()
-        key, secret = "test-key", "test/secret+key"
-        login = {"accessKey": key, "secretKey": secret}
-        user = {"name": "test", "credentials": [login], "actions": ["Admin", "Read", "Write"]}
-        (self.dir / "s3.json").write_text(json.dumps({"identities": [user]}))
-        kinds = [
-            f"{part}.port{grpc}" for part in ("master", "volume", "filer") for grpc in ("", ".grpc")
-        ]
-        ports = zip([*kinds, "s3.port.grpc"], self.spare_ports, strict=False)
-        self.launch(
-            program,
-            *f"server -dir=. -ip={HOST} -ip.bind={HOST} -s3.ip.bind={HOST} -s3".split(),
-            *f"-s3.port={self.port} -s3.config=s3.json -s3.port.iceberg=0".split(),
-            *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32"),
-            *(f"-{kind}={port}" for kind, port in ports),
-        )
-        endpoint = f"http://{HOST}:{self.port}"
+        self.launch(sys.executable, "-m", "moto.server", "-H", HOST, "-p", self.port)
         self.url = "s3://kernels/some/prefix"
+        self.endpoint = f"http://{HOST}:{self.port}"
+        everything = {"Effect": "Allow", "Action": "s3:*", "Resource": "*"}
+        policy = json.dumps({"Version": "2012-10-17", "Statement": [everything]})
+        self._iam("CreateUser")
+        self._iam("PutUserPolicy", PolicyName="s3", PolicyDocument=policy)
+        login = ElementTree.fromstring(self._iam("CreateAccessKey"))
+        self._ask("s3", "/kernels", "-X", "PUT")
+        # The number of further requests that Moto takes unchecked.
+        self._ask("s3", "/moto-api/reset-auth", "-H", "Content-Type: text/plain", "-d", "0")
         self.env = {
-            "AWS_ENDPOINT_URL": endpoint,
-            "AWS_ACCESS_KEY_ID": key,
-            "AWS_SECRET_ACCESS_KEY": secret,
+            "AWS_ENDPOINT_URL": self.endpoint,
+            "AWS_ACCESS_KEY_ID": login.findtext(".//{*}AccessKeyId"),
+            "AWS_SECRET_ACCESS_KEY": login.findtext(".//{*}SecretAccessKey"),
         }
-        put = ["curl", "-sf", "--aws-sigv4", "aws:amz:us-east-1:s3", "-u", f"{key}:{secret}"]
-        put += ["--noproxy", "*", "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "-X", "PUT"]
-        for argv in ([f"{endpoint}/kernels"], ["-d", "x", f"{endpoint}/kernels/ready"]):
-            wait_for(lambda argv=argv: subprocess.run(put + argv).returncode == 0, "the bucket")
+
+    def _iam(self, action, **fields):
+        fields |= {"Action": action, "Version": "2010-05-08", "UserName": "test"}
+        return self._ask("iam", "/", "-d", urlencode(fields))
+
+    def _ask(self, service, path, *flags):
+        """Moto tells its services apart by the scope of the signature."""
+        signed = ["--aws-sigv4", f"aws:amz:us-east-1:{service}", "-u", "set:up"]
+        argv = ["curl", "-sSf", "--noproxy", "*", *signed, *flags, self.endpoint + path]
+        return subprocess.run(argv, check=True, stdout=subprocess.PIPE).stdout
 
 
 class Relay:

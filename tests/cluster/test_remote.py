@@ -1,15 +1,12 @@
 """Entries through remote stores, and what is not taken from them."""
 
-import os
 import shutil
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from harness import KERNCACHED, returning, wait_for
-from servers import HOST, Nginx, Redis, Seaweed
+from servers import HOST, S3, Nginx, Redis
 
 WARM = {"KERNCACHE_REQUIRE_HIT": "1"}
 LARGE = "const char table[9 << 20] = {1, [5 << 20] = 2, [(9 << 20) - 1] = 3};"
@@ -194,24 +191,8 @@ def test_wrong_settings_stop_the_start_and_quote_no_secret(world, keys):
         assert "hunter2" not in said
 
 
-@pytest.mark.slow
-def test_s3_takes_our_signatures_and_refuses_wrong_ones(new_node, stack, tmp_path):
-    weed = shutil.which("weed")
-    if not weed and not shutil.which("micromamba"):
-        pytest.skip("SeaweedFS is not installed, nor is micromamba to get it")
-    if not weed:
-        create = [
-            "micromamba",
-            "create",
-            "-qyp",
-            tmp_path / "env",
-            "-c",
-            "conda-forge",
-            "seaweedfs",
-        ]
-        subprocess.run(create, check=True)
-        weed = os.fspath(tmp_path / "env/bin/weed")
-    s3 = stack.enter_context(Seaweed(weed))
+def test_s3_takes_our_signatures_and_refuses_wrong_ones(new_node, stack):
+    s3 = stack.enter_context(S3())
     patient = ("--remote-timeout", "20s")
     travels(new_node(s3, *patient), new_node(s3, *patient))
     for flags, env, cause in [

@@ -23,9 +23,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.gpu)
-
-
-@pytest.fixture(autouse=True, scope="session")
-def gpu():
-    if reason := why_no_gpu():
-        pytest.skip(reason)
+            if reason := why_no_gpu():  # first, so that no other skipif names a lesser cause
+                item.add_marker(pytest.mark.skipif(True, reason=reason), append=False)

@@ -89,15 +89,19 @@ def test_a_bad_publication(kc, product, cause):
 
 def test_clients_that_stop_writing_or_reading_are_dropped(world):
     world.start("--stall-timeout", "1s")
-    Raw(world).sendall(encode(STATS)[:-1])
-    deaf = Raw(world)
+    idle, mute, deaf = (Raw(world) for _ in range(3))
+    mute.sendall(encode(STATS)[:-1])
     deaf.setblocking(False)
     flood = encode('stamp_query { stamps: "' + "s" * 16000 + '" }')
     with contextlib.suppress(BlockingIOError):
         for _ in range(10000):
             deaf.sendall(flood)
-    assert world.stats()["clients"] >= 1
     wait_for(lambda: world.log.read_text().count("it stalled") == 2)
+    assert mute.receive() is None
+    with pytest.raises(ConnectionError):
+        deaf.send(flood)
+    world.wait_stats(clients=2)  # `idle`, and the one that asks
+    assert "reply" in idle.ask(STATS)
 
 
 def test_past_the_cap_on_connections(world):

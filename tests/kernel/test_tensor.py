@@ -198,9 +198,9 @@ def test_a_driver_that_cannot_encode_says_why(encode, fake_driver, tmp_path):
     assert line.startswith("load encoding a tensor map needs the CUDA driver")
 
 
-@pytest.mark.slow
+@pytest.mark.torch
 def test_pytorch_tensors():
-    torch = pytest.importorskip("torch", reason="needs PyTorch")
+    import torch
     from torch._subclasses.fake_tensor import FakeTensorMode
 
     for dtype in (torch.bfloat16, torch.float8_e4m3fn, torch.float32):

@@ -6,15 +6,15 @@ from importlib.util import find_spec
 import pytest
 from launching import needs_nvcc, run_program
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")]
 
-
+@pytest.mark.torch
 def test_a_pytorch_extension(launch):
     cold, warm = (run_program(launch, "extension", folder) for folder in ("one", "other"))
     assert cold.result == warm.result == "[0.0, 2.0, 4.0]"
     assert (cold.grew, warm.grew) == ({"built": 2}, {"hit": 2})
 
 
+@pytest.mark.torch
 def test_torch_compile_on_the_cpu(kc, launch):
     """Inductor asks for debug information, which ties an entry to its folder. It preprocesses
     one header in a new temporary folder each time."""
@@ -25,6 +25,7 @@ def test_torch_compile_on_the_cpu(kc, launch):
     assert warm.grew["hit"] >= 2 and warm.grew.get("built", 0) <= 1
 
 
+@pytest.mark.torch
 def test_torch_compile_in_a_new_folder_when_relocation_is_forced(launch):
     env = {"KERNCACHE_RELOCATE": "force"}
     cold, warm = (run_program(launch, "inductor", name, env=env) for name in ("one", "other"))
@@ -32,6 +33,7 @@ def test_torch_compile_in_a_new_folder_when_relocation_is_forced(launch):
     assert cold.grew["built"] > 0 and set(warm.grew) == {"hit"}
 
 
+@pytest.mark.slow
 @needs_nvcc
 @pytest.mark.skipif(not find_spec("flashinfer"), reason="needs FlashInfer")
 def test_a_flashinfer_module(launch):

@@ -42,8 +42,11 @@ def test_a_users_own_links_and_a_wrapper_that_searches_path_do_not_loop(kc, laun
 def test_a_launcher_within_a_build_needs_no_place_in_the_pool(world):
     world.start("--jobs", "1")
     wrapper = world.script("outer-gcc", f'exec {KERNCACHE} gcc "$@"')
-    world.cli(wrapper, "-c", world.write("a.c", "int a;"))
-    assert (world.dir / "a.o").exists() and world.stats()["builds"] == 1
+    source = world.write("a.c", "int a;")
+    for _ in range(2):
+        world.cli(wrapper, "-c", source)
+        (world.dir / "a.o").unlink()
+    assert (world.stats()["builds"], world.stats()["hits"]) == (1, 1)
 
 
 @needs_nvcc

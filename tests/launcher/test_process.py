@@ -84,7 +84,7 @@ def test_every_waiter_gets_the_compilers_own_error(kc):
 def test_a_signal_ends_the_compiler_and_a_waiter_takes_over(kc, number):
     gate = kc.gate()
     line = (KERNCACHE, gate.path, "-c", kc.write("a.c", "int a;"))
-    first = kc.spawn(*line, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    first = kc.spawn(*line)
     gate.wait()
     second = kc.spawn(*line)
     kc.wait_stats(waiting=2)

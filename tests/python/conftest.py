@@ -137,19 +137,10 @@ def python(node, tmp_path, salt):
         process.wait()
 
 
-def required(package):
-    if not importlib.util.find_spec(package):
-        pytest.skip(f"{package} is not installed")
-
-
 @pytest.fixture
 def triton():
-    required("triton")
-
-
-@pytest.fixture
-def torch():
-    required("torch")
+    if not importlib.util.find_spec("triton"):
+        pytest.skip("Triton is not installed")
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("torch")]
+pytestmark = pytest.mark.torch
 
 IN_A_WORKER = """
 from kernels import *

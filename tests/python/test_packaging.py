@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.slow
-
 ROOT = Path(__file__).parents[2]
 GLIBC = ("libc.so", "libm.so", "libdl.so", "libpthread.so", "librt.so", "libresolv.so")
 ON_EVERY_HOST = (*GLIBC, "libz.so", "libgcc_s.so", "libstdc++.so")  # by the manylinux policy
@@ -52,7 +50,13 @@ def user(tmp_path, from_wheel):
     subprocess.run([from_wheel / "bin/kerncache", "stop"], env=env, check=False)
 
 
-@pytest.mark.parametrize("how", ["from_wheel", "from_git"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        pytest.param("from_wheel", marks=pytest.mark.wheel),
+        pytest.param("from_git", marks=pytest.mark.slow),
+    ],
+)
 def test_the_main_job_runs(request, how, user, tmp_path):
     venv = request.getfixturevalue(how)
     assert "triple(14) = 42" in user(venv / "bin/python", ROOT / "examples/python/extension.py")
@@ -63,6 +67,7 @@ def test_the_main_job_runs(request, how, user, tmp_path):
     assert '"hits"' in user(venv / "bin/kerncache", "stats", "--json")
 
 
+@pytest.mark.wheel
 def test_the_wheel_carries_its_libraries(from_wheel):
     files = [from_wheel / "bin/kerncache", *from_wheel.glob("lib/*/*/kerncache/_prefix/**/*")]
     programs = [path for path in files if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"]
@@ -74,12 +79,14 @@ def test_the_wheel_carries_its_libraries(from_wheel):
                 assert place.startswith(str(from_wheel)), f"{program} needs {line}"
 
 
+@pytest.mark.wheel
 def test_run_reaches_a_python_that_ignores_pythonpath(from_wheel, user):
     command = [from_wheel / "bin/python", "-I", "-c", "import sys; print(*sys.modules)"]
     assert "kerncache" not in user(*command).split()
     assert "kerncache" in user(from_wheel / "bin/kerncache", "run", "--", *command).split()
 
 
+@pytest.mark.wheel
 def test_run_lends_the_package_to_a_python_that_lacks_it(from_wheel, user, triton, tmp_path):
     code = "from kernels import *; say(compile_and_describe()['compiles'])"
     command = [from_wheel / "bin/kerncache", "run", "--", sys.executable, "-c", code]
@@ -88,6 +95,7 @@ def test_run_lends_the_package_to_a_python_that_lacks_it(from_wheel, user, trito
     assert counts == ["1\n", "0\n"]
 
 
+@pytest.mark.wheel
 def test_the_program_is_found_after_an_install_into_a_plain_folder(wheel, from_wheel, tmp_path):
     output(from_wheel / "bin/python", "-m", "pip", "install", "--target", tmp_path, wheel)
     assert f"{tmp_path}/kerncache/_startup" in output(tmp_path / "bin/kerncache", "env")

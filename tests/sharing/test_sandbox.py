@@ -6,7 +6,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from harness import built, finish, returning, wait_for
+from harness import NVCC, built, finish, returning, wait_for
 from node import ALICE, BOB, MALLORY, SERVICE
 
 SEVEN = returning(7, "#include <stdio.h>")
@@ -41,6 +41,9 @@ def test_usual_toolchains_are_shared(node, flags):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(
+    not str(NVCC).startswith(("/usr/", "/opt/")), reason="the sandbox needs nvcc in /usr or /opt"
+)
 def test_nvcc_is_shared(node):
     source, flags = "__global__ void fill(float *out) { *out = 1; }\n", ["--language", "cuda"]
     assert [u.send(source, *flags).outcome for u in (node.alice, node.bob)] == ["built", "hit"]
