@@ -13,6 +13,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(KERNCACHE_HELPER_DIR libexec/kerncache)
 
 add_compile_definitions(_GNU_SOURCE HASH_NONFATAL_OOM=1 KERNCACHE_VERSION="${PROJECT_VERSION}")
+# Assertions stay on in every kind of build: a broken invariant must not become a wrong hit.
+add_compile_options(-UNDEBUG)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
                     -Wvla -Wno-missing-field-initializers -Wno-format-nonliteral
                     -fstack-protector-strong -ffunction-sections -fdata-sections)

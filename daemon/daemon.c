@@ -10,7 +10,7 @@
 #include "daemon/core/settings.h"
 #include "daemon/detach.h"
 #include "daemon/remote/remote.h"
-#include "daemon/scheduler/jobs.h"
+#include "daemon/scheduler/job.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/session.h"
 #include "daemon/store/cache_dir.h"

@@ -1,84 +1,95 @@
 /* The methods "jobs" and "cancel". */
-#include "daemon/scheduler/jobs.h"
+#include "daemon/scheduler/job.h"
 
-#include "base/clock.h"
 #include "daemon/admin/call.h"
 #include "daemon/core/counters.h"
 #include "daemon/core/log.h"
-#include "daemon/history/timeline.h"
 
 #include <inttypes.h>
 
-/* A job goes by those who asked for it: its scope may be the whole node. */
-static bool may_see_job(const struct peer *peer, const struct job *job)
+/* A job's scope may be the whole node, so its waiters and its first peer decide who sees it. */
+static bool may_see_job(const struct peer *peer, const struct job_summary *job)
 {
-    bool visible = access_may_see(peer, job->peer.scope);
-    for (const struct ticket *ticket = job->waiters; ticket && !visible; ticket = ticket->next)
-        visible = access_may_see(peer, ticket->peer.scope);
-    return visible;
+    for (size_t i = 0; i < job->waiter_count; i++)
+        if (access_may_see(peer, job->waiters[i].peer->scope))
+            return true;
+    return access_may_see(peer, job->first_peer->scope);
 }
 
-static void add_waiters(struct admin_call *call, const struct job *job, Admin__Job *told)
+static void add_waiter(struct admin_call *call, const struct waiter_summary *waiter,
+                       Admin__Job *job)
 {
-    int64_t now = timeline_now();
-    for (const struct ticket *ticket = job->waiters; ticket; ticket = ticket->next) {
-        Admin__Waiter *waiter = access_may_see(&call->peer, ticket->peer.scope)
-                                    ? call_message(call, &admin__waiter__descriptor)
-                                    : NULL;
-        if (!waiter) {
-            told->other_waiters++;
-            continue;
-        }
-        waiter->pid = ticket->peer.pid;
-        waiter->uid = ticket->peer.uid;
-        waiter->waited_ms = now > ticket->waiting_since ? (now - ticket->waiting_since) / 1000 : 0;
-        waiter->producer = ticket == job->producer;
-        ARENA_PUSH(&call->arena, told->waiters, told->n_waiters, waiter);
+    if (!access_may_see(&call->peer, waiter->peer->scope)) {
+        job->other_waiters++;
+        return;
     }
+    Admin__Waiter *message = call_message(call, &admin__waiter__descriptor);
+    if (!message)
+        return;
+    message->pid = waiter->peer->pid;
+    message->uid = waiter->peer->uid;
+    message->waited_ms = waiter->waited_ms;
+    message->producer = waiter->producer;
+    ARENA_PUSH(&call->arena, job->waiters, job->n_waiters, message);
+}
+
+static void add_job(struct admin_call *call, const struct job_summary *job, Admin__Jobs *reply)
+{
+    Admin__Job *message = call_message(call, &admin__job__descriptor);
+    if (!message)
+        return;
+    message->id = job->id;
+    message->state = (char *)job->state;
+    message->key = bytes_of(job->key, DIGEST_SIZE);
+    message->label = (char *)job->label;
+    message->program = arena_strndup(&call->arena, job->program, MAX_NAME_BYTES);
+    message->scope = (char *)job->scope;
+    message->site = (char *)job->location;
+    message->elapsed_ms = job->elapsed_ms;
+    message->memory = job->memory;
+    for (size_t i = 0; i < job->waiter_count; i++)
+        add_waiter(call, &job->waiters[i], message);
+    ARENA_PUSH(&call->arena, reply->jobs, reply->n_jobs, message);
 }
 
 void call_jobs(struct admin_call *call, const Admin__Empty *body)
 {
     (void)body;
-    static char *const sites[] = {
-        [BUILD_IN_CLIENT] = "client", [BUILD_IN_DAEMON] = "daemon", [BUILD_IN_SANDBOX] = "sandbox"};
     Admin__Jobs reply = ADMIN__JOBS__INIT;
-    for (struct job *job = jobs; job; job = job->next) {
-        Admin__Job *told =
-            may_see_job(&call->peer, job) ? call_message(call, &admin__job__descriptor) : NULL;
-        if (!told)
-            continue;
-        told->id = job->id;
-        told->state = (char *)job_state_name(job);
-        told->key = bytes_of(&job->key, DIGEST_SIZE);
-        told->label = job->label;
-        told->program = arena_strndup(&call->arena, request_program(job->request), MAX_NAME_BYTES);
-        told->scope = job->scope;
-        told->site = job->state == JOB_RUNNING || job->state == JOB_STORING ? sites[job->site] : "";
-        told->elapsed_ms = now_ms() - job->since;
-        told->memory = job->state == JOB_QUEUED ? job->claim.memory : job->memory;
-        add_waiters(call, job, told);
-        ARENA_PUSH(&call->arena, reply.jobs, reply.n_jobs, told);
-    }
+    size_t count;
+    const struct job_summary *jobs = jobs_summarize(&call->arena, &count);
+    for (size_t i = 0; i < count; i++)
+        if (may_see_job(&call->peer, &jobs[i]))
+            add_job(call, &jobs[i], &reply);
     call_reply(call, &reply.base, NULL);
 }
 
-static bool may_cancel(const struct peer *peer, const struct job *job)
+static bool may_cancel(const struct peer *peer, const struct job_summary *job)
 {
-    for (const struct ticket *ticket = job->waiters; ticket; ticket = ticket->next)
-        if (!access_may_change(peer, ticket->peer.scope))
+    for (size_t i = 0; i < job->waiter_count; i++)
+        if (!access_may_change(peer, job->waiters[i].peer->scope))
             return false;
     return true;
 }
 
+static const struct job_summary *find_job(struct arena *arena, uint64_t id)
+{
+    size_t count;
+    const struct job_summary *jobs = jobs_summarize(arena, &count);
+    for (size_t i = 0; i < count; i++)
+        if (jobs[i].id == id)
+            return &jobs[i];
+    return NULL;
+}
+
 void call_cancel(struct admin_call *call, const Admin__Id *body)
 {
-    struct job *job = jobs;
-    while (job && job->id != body->id)
-        job = job->next;
-    if (!job || !may_see_job(&call->peer, job)) {
+    const struct job_summary *job = find_job(&call->arena, body->id);
+    if (call->arena.failed) {
+        call_fail(call, &out_of_memory);
+    } else if (!job || !may_see_job(&call->peer, job)) {
         call_refuse(call, ERR_INVALID, "there is no job %" PRIu64, body->id);
-    } else if (job->state == JOB_STORING) {
+    } else if (job->built) {
         call_refuse(call, ERR_BUSY, "job %" PRIu64 " is built already", body->id);
     } else if (!may_cancel(&call->peer, job)) {
         call_refuse(call, ERR_DENIED, "another user waits for job %" PRIu64, body->id);
@@ -88,7 +99,7 @@ void call_cancel(struct admin_call *call, const Admin__Id *body)
                   job->label);
         log_info("%s, by uid %u", error.message, call->peer.uid);
         counters[COUNTER_cancelled]++;
-        job_fail(job, &error);
+        job_cancel(job->id, &error);
         call_reply(call, call_message(call, &admin__empty__descriptor), NULL);
     }
 }

@@ -3,7 +3,7 @@
 #include "daemon/admin/hooks.h"
 #include "daemon/core/counters.h"
 #include "daemon/core/settings.h"
-#include "daemon/scheduler/jobs.h"
+#include "daemon/scheduler/job.h"
 #include "daemon/store/cache_dir.h"
 #include "daemon/store/query.h"
 

@@ -1,6 +1,7 @@
 #include "daemon/scheduler/cgroup.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "daemon/core/log.h"
 
 #include <errno.h>
@@ -20,16 +21,20 @@ enum {
 
 static char builds[PATH_MAX]; /* "" without a delegated cgroup */
 
-static bool put(const char *folder, const char *name, const char *format, uintmax_t value)
+static bool write_control(const char *folder, const char *name, const char *format, uintmax_t value)
 {
     char path[PATH_MAX];
-    int fd = path_format(path, "%s/%s", folder, name) ? open(path, O_WRONLY | O_CLOEXEC) : -1;
-    bool ok = fd >= 0 && dprintf(fd, format, value) > 0;
+    if (!path_format(path, "%s/%s", folder, name))
+        return false;
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    int written = dprintf(fd, format, value);
     close_fd(&fd);
-    return ok;
+    return written > 0;
 }
 
-static const char *get(const char *folder, const char *name, struct buf *text)
+static const char *read_control(const char *folder, const char *name, struct buf *text)
 {
     char path[PATH_MAX];
     struct error absent;
@@ -39,38 +44,86 @@ static const char *get(const char *folder, const char *name, struct buf *text)
     return buf_text(text);
 }
 
-static bool make(char *path, const char *parent, const char *name)
+static bool make_child(char *path, const char *parent, const char *name)
 {
-    return path_format(path, "%s/%s", parent, name) && (!mkdir(path, 0755) || errno == EEXIST);
+    if (!path_format(path, "%s/%s", parent, name))
+        return false;
+    return mkdir(path, 0755) == 0 || errno == EEXIST;
+}
+
+static bool find_own_cgroup(char *path)
+{
+    struct buf text = {0};
+    const char *membership = read_control("/proc/self", "cgroup", &text);
+    bool found = starts_with(membership, "0::");
+    if (found) {
+        const char *name = membership + strlen("0::");
+        found = path_format(path, "/sys/fs/cgroup%.*s", (int)strcspn(name, "\n"), name);
+    }
+    buf_free(&text);
+    return found;
+}
+
+/* Whether the cgroup has the memory controller, and no process but this one. */
+static bool is_delegated(const char *folder)
+{
+    char alone[32];
+    struct buf text = {0};
+    snprintf(alone, sizeof alone, "%d\n", getpid());
+    bool has_memory = strstr(read_control(folder, "cgroup.controllers", &text), "memory");
+    bool is_alone = !strcmp(read_control(folder, "cgroup.procs", &text), alone);
+    buf_free(&text);
+    return has_memory && is_alone;
+}
+
+/* A cgroup that enables a controller for its children may hold no process itself. */
+static bool make_tree(const char *folder)
+{
+    char leaf[PATH_MAX];
+    if (!make_child(leaf, folder, "daemon"))
+        return false;
+    if (!write_control(leaf, "cgroup.procs", "%ju", getpid()))
+        return false;
+    if (!write_control(folder, "cgroup.subtree_control", "+memory", 0))
+        return false;
+    return make_child(builds, folder, "builds");
 }
 
 bool cgroup_adopt(const char *folder)
 {
-    char own[PATH_MAX], leaf[PATH_MAX], alone[32];
-    struct buf text = {0};
-    const char *membership = get("/proc/self", "cgroup", &text);
-    if (!folder && !strncmp(membership, "0::", 3) &&
-        path_format(own, "/sys/fs/cgroup%.*s", (int)strcspn(membership + 3, "\n"), membership + 3))
+    char own[PATH_MAX];
+    builds[0] = '\0';
+    if (!folder) {
+        if (!find_own_cgroup(own))
+            return false;
         folder = own;
-    snprintf(alone, sizeof alone, "%d\n", getpid());
-    bool ok = folder && strstr(get(folder, "cgroup.controllers", &text), "memory") &&
-              !strcmp(get(folder, "cgroup.procs", &text), alone) && make(leaf, folder, "daemon") &&
-              put(leaf, "cgroup.procs", "%ju", getpid()) &&
-              put(folder, "cgroup.subtree_control", "+memory", 0) && make(builds, folder, "builds");
-    buf_free(&text);
-    if (ok)
-        log_info("builds run in the cgroup %s", builds);
-    else
+    }
+    if (!is_delegated(folder))
+        return false;
+    if (!make_tree(folder)) {
         builds[0] = '\0';
-    return ok;
+        return false;
+    }
+    log_info("builds run in the cgroup %s", builds);
+    return true;
+}
+
+static bool move_into_leaf(uint64_t build, pid_t runner, uint64_t budget)
+{
+    char name[32], leaf[PATH_MAX];
+    snprintf(name, sizeof name, "%" PRIu64, build);
+    if (!write_control(builds, "memory.max", "%ju", budget))
+        return false;
+    if (!make_child(leaf, builds, name))
+        return false;
+    return write_control(leaf, "cgroup.procs", "%ju", runner);
 }
 
 void cgroup_enter(uint64_t build, pid_t runner, uint64_t budget)
 {
-    char name[32], leaf[PATH_MAX];
-    snprintf(name, sizeof name, "%" PRIu64, build);
-    if (*builds && !(put(builds, "memory.max", "%ju", budget) && make(leaf, builds, name) &&
-                     put(leaf, "cgroup.procs", "%ju", runner)))
+    if (!*builds)
+        return;
+    if (!move_into_leaf(build, runner, budget))
         log_warning("a build runs outside %s: %s", builds, strerror(errno));
 }
 
@@ -79,7 +132,10 @@ void cgroup_remove(uint64_t build)
     char leaf[PATH_MAX];
     if (!*builds || !path_format(leaf, "%s/%" PRIu64, builds, build))
         return;
-    put(leaf, "cgroup.kill", "1", 0);
-    for (int tries = 0; tries < REMOVE_TRIES && rmdir(leaf) && errno == EBUSY; tries++)
+    write_control(leaf, "cgroup.kill", "1", 0);
+    for (int tries = 0; tries < REMOVE_TRIES; tries++) {
+        if (rmdir(leaf) == 0 || errno != EBUSY)
+            return;
         nanosleep(&(struct timespec){.tv_nsec = REMOVE_PAUSE_NS}, NULL);
+    }
 }

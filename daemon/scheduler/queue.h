@@ -1,5 +1,5 @@
-/* Which build starts next: users take turns, within the workers and the memory budget. It knows
- * nothing of builds, and does no I/O. One thread per queue. */
+/* Which build starts next: users take turns, within the workers and the memory budget. The queue
+ * knows nothing of builds, and does no I/O. One thread per queue. */
 #ifndef DAEMON_SCHEDULER_QUEUE_H
 #define DAEMON_SCHEDULER_QUEUE_H
 
@@ -7,20 +7,28 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* One build's need of the pool. */
+enum queue_item_state {
+    QUEUE_OUTSIDE,
+    QUEUE_WAITING,
+    QUEUE_RUNNING,  /* in a place of its own */
+    QUEUE_BORROWING /* in its lender's place, so it counts against no limit */
+};
+
+/* What one build needs of the pool. Start from zeros. */
 struct queue_item {
     uint64_t user;
     uint64_t memory; /* expected at its peak; may be raised at any time */
     bool alone;      /* no other build may run beside it */
 
-    /* private */
-    struct share *share;
-    bool running;
+    /* Only the queue writes these. */
+    enum queue_item_state state;
+    struct queue_item *lender, *borrower;
+    struct user_queue *user_queue;
     struct queue_item *prev, *next;
 };
 
 struct queue {
-    struct share *shares;
+    struct user_queue *users;
     struct queue_item *running; /* the oldest first */
     size_t running_count, waiting_count;
     int64_t turns;
@@ -30,13 +38,22 @@ struct queue_limits {
     uint64_t workers, workers_per_user, memory;
 };
 
-/* Puts a claim at the back, or the front, of its user's line. False if memory ran out. */
-bool queue_add(struct queue *queue, struct queue_item *claim, bool front);
+enum queue_end {
+    QUEUE_BACK,
+    QUEUE_FRONT
+};
 
-/* The claim whose turn it is, if there is room for it now. A large one is not overtaken. */
+/* Adds an item to those of its user that wait. False if memory ran out. */
+bool queue_add(struct queue *queue, struct queue_item *item, enum queue_end end);
+
+/* The item whose turn it is, if there is room for it now. A large item is not overtaken. */
 struct queue_item *queue_next(const struct queue *queue, const struct queue_limits *limits);
 
-void queue_start(struct queue *queue, struct queue_item *claim);  /* one that waits */
-void queue_remove(struct queue *queue, struct queue_item *claim); /* waiting, running or neither */
+/* Starts a waiting item: in a place of its own, or in that of a lender with no borrower. */
+void queue_start(struct queue *queue, struct queue_item *item);
+void queue_lend(struct queue *queue, struct queue_item *lender, struct queue_item *borrower);
+
+/* Takes an item in any state. A borrower keeps the place of a lender that is removed. */
+void queue_remove(struct queue *queue, struct queue_item *item);
 
 #endif

@@ -1,232 +1,567 @@
 #include "daemon/scheduler/request.h"
 
+#include "base/clock.h"
+#include "base/container_of.h"
 #include "daemon/core/counters.h"
+#include "daemon/core/loop_channel.h"
 #include "daemon/core/settings.h"
 #include "daemon/core/state_machine.h"
-#include "daemon/scheduler/jobs.h"
+#include "daemon/history/why.h"
+#include "daemon/scheduler/job.h"
+#include "daemon/store/entry_folder.h"
+#include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
 #include "daemon/store/store.h"
 #include "proto/request.h"
 
+#include <assert.h>
 #include <stdlib.h>
+#include <uv.h>
 
-#define LIKE(state) TO(TICKET_##state)
-
-static const struct state states[] = {
-    [TICKET_LOOKING] = {"looking", LIKE(OFFERED) | LIKE(MISSED) | LIKE(WAITING) | LIKE(ENDED)},
-    [TICKET_OFFERED] = {"offered", LIKE(LOOKING) | LIKE(ENDED)},
-    [TICKET_MISSED] = {"missed", LIKE(LOOKING) | LIKE(ENDED)},
-    [TICKET_WAITING] = {"waiting", LIKE(OFFERED) | LIKE(LEASED) | LIKE(LOOKING) | LIKE(ENDED)},
-    [TICKET_LEASED] = {"leased", LIKE(WAITING) | LIKE(ENDED)},
-    [TICKET_ENDED] = {"ended", 0},
+enum {
+    /* After this many jobs a request relies on no other build, so that every request ends. */
+    MOST_JOINS = 2 * MAX_VARIANTS,
+    LONGEST_HEARTBEAT_MS = 1000
 };
 
-void ticket_move(struct ticket *ticket, enum ticket_state to)
+/*               ┌───────────── Reject ─────────────┐
+ *               ▼                                  │       Fetch
+ *   NEW ──▶ LOOKING ───────── an entry ───────▶ OFFERED ◀───────▶ OPENING
+ *            │ ▲  │                                ▲
+ *            ▼ │  └── none, after Build ─▶ WAITING ┘ the job's result
+ *           MISSED                          │ ▲  └──▶ EXPLAINING, where a hit is required
+ *                                           ▼ │ Publish
+ *                                          LEASED
+ *
+ * LOOKING, OPENING and EXPLAINING await a callback that cannot be cancelled. A request that is
+ * closed in one of them stays ORPHANED until the callback comes. Every state leads to ENDED. */
+enum request_state {
+    REQUEST_NEW,
+    REQUEST_LOOKING,
+    REQUEST_OFFERED,
+    REQUEST_OPENING,
+    REQUEST_MISSED,
+    REQUEST_WAITING,
+    REQUEST_LEASED,
+    REQUEST_EXPLAINING,
+    REQUEST_ORPHANED,
+    REQUEST_ENDED
+};
+
+#define NEXT(state) TO(REQUEST_##state)
+static const struct state states[] = {
+    [REQUEST_NEW] = {"new", NEXT(LOOKING) | NEXT(ENDED)},
+    [REQUEST_LOOKING] = {"looking", NEXT(OFFERED) | NEXT(MISSED) | NEXT(WAITING) | NEXT(ORPHANED) |
+                                        NEXT(ENDED)},
+    [REQUEST_OFFERED] = {"offered", NEXT(LOOKING) | NEXT(OPENING) | NEXT(ENDED)},
+    [REQUEST_OPENING] = {"opening", NEXT(OFFERED) | NEXT(ORPHANED)},
+    [REQUEST_MISSED] = {"missed", NEXT(LOOKING) | NEXT(ENDED)},
+    [REQUEST_WAITING] = {"waiting", NEXT(OFFERED) | NEXT(LEASED) | NEXT(LOOKING) |
+                                        NEXT(EXPLAINING) | NEXT(ENDED)},
+    [REQUEST_LEASED] = {"leased", NEXT(WAITING) | NEXT(ENDED)},
+    [REQUEST_EXPLAINING] = {"explaining", NEXT(ORPHANED) | NEXT(ENDED)},
+    [REQUEST_ORPHANED] = {"orphaned", NEXT(ENDED)},
+    [REQUEST_ENDED] = {"ended", 0},
+};
+
+struct request {
+    uint64_t id;
+    enum request_state state;
+    struct reply_to reply_to;
+    struct arena arena;
+    struct job_order order; /* its `build` is NULL until the client has sent Build */
+    struct waiter *waiter;  /* while WAITING or LEASED */
+
+    /* While OFFERED or OPENING. */
+    struct entry *offered; /* held; NULL for a failed build */
+    Wire__Candidate__Origin origin;
+
+    /* What has been tried so far. */
+    uint64_t *rejected; /* ids of entries */
+    size_t rejected_count;
+    const char *difference; /* from the first entry that the client rejected */
+    size_t joins, builds;
+};
+
+static void move(struct request *request, enum request_state to)
 {
-    ticket->state = state_machine_move(states, "request", ticket->id, ticket->state, to);
+    request->state = state_machine_move(states, "request", request->id, request->state, to);
 }
 
-static void send_message(struct ticket *ticket, const ProtobufCMessage *message)
+static void send_message(struct request *request, const ProtobufCMessage *message)
 {
-    loop_channel_send(session_conn(ticket->session), message, NULL);
+    loop_channel_send(request->reply_to.channel, message, NULL);
 }
 
-bool ticket_called_back(struct ticket *ticket)
+/* ---- Ending ---- */
+
+static void drop_offer(struct request *request)
 {
-    if (--ticket->callbacks || ticket->state != TICKET_ENDED)
-        return ticket->state != TICKET_ENDED;
-    arena_free(&ticket->arena);
-    free(ticket);
-    return false;
+    if (request->offered)
+        holds_release(request->offered->id, false);
+    entry_unref(request->offered);
+    request->offered = NULL;
 }
 
-void ticket_end(struct ticket *ticket)
+static void free_request(struct request *request)
 {
-    ticket->callbacks++;
-    ticket_move(ticket, TICKET_ENDED);
-    session_set_idle(ticket->session);
-    ticket->session = NULL;
-    ticket_drop_offer(ticket);
-    if (ticket->job)
-        job_leave(ticket);
-    ticket_called_back(ticket);
+    assert(!request->waiter);
+    move(request, REQUEST_ENDED);
+    drop_offer(request);
+    arena_free(&request->arena);
+    free(request);
 }
 
-void ticket_fail(struct ticket *ticket, const struct error *error)
+static void finish(struct request *request)
 {
-    /* A lease holder may be sending just now, and its next request must not meet that. */
-    (ticket->state == TICKET_LEASED ? loop_channel_refuse : loop_channel_send_error)(
-        session_conn(ticket->session), error);
-    ticket_end(ticket);
+    request->reply_to.ended(request->reply_to.data);
+    free_request(request);
 }
 
-static bool is_being_built(const struct ticket *ticket)
+static void finish_with_error(struct request *request, const struct error *error)
 {
-    for (const struct job *job = jobs; job; job = job->next)
-        if (job->producer && job->producer != ticket && digest_equal(&job->key, &ticket->key) &&
-            !strcmp(job->producer->peer.scope, ticket->peer.scope))
-            return true;
-    return false;
+    /* A lease holder may be sending just now. Its next request must not meet those frames. */
+    if (request->state == REQUEST_LEASED)
+        loop_channel_refuse(request->reply_to.channel, error);
+    else
+        loop_channel_send_error(request->reply_to.channel, error);
+    finish(request);
 }
 
-struct miss ticket_miss(const struct ticket *ticket)
+void request_close(struct request *request)
 {
-    const Wire__Acquire *acquire = ticket->acquire;
-    return (struct miss){&ticket->peer,
-                         &ticket->key,
-                         acquire->request,
-                         acquire->label,
-                         ticket->difference,
-                         .recache = acquire->recache,
-                         .being_built = is_being_built(ticket),
-                         .context = ticket->build ? ticket->build->context : NULL};
-}
-
-static void on_explained(void *data, const char *text)
-{
-    struct ticket *ticket = data;
-    struct error error;
-    if (!ticket_called_back(ticket))
+    if (states[request->state].next & NEXT(ORPHANED)) {
+        request->reply_to.ended(request->reply_to.data);
+        move(request, REQUEST_ORPHANED);
         return;
-    error_set(&error, ERR_MISS, "%s is not in the cache, and a hit is required: %s",
-              ticket->acquire->label, text);
-    ticket_fail(ticket, &error);
+    }
+    if (request->waiter)
+        job_leave(request->waiter);
+    request->waiter = NULL;
+    finish(request);
 }
 
-void ticket_explain_miss(struct ticket *ticket)
+/* ---- Offering an entry ---- */
+
+/* `report` is that of the job's build, or NULL for an entry from the store. */
+static void offer(struct request *request, struct entry *entry, Wire__Candidate__Origin origin,
+                  const Wire__Publish *report)
 {
-    struct miss miss = ticket_miss(ticket);
-    ticket->callbacks++;
-    why_note(&miss, on_explained, ticket);
+    assert(entry || report);
+    if (entry && !holds_take(entry->id)) {
+        finish_with_error(request, &out_of_memory);
+        return;
+    }
+    move(request, REQUEST_OFFERED);
+    request->offered = entry_ref(entry);
+    request->origin = origin;
+
+    struct arena arena = {0};
+    struct path folder;
+    Wire__Candidate candidate = WIRE__CANDIDATE__INIT;
+    candidate.origin = origin;
+    candidate.key = bytes_of(&request->order.key, DIGEST_SIZE);
+    if (report) {
+        candidate.product = report->product;
+        candidate.failure = report->failure;
+        candidate.uncached = report->uncached;
+    }
+    if (entry) {
+        folder = cache_dir_entry_path(entry->scope, entry->id);
+        candidate.hold = entry->id;
+        candidate.product = entry->wire->product;
+        candidate.stamps = memo_stamps(request->order.peer.user, entry, &arena);
+        candidate.folder = folder.text;
+    }
+    send_message(request, &candidate.base);
+    arena_free(&arena);
 }
 
-static bool may_offer(const struct ticket *ticket, const struct entry *entry)
+static bool may_offer(const struct request *request, const struct entry *entry)
 {
-    for (size_t i = 0; i < ticket->rejected_count; i++)
-        if (ticket->rejected[i] == entry->id)
+    const struct job_order *order = &request->order;
+    for (size_t i = 0; i < request->rejected_count; i++)
+        if (request->rejected[i] == entry->id)
             return false;
-    return !ticket->acquire->recache &&
-           access_may_use(&ticket->peer, entry->scope, ticket->acquire->request);
+    return !order->acquire->recache &&
+           access_may_use(&order->peer, entry->scope, order->acquire->request);
 }
+
+/* The most recently used entry that the client has not rejected yet, or NULL. */
+static struct entry *choose_entry(const struct request *request, const struct entry_list *variants)
+{
+    struct entry *best = NULL;
+    for (size_t i = 0; i < variants->count; i++) {
+        struct entry *entry = variants->entries[i];
+        if (may_offer(request, entry) && (!best || entry->used_ms > best->used_ms))
+            best = entry;
+    }
+    return best;
+}
+
+static void join_job(struct request *request);
 
 static void on_found(void *data, const struct entry_list *variants)
 {
-    struct ticket *ticket = data;
-    if (!ticket_called_back(ticket))
+    struct request *request = data;
+    if (request->state == REQUEST_ORPHANED) {
+        free_request(request);
         return;
-    struct entry *best = NULL;
-    for (size_t i = 0; i < variants->count; i++)
-        if (may_offer(ticket, variants->entries[i]) &&
-            (!best || variants->entries[i]->used_ms > best->used_ms))
-            best = variants->entries[i];
-    if (best) {
-        ticket_offer(ticket, best, WIRE__CANDIDATE__ORIGIN__STORED, NULL);
-    } else if (ticket->build) {
-        ticket->solo |= ++ticket->joins > MOST_JOINS;
-        ticket_move(ticket, TICKET_WAITING);
-        job_join(ticket);
+    }
+    struct entry *entry = choose_entry(request, variants);
+    if (entry) {
+        offer(request, entry, WIRE__CANDIDATE__ORIGIN__STORED, NULL);
+    } else if (request->order.build) {
+        join_job(request);
     } else {
         Wire__Miss miss = WIRE__MISS__INIT;
-        miss.key = bytes_of(&ticket->key, DIGEST_SIZE);
-        ticket_move(ticket, TICKET_MISSED);
-        send_message(ticket, &miss.base);
+        miss.key = bytes_of(&request->order.key, DIGEST_SIZE);
+        move(request, REQUEST_MISSED);
+        send_message(request, &miss.base);
     }
 }
 
-static void look(struct ticket *ticket)
+/* The request may have ended when this returns. */
+static void look_up(struct request *request)
 {
-    ticket->callbacks++;
-    store_look_up(&ticket->key, on_found, ticket);
+    move(request, REQUEST_LOOKING);
+    store_look_up(&request->order.key, on_found, request);
 }
 
-void ticket_retry(struct ticket *ticket)
+/* ---- Waiting for a job ---- */
+
+static struct miss describe_miss(const struct request *request)
 {
-    ticket_move(ticket, TICKET_LOOKING);
-    look(ticket);
+    const struct job_order *order = &request->order;
+    return (struct miss){.peer = &order->peer,
+                         .key = &order->key,
+                         .request = order->acquire->request,
+                         .label = order->acquire->label,
+                         .difference = request->difference,
+                         .recache = order->acquire->recache,
+                         .being_built = job_runs_for_another(order),
+                         .context = order->build->context};
 }
 
-void ticket_lease(struct ticket *ticket)
-{
-    Wire__Lease lease = WIRE__LEASE__INIT;
-    uint64_t interval = settings->lease_timeout / 4;
-    lease.heartbeat_ms = interval < 1000 ? interval + 1 : 1000;
-    ticket_move(ticket, TICKET_LEASED);
-    send_message(ticket, &lease.base);
-}
-
-void ticket_tell(struct ticket *ticket, const char *waiting_for)
+static void on_progress(void *data, const char *waiting_for)
 {
     Wire__Waiting waiting = WIRE__WAITING__INIT;
     waiting.text = (char *)waiting_for;
-    send_message(ticket, &waiting.base);
+    send_message(data, &waiting.base);
 }
 
-bool ticket_open(struct ticket **slot, struct session *session, const Wire__Acquire *acquire,
-                 struct arena *arena, struct error *error)
+static void on_producing(void *data)
 {
-    struct ticket *ticket = *slot = malloc(sizeof *ticket);
-    if (!ticket)
-        return fail_memory(error);
-    *ticket = (struct ticket){.id = ++counters[COUNTER_requests],
-                              .session = session,
-                              .peer = *session_peer(session),
-                              .arena = *arena,
-                              .acquire = acquire};
-    *arena = (struct arena){0};
-    if (request_check(acquire->request, error) &&
-        (strlen(acquire->label) <= MAX_NAME_BYTES ||
-         fail(error, ERR_LIMIT, "a label is over the limit of %d bytes", MAX_NAME_BYTES))) {
-        ticket->key = request_key(acquire->request);
-        look(ticket);
-    } else {
-        counters[COUNTER_refused]++;
-        ticket_fail(ticket, error);
+    struct request *request = data;
+    request->builds++;
+    if (request->builds == 1) {
+        struct miss miss = describe_miss(request);
+        why_note(&miss, NULL, NULL);
     }
-    return true;
 }
 
-static bool handle_build(struct ticket *ticket, const Wire__Build *build, struct error *error)
+static void on_leased(void *data)
 {
-    if (build->context && !context_check(build->context, ticket->acquire->request, error))
-        return false;
-    if (!(ticket->build = message_copy(&ticket->arena, &build->base)))
+    uint64_t interval = settings->lease_timeout / 4 + 1;
+    Wire__Lease lease = WIRE__LEASE__INIT;
+    lease.heartbeat_ms = interval < LONGEST_HEARTBEAT_MS ? interval : LONGEST_HEARTBEAT_MS;
+    move(data, REQUEST_LEASED);
+    send_message(data, &lease.base);
+}
+
+static void on_uncached(void *data, const Wire__Uncached *uncached)
+{
+    struct miss miss = describe_miss(data);
+    miss.uncached = uncached;
+    why_note_uncached(&miss);
+}
+
+static void on_result(void *data, struct entry *entry, Wire__Candidate__Origin origin,
+                      const Wire__Publish *report)
+{
+    struct request *request = data;
+    request->waiter = NULL;
+    offer(request, entry, origin, report);
+}
+
+static void on_retry(void *data, enum job_retry retry)
+{
+    struct request *request = data;
+    request->waiter = NULL;
+    if (retry == RETRY_IN_CLIENT)
+        request->order.location = BUILD_IN_CLIENT;
+    if (retry == RETRY_EXCLUSIVE && request->order.sharing == JOB_SHARED)
+        request->order.sharing = JOB_EXCLUSIVE;
+    look_up(request);
+}
+
+static void on_explained(void *data, const char *cause)
+{
+    struct request *request = data;
+    if (request->state == REQUEST_ORPHANED) {
+        free_request(request);
+        return;
+    }
+    struct error error;
+    error_set(&error, ERR_MISS, "%s is not in the cache, and a hit is required: %s",
+              request->order.acquire->label, cause);
+    finish_with_error(request, &error);
+}
+
+static void on_missed(void *data)
+{
+    struct request *request = data;
+    struct miss miss = describe_miss(request);
+    request->waiter = NULL;
+    move(request, REQUEST_EXPLAINING);
+    why_note(&miss, on_explained, request);
+}
+
+static void on_failed(void *data, const struct error *error)
+{
+    struct request *request = data;
+    request->waiter = NULL;
+    finish_with_error(request, error);
+}
+
+static void join_job(struct request *request)
+{
+    static const struct waiter_handlers handlers = {.progress = on_progress,
+                                                    .producing = on_producing,
+                                                    .leased = on_leased,
+                                                    .uncached = on_uncached,
+                                                    .result = on_result,
+                                                    .retry = on_retry,
+                                                    .missed = on_missed,
+                                                    .failed = on_failed};
+    request->joins++;
+    if (request->joins > MOST_JOINS)
+        request->order.sharing = JOB_SELF_RELIANT;
+    move(request, REQUEST_WAITING);
+    job_join(&request->order, &handlers, request, &request->waiter);
+}
+
+/* ---- The client's frames ---- */
+
+static void count_hit(const struct entry *entry, Wire__Candidate__Origin origin)
+{
+    counters[origin == WIRE__CANDIDATE__ORIGIN__STORED ? COUNTER_hits : COUNTER_joined]++;
+    counters[COUNTER_saved_ms] += entry->wire->product->cost_ms;
+    holds_count_hit(entry->id);
+}
+
+static void handle_accept(struct request *request, const Wire__Accept *accept)
+{
+    struct entry *entry = request->offered;
+    memo_learn(request->order.peer.user, accept->learned);
+    if (entry) {
+        if (request->origin != WIRE__CANDIDATE__ORIGIN__BUILT)
+            count_hit(entry, request->origin);
+        entry->used_ms = wall_ms();
+        request->reply_to.keep_hold(request->reply_to.data, entry->id);
+        entry_unref(entry);
+        request->offered = NULL;
+    }
+    finish(request);
+}
+
+static void remember_rejection(struct request *request, const Wire__Reject *reject)
+{
+    struct arena *arena = &request->arena;
+    bytes_t variant = reject->variant;
+    if (!request->difference)
+        request->difference = arena_strndup(arena, reject->difference, MAX_NAME_BYTES);
+    if (request->offered)
+        ARENA_PUSH(arena, request->rejected, request->rejected_count, request->offered->id);
+    if (request->origin == WIRE__CANDIDATE__ORIGIN__JOINED && variant.len <= DIGEST_SIZE)
+        request->order.variant =
+            bytes_of(arena_copy(arena, variant.data, variant.len), variant.len);
+}
+
+static void handle_reject(struct request *request, const Wire__Reject *reject)
+{
+    memo_learn(request->order.peer.user, reject->learned);
+    remember_rejection(request, reject);
+    if (request->offered && reject->damaged)
+        store_verify_entry(request->offered);
+    drop_offer(request);
+
+    bool own_build = request->origin == WIRE__CANDIDATE__ORIGIN__BUILT;
+    if (request->arena.failed) {
+        finish_with_error(request, &out_of_memory);
+    } else if (own_build && request->order.location == BUILD_IN_CLIENT) {
+        struct error error;
+        error_set(&error, ERR_SYSTEM, "the result was lost: %s", reject->difference);
+        finish_with_error(request, &error);
+    } else {
+        if (own_build) /* the daemon sees other files than the client does */
+            request->order.location = BUILD_IN_CLIENT;
+        look_up(request);
+    }
+}
+
+/* Opens the offered entry's outputs, for a client that cannot reach the store. */
+struct output_opening {
+    uv_work_t work;
+    struct request *request;
+    const struct entry *entry;
+    struct descriptors outputs;
+};
+
+static void open_outputs(uv_work_t *work)
+{
+    struct output_opening *opening = container_of(work, struct output_opening, work);
+    struct error ignored; /* without its files, the client rejects the entry as damaged */
+    entry_folder_open(opening->entry, &opening->outputs, &ignored);
+}
+
+static void on_outputs_opened(uv_work_t *work, int status)
+{
+    (void)status;
+    struct output_opening *opening = container_of(work, struct output_opening, work);
+    struct request *request = opening->request;
+    if (request->state == REQUEST_ORPHANED) {
+        free_request(request);
+    } else {
+        Wire__Files files = WIRE__FILES__INIT;
+        files.count = opening->outputs.count;
+        move(request, REQUEST_OFFERED);
+        loop_channel_send(request->reply_to.channel, &files.base, &opening->outputs);
+    }
+    descriptors_close(&opening->outputs);
+    free(opening);
+}
+
+static bool handle_fetch(struct request *request, struct error *error)
+{
+    struct output_opening *opening = malloc(sizeof *opening);
+    if (!opening)
         return fail_memory(error);
-    ticket->site = access_build_location(&ticket->peer, ticket->acquire->request, ticket->build);
-    ticket_retry(ticket); /* a build may have ended since the miss */
+    *opening = (struct output_opening){.request = request, .entry = request->offered};
+    move(request, REQUEST_OPENING);
+    uv_queue_work(uv_default_loop(), &opening->work, open_outputs, on_outputs_opened);
     return true;
 }
 
-static bool handle_publish(struct ticket *ticket, Wire__Publish *publish, struct error *error)
+static bool handle_build(struct request *request, const Wire__Build *build, struct error *error)
+{
+    struct job_order *order = &request->order;
+    if (build->context && !context_check(build->context, order->acquire->request, error))
+        return false;
+    order->build = message_copy(&request->arena, &build->base);
+    if (!order->build)
+        return fail_memory(error);
+    order->location = access_build_location(&order->peer, order->acquire->request, order->build);
+    look_up(request); /* a build may have ended since the miss */
+    return true;
+}
+
+static bool handle_publish(struct request *request, Wire__Publish *publish, struct error *error)
 {
     struct descriptors outputs;
-    if (!product_check(publish->product, error) ||
-        !loop_channel_take_descriptors(session_conn(ticket->session), publish->product->n_outputs,
+    if (!product_check(publish->product, error))
+        return false;
+    if (!loop_channel_take_descriptors(request->reply_to.channel, publish->product->n_outputs,
                                        &outputs, error))
         return false;
-    memo_learn(ticket->peer.user, publish->learned);
-    ticket_move(ticket, TICKET_WAITING);
-    job_publish(ticket->job, publish, &outputs);
+    memo_learn(request->order.peer.user, publish->learned);
+    move(request, REQUEST_WAITING);
+    job_publish(request->waiter, publish, &outputs);
     descriptors_close(&outputs);
     return true;
 }
 
-bool ticket_handle(struct ticket *ticket, Wire__Frame *frame, struct error *error)
+static void handle_abandon(struct request *request, const Wire__Abandon *abandon)
 {
-    Wire__Frame__BodyCase kind = frame->body_case;
-    if (ticket->state == TICKET_OFFERED)
-        return ticket_handle_verdict(ticket, frame, error);
-    if (ticket->state == TICKET_MISSED && kind == WIRE__FRAME__BODY_BUILD)
-        return handle_build(ticket, frame->build, error);
-    if (ticket->state == TICKET_LEASED && kind == WIRE__FRAME__BODY_PUBLISH)
-        return handle_publish(ticket, frame->publish, error);
-    if (ticket->state == TICKET_LEASED && kind == WIRE__FRAME__BODY_HEARTBEAT) {
-        job_heartbeat(ticket->job, frame->heartbeat->memory);
-    } else if (ticket->state == TICKET_LEASED && kind == WIRE__FRAME__BODY_ABANDON) {
-        job_abandon(ticket->job, frame->abandon);
-        ticket_end(ticket);
+    job_abandon(request->waiter, abandon);
+    request->waiter = NULL;
+    finish(request);
+}
+
+static bool refuse_frame(const struct request *request, const Wire__Frame *frame,
+                         struct error *error)
+{
+    if (request->state == REQUEST_OPENING)
+        return fail(error, ERR_PROTOCOL, "a frame came before the files that were asked for");
+    if (request->state == REQUEST_OFFERED)
+        return fail(error, ERR_PROTOCOL, "a candidate was answered with %s", frame_name(frame));
+    return fail(error, ERR_PROTOCOL, "a frame of the kind %s was not expected while %s",
+                frame_name(frame), states[request->state].name);
+}
+
+static bool expects(const struct request *request, Wire__Frame__BodyCase kind)
+{
+    switch (kind) {
+    case WIRE__FRAME__BODY_ACCEPT:
+    case WIRE__FRAME__BODY_REJECT:
+        return request->state == REQUEST_OFFERED;
+    case WIRE__FRAME__BODY_FETCH:
+        return request->state == REQUEST_OFFERED && request->offered;
+    case WIRE__FRAME__BODY_BUILD:
+        return request->state == REQUEST_MISSED;
+    case WIRE__FRAME__BODY_HEARTBEAT:
+    case WIRE__FRAME__BODY_PUBLISH:
+    case WIRE__FRAME__BODY_ABANDON:
+        return request->state == REQUEST_LEASED;
+    default:
+        return false;
+    }
+}
+
+bool request_handle(struct request *request, Wire__Frame *frame, struct error *error)
+{
+    if (!expects(request, frame->body_case))
+        return refuse_frame(request, frame, error);
+    switch (frame->body_case) {
+    case WIRE__FRAME__BODY_FETCH:
+        return handle_fetch(request, error);
+    case WIRE__FRAME__BODY_BUILD:
+        return handle_build(request, frame->build, error);
+    case WIRE__FRAME__BODY_PUBLISH:
+        return handle_publish(request, frame->publish, error);
+    case WIRE__FRAME__BODY_ACCEPT:
+        handle_accept(request, frame->accept);
+        return true;
+    case WIRE__FRAME__BODY_REJECT:
+        handle_reject(request, frame->reject);
+        return true;
+    case WIRE__FRAME__BODY_HEARTBEAT:
+        job_heartbeat(request->waiter, frame->heartbeat->memory);
+        return true;
+    default:
+        handle_abandon(request, frame->abandon);
+        return true;
+    }
+}
+
+static bool check_acquire(const Wire__Acquire *acquire, struct error *error)
+{
+    if (!request_check(acquire->request, error))
+        return false;
+    if (strlen(acquire->label) > MAX_NAME_BYTES)
+        return fail(error, ERR_LIMIT, "a label is over the limit of %d bytes", MAX_NAME_BYTES);
+    return true;
+}
+
+bool request_open(struct request **opened, const struct reply_to *reply_to, const struct peer *peer,
+                  const Wire__Acquire *acquire, struct arena *arena, struct error *error)
+{
+    struct request *request = malloc(sizeof *request);
+    *opened = request;
+    if (!request)
+        return fail_memory(error);
+    *request = (struct request){.id = ++counters[COUNTER_requests],
+                                .reply_to = *reply_to,
+                                .arena = *arena,
+                                .order = {.peer = *peer, .acquire = acquire}};
+    *arena = (struct arena){0};
+    struct error refusal;
+    if (check_acquire(acquire, &refusal)) {
+        request->order.key = request_key(acquire->request);
+        look_up(request);
     } else {
-        return fail(error, ERR_PROTOCOL, "a frame of the kind %s was not expected while %s",
-                    frame_name(frame), states[ticket->state].name);
+        counters[COUNTER_refused]++;
+        finish_with_error(request, &refusal);
     }
     return true;
 }

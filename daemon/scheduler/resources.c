@@ -21,7 +21,9 @@ static uint64_t read_number(const char *folder, const char *name, int position)
     struct buf text = {0};
     struct error absent;
     long long number = 0;
-    if (path_format(path, "%s/%s", folder, name) && read_file(path, PATH_MAX, &text, &absent)) {
+    if (!path_format(path, "%s/%s", folder, name))
+        return 0;
+    if (read_file(path, PATH_MAX, &text, &absent)) {
         const char *at = position ? strchr(text.data, ' ') : text.data;
         number = at ? strtoll(at, NULL, 10) : 0;
     }
@@ -61,7 +63,10 @@ void resources_limit(struct resources *resources, const char *membership, const 
     for (size_t i = 0; i < lines.count; i++) {
         /* ID:CONTROLLERS:PATH. In a container, the path's start may be missing from the mount. */
         char *controllers = strchr(lines.items[i], ':');
-        char *path = controllers ? strchr(++controllers, ':') : NULL;
+        if (!controllers)
+            continue;
+        controllers++;
+        char *path = strchr(controllers, ':');
         if (!path)
             continue;
         *path++ = '\0';
@@ -76,10 +81,10 @@ void resources_limit(struct resources *resources, const char *membership, const 
 struct resources resources_find(void)
 {
     cpu_set_t cores;
-    struct resources resources = {sched_getaffinity(0, sizeof cores, &cores)
-                                      ? sysconf(_SC_NPROCESSORS_ONLN)
-                                      : CPU_COUNT(&cores),
-                                  (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize()};
+    struct resources resources = {.jobs = sysconf(_SC_NPROCESSORS_ONLN),
+                                  .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize()};
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        resources.jobs = CPU_COUNT(&cores);
     struct buf membership = {0};
     struct error absent;
     read_file("/proc/self/cgroup", INT_MAX, &membership, &absent);

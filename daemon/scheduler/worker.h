@@ -10,7 +10,7 @@ struct worker_handlers {
     void (*heartbeat)(void *data, uint64_t memory);
     /* After either of these, the worker is no longer the caller's. */
     void (*published)(void *data, Wire__Publish *publish, struct descriptors *outputs);
-    void (*failed)(void *data, const struct error *error); /* the runner did, not the compiler */
+    void (*failed)(void *data, const struct error *error); /* not for a compile error */
 };
 
 bool worker_find_runner(struct error *error);

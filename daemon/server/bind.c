@@ -23,26 +23,42 @@ static bool clear_leftover(const struct sockaddr_un *address, const char *path, 
     close_fd(&probe);
     if (!dead)
         return fail(error, ERR_BUSY, "another daemon listens on %s", path);
-    return unlink(path) == 0 || fail_errno(error, "remove %s", path);
+    if (unlink(path))
+        return fail_errno(error, "remove %s", path);
+    return true;
+}
+
+/* False with errno. */
+static bool listen_at(int fd, const struct sockaddr_un *address, const char *path, ino_t *inode)
+{
+    struct stat status;
+    if (bind(fd, (const struct sockaddr *)address, sizeof *address))
+        return false;
+    if (listen(fd, SOMAXCONN))
+        return false;
+    if (chmod(path, 0666))
+        return false;
+    if (stat(path, &status))
+        return false;
+    *inode = status.st_ino;
+    return true;
 }
 
 int bind_socket(const char *path, ino_t *inode, struct error *error)
 {
     char parent[PATH_MAX];
     struct sockaddr_un address;
-    struct stat status;
     int folder, fd = -1;
     path_format(parent, "%.*s", (int)(path_name(path) - path), path);
-    if (!make_folders(parent, 0755, error) || !socket_address(&address, &folder, path, error))
+    if (!make_folders(parent, 0755, error))
+        return -1;
+    if (!socket_address(&address, &folder, path, error))
         return -1;
     if (clear_leftover(&address, path, error)) {
         fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-        if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) ||
-            listen(fd, SOMAXCONN) || chmod(path, 0666) || stat(path, &status)) {
+        if (fd < 0 || !listen_at(fd, &address, path, inode)) {
             error_set_errno(error, "listen on %s", path);
             close_fd(&fd);
-        } else {
-            *inode = status.st_ino;
         }
     }
     close_fd(&folder);
@@ -52,7 +68,8 @@ int bind_socket(const char *path, ino_t *inode, struct error *error)
 bool bind_check_length(const char *path, struct error *error)
 {
     const size_t longest = sizeof((struct sockaddr_un){0}.sun_path) - 1;
-    return strlen(path) <= longest ||
-           fail(error, ERR_INVALID, "a socket's path has at most %zu bytes, but %s has %zu",
-                longest, path, strlen(path));
+    if (strlen(path) > longest)
+        return fail(error, ERR_INVALID, "a socket's path has at most %zu bytes, but %s has %zu",
+                    longest, path, strlen(path));
+    return true;
 }

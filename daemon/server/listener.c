@@ -12,6 +12,7 @@
 #include "daemon/server/tenants.h"
 #include "daemon/store/cache_dir.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,7 +37,9 @@ struct listener {
 };
 
 static struct listener *listeners;
-static int spare = -1; /* given up to accept a client and tell it that descriptors ran out */
+
+/* Closed for a moment, to accept a client and tell it that descriptors ran out. */
+static int spare = -1;
 
 const char *listener_path(void)
 {
@@ -80,11 +83,14 @@ static bool add_listener(const char *tenant, const char *path, int fd, struct er
         return fail_memory(error);
     listener->inherited = fd >= 0;
     listener->fd = fd >= 0 ? fd : bind_socket(path, &listener->inode, error);
-    if (listener->fd < 0 ||
-        (uv_poll_init(uv_default_loop(), &listener->poll, listener->fd) && !fail_memory(error))) {
-        close_fd(&listener->fd);
+    if (listener->fd < 0) {
         free(listener);
         return false;
+    }
+    if (uv_poll_init(uv_default_loop(), &listener->poll, listener->fd)) {
+        close_fd(&listener->fd);
+        free(listener);
+        return fail_memory(error);
     }
     path_format(listener->path, "%s", path);
     snprintf(listener->tenant, sizeof listener->tenant, "%s", tenant);
@@ -102,7 +108,9 @@ static bool add_inherited(const struct inherited *socket, struct error *error)
     } own = {0};
     getsockname(socket->fd, (struct sockaddr *)&own, &(socklen_t){sizeof own.address});
     const char *tenant = tenant_of_socket(socket->name, error);
-    return tenant && add_listener(tenant, own.address.sun_path, socket->fd, error);
+    if (!tenant)
+        return false;
+    return add_listener(tenant, own.address.sun_path, socket->fd, error);
 }
 
 bool listener_is_private(void)
@@ -112,18 +120,24 @@ bool listener_is_private(void)
     return !public;
 }
 
+static bool add_main_listener(struct error *error)
+{
+    if (!*settings->socket)
+        return add_listener("", cache_dir_path("private/socket").text, -1, error);
+    if (!bind_check_length(settings->socket, error))
+        return false;
+    return add_listener("", settings->socket, -1, error);
+}
+
 bool listener_open_all(struct error *error)
 {
     spare = open("/", O_PATH | O_CLOEXEC);
     for (const struct inherited *socket = service_sockets(); socket->name; socket++)
         if (!add_inherited(socket, error))
             return false;
-    return (listeners ||
-            (bind_check_length(settings->socket, error) &&
-             add_listener(
-                 "", *settings->socket ? settings->socket : cache_dir_path("private/socket").text,
-                 -1, error))) &&
-           listener_configure(error);
+    if (!listeners && !add_main_listener(error))
+        return false;
+    return listener_configure(error);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -174,7 +188,8 @@ bool listener_configure(struct error *error)
         const char *path = tenant_of_item(items->items[i], tenant, error);
         if (!path)
             return fail_within(error, "listeners");
-        if ((listener = find_listener(tenant, path)))
+        listener = find_listener(tenant, path);
+        if (listener)
             listener->wanted = true;
     }
     LL_FOREACH_SAFE (listeners, listener, next)
@@ -182,10 +197,26 @@ bool listener_configure(struct error *error)
             remove_listener(listener);
     for (size_t i = 0; i < items->count; i++) {
         const char *path = tenant_of_item(items->items[i], tenant, error);
-        if (!path || (!find_listener(tenant, path) && !add_listener(tenant, path, -1, error)))
+        assert(path); /* the first pass has checked every item */
+        if (find_listener(tenant, path))
+            continue;
+        if (!add_listener(tenant, path, -1, error))
             return fail_within(error, "listeners");
     }
     return true;
+}
+
+static void bind_again(struct listener *listener)
+{
+    /* The store makes its own folders again, with the right modes, so wait until it has. */
+    if (path_below(listener->path, cache_dir_root()) &&
+        access(cache_dir_path("private").text, F_OK))
+        return;
+    struct error ignored; /* the next tick tries again */
+    if (!add_listener(listener->tenant, listener->path, -1, &ignored))
+        return;
+    log_warning("%s was removed; listening there again", listener->path);
+    close_listener(listener);
 }
 
 static void on_checked(uv_fs_t *check)
@@ -194,17 +225,10 @@ static void on_checked(uv_fs_t *check)
     bool gone = check->result == UV_ENOENT;
     uv_fs_req_cleanup(check);
     listener->checking = false;
-    struct error error;
-    if (listener->closed) {
+    if (listener->closed)
         free(listener);
-    } else if (gone && !uv_is_closing((uv_handle_t *)&listener->poll) &&
-               /* The store makes its own folders again, with the right modes. */
-               (!path_below(listener->path, cache_dir_root()) ||
-                !access(cache_dir_path("private").text, F_OK)) &&
-               add_listener(listener->tenant, listener->path, -1, &error)) {
-        log_warning("%s was removed; listening there again", listener->path);
-        close_listener(listener);
-    }
+    else if (gone && !uv_is_closing((uv_handle_t *)&listener->poll))
+        bind_again(listener);
 }
 
 void listener_tick(void)

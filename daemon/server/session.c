@@ -5,10 +5,12 @@
 #include "daemon/core/log.h"
 #include "daemon/core/settings.h"
 #include "daemon/core/state_machine.h"
+#include "daemon/history/why.h"
 #include "daemon/scheduler/request.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -39,9 +41,9 @@ static const struct state states[] = {
 struct session {
     uint64_t id;
     enum session_state state;
-    struct loop_channel *conn;
+    struct reply_to reply_to;
     struct peer peer;
-    struct ticket *ticket;   /* while REQUESTING */
+    struct request *request; /* while REQUESTING */
     struct admin_call *call; /* while CALLING */
     struct buf holds;        /* of uint64_t */
     struct session *prev, *next;
@@ -60,29 +62,21 @@ size_t session_count(void)
     return count;
 }
 
-const struct peer *session_peer(const struct session *session)
+static void on_ended(void *data)
 {
-    return &session->peer;
-}
-
-struct loop_channel *session_conn(const struct session *session)
-{
-    return session->conn;
-}
-
-void session_set_idle(struct session *session)
-{
-    session->ticket = NULL;
+    struct session *session = data;
+    session->request = NULL;
     session->call = NULL;
     move(session, IDLE);
 }
 
-void session_keep_hold(struct session *session, uint64_t id)
+static void keep_hold(void *data, uint64_t id)
 {
+    struct session *session = data;
     size_t size = session->holds.size;
     if (size < MOST_HOLDS * sizeof id)
         buf_add(&session->holds, &id, sizeof id);
-    if (size == session->holds.size) /* it still has its grace period */
+    if (size == session->holds.size) /* not kept: the entry has only its grace period */
         holds_release(id, true);
 }
 
@@ -114,13 +108,8 @@ static bool greet(struct session *session, const Wire__Frame *frame, struct aren
     hello.features = features.items;
     hello.n_features = features.count;
     move(session, IDLE);
-    loop_channel_send(session->conn, &hello.base, NULL);
+    loop_channel_send(session->reply_to.channel, &hello.base, NULL);
     return true;
-}
-
-static void on_ended(void *data)
-{
-    session_set_idle(data);
 }
 
 static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *arena,
@@ -133,19 +122,21 @@ static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *
     } else if (frame->body_case == WIRE__FRAME__BODY_BYPASS) {
         count_uncached(frame->bypass->uncached);
         if (frame->bypass->uncached)
-            why_note_uncached(&(struct miss){&session->peer, .uncached = frame->bypass->uncached});
+            why_note_uncached(
+                &(struct miss){.peer = &session->peer, .uncached = frame->bypass->uncached});
     } else if (frame->body_case == WIRE__FRAME__BODY_STAMP_QUERY) {
         Wire__StampReply reply = memo_answer(session->peer.user, frame->stamp_query, arena);
-        loop_channel_send(session->conn, &reply.base, NULL);
+        loop_channel_send(session->reply_to.channel, &reply.base, NULL);
     } else if (session->state == REQUESTING) {
-        return ticket_handle(session->ticket, frame, error);
+        return request_handle(session->request, frame, error);
     } else if (session->state == IDLE && frame->body_case == WIRE__FRAME__BODY_ACQUIRE) {
         move(session, REQUESTING);
-        return ticket_open(&session->ticket, session, frame->acquire, arena, error);
+        return request_open(&session->request, &session->reply_to, &session->peer, frame->acquire,
+                            arena, error);
     } else if (session->state == IDLE && frame->body_case == WIRE__FRAME__BODY_CALL) {
         move(session, CALLING);
-        struct reply_to reply_to = {.channel = session->conn, .ended = on_ended, .data = session};
-        return call_open(&session->call, &reply_to, &session->peer, frame->call, arena, error);
+        return call_open(&session->call, &session->reply_to, &session->peer, frame->call, arena,
+                         error);
     } else {
         return fail(error, ERR_PROTOCOL, "a frame of the kind %s was not expected",
                     frame_name(frame));
@@ -161,19 +152,20 @@ static void on_frame(void *data, Wire__Frame *frame, struct arena *arena)
         return;
     log_warning("dropping pid %d of %s: %s", session->peer.pid, session->peer.scope, error.message);
     counters[COUNTER_refused]++;
-    loop_channel_refuse(session->conn, &error);
+    loop_channel_refuse(session->reply_to.channel, &error);
 }
 
 static void on_closed(void *data)
 {
     struct session *session = data;
-    if (session->ticket)
-        ticket_end(session->ticket);
+    if (session->request)
+        request_close(session->request);
     if (session->call)
         call_orphan(session->call);
     const uint64_t *ids = (const uint64_t *)session->holds.data;
     for (size_t i = 0; i < session->holds.size / sizeof *ids; i++)
         holds_release(ids[i], true);
+    assert(!session->request);
     buf_free(&session->holds);
     DL_DELETE(sessions, session);
     count--;
@@ -193,8 +185,8 @@ void session_turn_away(int socket, const struct error *why)
 
 static bool has_room_for(const struct peer *peer, struct error *error)
 {
-    /* Some descriptors are kept back, so that those who are in can still be served. */
-    struct rlimit files = {RLIM_INFINITY};
+    /* Some descriptors are kept back, so that the open sessions can still be served. */
+    struct rlimit files = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
     uint64_t most = files.rlim_cur -
                     (files.rlim_cur > 2 * KEPT_DESCRIPTORS ? KEPT_DESCRIPTORS : files.rlim_cur / 2);
@@ -209,45 +201,64 @@ static bool has_room_for(const struct peer *peer, struct error *error)
     uint64_t own = 0, allowed = or_unlimited(settings->max_connections_per_user);
     for (const struct session *other = sessions; other && count >= allowed; other = other->next)
         own += other->peer.user == peer->user;
-    return own < allowed || fail(error, ERR_LIMIT,
-                                 "this user has %" PRIu64 " connections, which is "
-                                 "max-connections-per-user",
-                                 own);
+    if (own >= allowed)
+        return fail(error, ERR_LIMIT,
+                    "this user has %" PRIu64 " connections, which is max-connections-per-user",
+                    own);
+    return true;
+}
+
+static struct session *admit(int socket, const char *tenant, struct error *error)
+{
+    struct peer peer = {0};
+    if (!access_identify(socket, tenant, &peer, error))
+        return NULL;
+    if (!has_room_for(&peer, error))
+        return NULL;
+    struct session *session = calloc(1, sizeof *session);
+    if (session)
+        session->peer = peer;
+    else
+        *error = out_of_memory;
+    return session;
 }
 
 void session_open(int socket, const char *tenant)
 {
-    static const struct loop_channel_handlers handlers = {on_frame, on_closed};
+    static const struct loop_channel_handlers handlers = {.frame = on_frame, .closed = on_closed};
     struct error error;
-    struct session *session = calloc(1, sizeof *session);
-    if (!(session || fail_memory(&error)) ||
-        !access_identify(socket, tenant, &session->peer, &error) ||
-        !has_room_for(&session->peer, &error)) {
+    struct session *session = admit(socket, tenant, &error);
+    if (!session) {
         log_debug("refusing a connection: %s", error.message);
         session_turn_away(socket, &error);
-        free(session);
-    } else if (!(session->conn = loop_channel_open(socket, &handlers, session))) {
-        free(session);
-    } else {
-        session->id = ++counters[COUNTER_connections];
-        DL_APPEND(sessions, session);
-        count++;
+        return;
     }
+    struct loop_channel *channel = loop_channel_open(socket, &handlers, session);
+    if (!channel) {
+        free(session);
+        return;
+    }
+    session->reply_to = (struct reply_to){
+        .channel = channel, .ended = on_ended, .keep_hold = keep_hold, .data = session};
+    session->id = ++counters[COUNTER_connections];
+    DL_APPEND(sessions, session);
+    count++;
 }
 
 void session_close_all(void)
 {
     for (struct session *session = sessions; session; session = session->next)
-        loop_channel_close(session->conn);
+        loop_channel_close(session->reply_to.channel);
 }
 
 void session_tick(void)
 {
     for (struct session *session = sessions; session; session = session->next) {
-        if (loop_channel_stalled_for(session->conn) > (int64_t)settings->stall_timeout) {
+        if (loop_channel_stalled_for(session->reply_to.channel) >
+            (int64_t)settings->stall_timeout) {
             log_warning("dropping pid %d of %s: it stalled", session->peer.pid,
                         session->peer.scope);
-            loop_channel_close(session->conn);
+            loop_channel_close(session->reply_to.channel);
         }
     }
 }

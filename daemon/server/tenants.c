@@ -7,10 +7,11 @@
 
 static bool check_tenant(const char *name, struct error *error)
 {
-    return policy_is_tenant(name) ||
-           fail(error, ERR_INVALID,
-                "the tenant '%s' needs a name of 1 to %d letters, digits, - or _", name,
-                LONGEST_TENANT);
+    if (!policy_is_tenant(name))
+        return fail(error, ERR_INVALID,
+                    "the tenant '%s' needs a name of 1 to %d letters, digits, - or _", name,
+                    LONGEST_TENANT);
+    return true;
 }
 
 const char *tenant_of_socket(const char *name, struct error *error)
@@ -27,8 +28,11 @@ const char *tenant_of_item(const char *item, char tenant[PATH_MAX], struct error
     path += *path != '\0';
     path += strspn(path, " \t");
     path_format(tenant, "%.*s", (int)strcspn(item, "= \t"), item);
-    if (*path != '/')
+    if (*path != '/') {
         error_set(error, ERR_INVALID, "'%s' is not TENANT=PATH, with a whole path", item);
-    return *path == '/' && check_tenant(tenant, error) && bind_check_length(path, error) ? path
-                                                                                         : NULL;
+        return NULL;
+    }
+    if (!check_tenant(tenant, error))
+        return NULL;
+    return bind_check_length(path, error) ? path : NULL;
 }

@@ -1,3 +1,3 @@
 kerncache_unit_tests(unit-core
-  SOURCES test_frame.c test_limits.c test_manifest.c test_queue.c test_text.c
+  SOURCES test_frame.c test_limits.c test_manifest.c test_text.c
   LIBRARIES daemon runner)

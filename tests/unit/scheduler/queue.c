@@ -3,37 +3,37 @@
 #include <criterion/criterion.h>
 
 static struct queue queue;
-static struct queue_item claims[16];
+static struct queue_item items[16];
 static struct queue_limits limits = {1, 100, 100};
 
 static void clear(void)
 {
     for (size_t i = 0; i < 16; i++)
-        queue_remove(&queue, &claims[i]);
-    cr_assert_null(queue.shares);
+        queue_remove(&queue, &items[i]);
+    cr_assert_null(queue.users);
 }
 
 TestSuite(queue, .timeout = 20, .fini = clear);
 
 static void add(int index, uint64_t user, uint64_t memory)
 {
-    claims[index] = (struct queue_item){user, memory};
-    cr_assert(queue_add(&queue, &claims[index], false));
+    items[index] = (struct queue_item){.user = user, .memory = memory};
+    cr_assert(queue_add(&queue, &items[index], QUEUE_BACK));
 }
 
-/* The index of the claim started, or -1. */
+/* The index of the item started, or -1. */
 static int start(void)
 {
-    struct queue_item *claim = queue_next(&queue, &limits);
-    if (claim)
-        queue_start(&queue, claim);
-    return claim ? (int)(claim - claims) : -1;
+    struct queue_item *item = queue_next(&queue, &limits);
+    if (item)
+        queue_start(&queue, item);
+    return item ? (int)(item - items) : -1;
 }
 
 static int replace(int finished)
 {
     cr_assert_eq(start(), -1);
-    queue_remove(&queue, &claims[finished]);
+    queue_remove(&queue, &items[finished]);
     return start();
 }
 
@@ -85,8 +85,27 @@ Test(queue, a_retried_build_runs_alone)
     limits.workers = 8;
     for (int i = 0; i < 3; i++)
         add(i, 'a', 1);
-    claims[1].alone = true;
+    items[1].alone = true;
     cr_assert_eq(start(), 0);
     cr_assert_eq(replace(0), 1);
     cr_assert_eq(replace(1), 2);
+}
+
+Test(queue, a_borrower_takes_no_place_and_keeps_that_of_its_lender)
+{
+    for (int i = 0; i < 4; i++)
+        add(i, 1, 10);
+    cr_assert_eq(start(), 0);
+    queue_lend(&queue, &items[0], &items[1]);
+    queue_lend(&queue, &items[1], &items[2]);
+    cr_assert_eq(queue.running_count, 1);
+    cr_assert_eq(queue.waiting_count, 1);
+
+    queue_remove(&queue, &items[1]);
+    cr_assert_eq(items[2].lender, &items[0]);
+    queue_remove(&queue, &items[0]);
+    cr_assert_eq(items[2].state, QUEUE_RUNNING);
+    cr_assert_eq(start(), -1);
+    queue_remove(&queue, &items[2]);
+    cr_assert_eq(start(), 3);
 }
