@@ -27,7 +27,7 @@ enum {
     TICK_MS = 500
 };
 
-static const struct daemon_options *launched;
+static const struct daemon_options *options;
 static const int handled[] = {SIGTERM, SIGINT, SIGHUP};
 static uv_signal_t signals[COUNT(handled)];
 static uv_timer_t ticker;
@@ -59,8 +59,8 @@ static void on_cache_dir_taken(void)
 
 static bool load_settings(struct error *error)
 {
-    if (!settings_load(launched->config, launched->config_optional, launched->overrides,
-                       launched->override_count, error))
+    if (!settings_load(options->config, options->config_optional, options->overrides,
+                       options->override_count, error))
         return false;
     log_set_level((enum log_level)settings->log_level);
     return true;
@@ -123,7 +123,7 @@ static void on_tick(uv_timer_t *timer)
     store_tick();
     listener_tick();
     service_tick();
-    if (launched->on_demand && now_ms() - busy_at > (int64_t)settings->idle_exit)
+    if (options->on_demand && now_ms() - busy_at > (int64_t)settings->idle_exit)
         daemon_stop("idle");
 }
 
@@ -150,25 +150,38 @@ static void start_handles(uv_loop_t *loop)
     uv_timer_start(&ticker, on_tick, TICK_MS, TICK_MS);
 }
 
-bool daemon_run(const struct daemon_options *launch, struct error *error)
+static bool start_serving(struct error *error)
 {
-    launched = launch;
+    if (!jobs_open(error))
+        return false;
+    if (!configure_access(error))
+        return false;
+    if (!configure_trust_and_remote(error))
+        return false;
+    return listener_open_all(error);
+}
+
+bool daemon_run(const struct daemon_options *given, struct error *error)
+{
+    options = given;
     prepare_process();
     uv_loop_t *loop = uv_default_loop();
     if (!loop)
         return fail_errno(error, "start the event loop");
-    if (!service_open(error) || !load_settings(error) ||
-        !cache_dir_open(settings->cache_dir, error))
+    if (!service_open(error))
+        return false;
+    if (!load_settings(error))
+        return false;
+    if (!cache_dir_open(settings->cache_dir, error))
         return false;
     start_handles(loop);
     admin_hooks = (struct admin_hooks){.count_clients = session_count, .stop_daemon = daemon_stop};
     if (!store_open(on_cache_dir_taken, error))
         return false;
-    bool ok = jobs_open(error) && configure_access(error) && configure_trust_and_remote(error) &&
-              listener_open_all(error);
+    bool ok = start_serving(error);
     if (ok) {
-        if (launch->on_demand)
-            detach_ready(launch->ready);
+        if (given->on_demand)
+            detach_ready(given->ready);
         log_info("release %s serves %s on %s", KERNCACHE_VERSION, cache_dir_root(),
                  listener_path());
         service_tell(SERVICE_READY);

@@ -12,11 +12,12 @@ struct daemon_options {
     bool config_optional;   /* it need not exist */
     char *const *overrides; /* settings from flags: name, value, name, value, ... */
     size_t override_count;
-    bool on_demand; /* by a client, which `ready` is to tell */
-    int ready;
+    bool on_demand; /* started by a client */
+    int ready;      /* with `on_demand`: the descriptor for detach_ready() */
 };
 
-/* Serves until it is stopped. False if it could not start. */
-bool daemon_run(const struct daemon_options *launch, struct error *error);
+/* Serves until a signal, the method "stop" or idleness ends the daemon. False if it could not
+ * start. */
+bool daemon_run(const struct daemon_options *options, struct error *error);
 
 #endif

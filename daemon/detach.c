@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "daemon/store/cache_dir.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -15,20 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void close_inherited(void)
-{
-    DIR *folder = opendir("/proc/self/fd");
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != dirfd(folder))
-            close(fd);
-    }
-    if (folder)
-        closedir(folder);
-}
-
-/* A rank is often pinned to one core and given low limits. The cgroup's limits stay. */
-static void shed_limits(void)
+/* The client, such as one rank of a training job, is often pinned to one core and given low
+ * limits, which the daemon must not inherit. The cgroup's limits stay. */
+static void reset_limits_and_signals(void)
 {
     cpu_set_t all;
     memset(&all, 0xff, sizeof all);
@@ -37,7 +25,8 @@ static void shed_limits(void)
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
         struct rlimit limit;
         if (getrlimit(limits[i], &limit) == 0)
-            setrlimit(limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+            setrlimit(limits[i],
+                      &(struct rlimit){.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max});
     }
     sigset_t none;
     sigemptyset(&none);
@@ -46,25 +35,33 @@ static void shed_limits(void)
         signal(number, SIG_DFL);
 }
 
+static _Noreturn void exit_failed(void)
+{
+    perror("kerncached: detach");
+    _exit(1);
+}
+
 int detach(void)
 {
-    close_inherited();
-    shed_limits();
+    closefrom(STDERR_FILENO + 1);
+    reset_limits_and_signals();
     int ends[2];
-    pid_t child = -1;
-    if (chdir("/") || pipe2(ends, O_CLOEXEC) || (child = fork()) < 0) {
-        perror("kerncached: detach");
-        _exit(1);
-    }
+    if (chdir("/"))
+        exit_failed();
+    if (pipe2(ends, O_CLOEXEC))
+        exit_failed();
+    pid_t child = fork();
+    if (child < 0)
+        exit_failed();
     if (child == 0) {
         close(ends[0]);
         setsid();
         return ends[1];
     }
     close(ends[1]);
-    char word;
+    char ready_byte;
     int status = 0;
-    if (read(ends[0], &word, 1) != 1)
+    if (read(ends[0], &ready_byte, 1) != 1)
         waitpid(child, &status, 0);
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
 }

@@ -44,7 +44,7 @@ static int usage(const char *problem, const char *argument)
 }
 
 /* Returns the exit status if there is nothing more to do, else -1. */
-static int parse(int argc, char **argv, struct arena *arena, struct daemon_options *launch)
+static int parse_options(int argc, char **argv, struct arena *arena, struct daemon_options *parsed)
 {
     struct option options[SETTING_COUNT + 6] = {
         {"config", required_argument, NULL, OPTION_CONFIG},
@@ -58,7 +58,11 @@ static int parse(int argc, char **argv, struct arena *arena, struct daemon_optio
     struct strings overrides = {0};
     struct error error;
     opterr = 0;
-    for (int option, index; (option = getopt_long(argc, argv, "h", options, &index)) != -1;) {
+    for (;;) {
+        int index;
+        int option = getopt_long(argc, argv, "h", options, &index);
+        if (option == -1)
+            break;
         switch (option) {
         case OPTION_SETTING:
             if (!setting_check(options[index].name, optarg, &error))
@@ -68,11 +72,12 @@ static int parse(int argc, char **argv, struct arena *arena, struct daemon_optio
             break;
         case OPTION_CONFIG:
         case OPTION_OPTIONAL_CONFIG:
-            launch->config_optional |= option == OPTION_OPTIONAL_CONFIG;
-            launch->config = optarg;
+            parsed->config_optional |= option == OPTION_OPTIONAL_CONFIG;
+            parsed->config = optarg;
             break;
         case OPTION_ON_DEMAND:
-            launch->on_demand = launch->config_optional = true;
+            parsed->on_demand = true;
+            parsed->config_optional = true;
             break;
         case OPTION_HELP:
         case 'h':
@@ -85,23 +90,27 @@ static int parse(int argc, char **argv, struct arena *arena, struct daemon_optio
             return usage("this option is unknown or lacks its value: ", argv[optind - 1]);
         }
     }
-    launch->overrides = overrides.items;
-    launch->override_count = overrides.count / 2;
-    return optind < argc ? usage("this is no option: ", argv[optind]) : -1;
+    parsed->overrides = overrides.items;
+    parsed->override_count = overrides.count / 2;
+    if (optind < argc)
+        return usage("this is no option: ", argv[optind]);
+    return -1;
 }
 
 int main(int argc, char **argv)
 {
     static struct arena arena;
-    static struct daemon_options launch;
-    int status = parse(argc, argv, &arena, &launch);
+    static struct daemon_options parsed;
+    int status = parse_options(argc, argv, &arena, &parsed);
     if (status >= 0)
         return status;
-    if (launch.on_demand)
-        launch.ready = detach();
+    if (parsed.on_demand)
+        parsed.ready = detach();
     struct error error;
-    if (arena.failed ? fail_memory(&error) : daemon_run(&launch, &error))
+    if (arena.failed)
+        error = out_of_memory;
+    else if (daemon_run(&parsed, &error))
         return 0;
     fprintf(stderr, "kerncached: %s\n", error.message);
-    return launch.on_demand && error.code == ERR_BUSY ? EXIT_FOLDER_TAKEN : 1;
+    return parsed.on_demand && error.code == ERR_BUSY ? EXIT_FOLDER_TAKEN : 1;
 }

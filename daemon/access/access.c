@@ -12,13 +12,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static struct self self;
+static struct daemon_identity self;
 static bool one_user;
-static const char *own_view = "";
+static const char *daemon_view = "";
 static struct strings trees; /* empty unless the sandbox works */
 static struct error no_sandbox;
 
-/* Its arena holds the above too. Only the loop's thread changes it, and reads it unlocked. */
+/* `sharing.arena` also holds `daemon_view` and `trees`. Only the loop thread changes `sharing`, so
+ * that thread reads it without `lock`. */
 static struct sharing sharing;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -35,35 +36,46 @@ static bool read_trees(struct arena *arena, struct strings *list, struct error *
     return true;
 }
 
-static void find_sandbox(const char *cache_dir)
+static bool try_sandbox(const char *cache_dir, struct error *error)
 {
     struct strings wanted = {0};
+    if (!read_trees(&sharing.arena, &wanted, error))
+        return false;
+    if (!sandbox_probe(&wanted, cache_dir, error))
+        return false;
     trees = wanted;
+    return true;
+}
+
+static void find_sandbox(const char *cache_dir)
+{
+    trees = (struct strings){0};
     if (one_user)
         error_set(&no_sandbox, ERR_INVALID, "this daemon serves one user, and needs none");
     else if (!settings->sandbox)
         error_set(&no_sandbox, ERR_INVALID, "the setting sandbox is off");
-    else if (read_trees(&sharing.arena, &wanted, &no_sandbox) &&
-             sandbox_probe(&wanted, cache_dir, &no_sandbox))
-        trees = wanted;
-    else
+    else if (!try_sandbox(cache_dir, &no_sandbox))
         log_warning("no sandbox, so each user builds for itself: %s", no_sandbox.message);
 }
 
 bool access_configure(bool private_socket, const char *cache_dir, struct error *error)
 {
-    /* Where only our own user can reach the socket, an unmapped uid can only be that user's. */
-    self = (struct self){.uid = geteuid(), .unmapped = private_socket ? (uid_t)-1 : unmapped_uid()};
+    /* Where only the daemon's user can reach the socket, an unmapped uid can only be that user's.
+     */
+    self = (struct daemon_identity){.uid = geteuid(),
+                                    .unmapped = private_socket ? (uid_t)-1 : unmapped_uid()};
     one_user = !self.uid || private_socket;
     struct sharing next = {0};
     accounts_resolve(&self, &next);
-    own_view = host_view(&next.arena);
+    daemon_view = host_view(&next.arena);
     pthread_mutex_lock(&lock);
     arena_free(&sharing.arena);
     sharing = next;
     pthread_mutex_unlock(&lock);
     find_sandbox(cache_dir);
-    return !sharing.arena.failed || fail_memory(error);
+    if (sharing.arena.failed)
+        return fail_memory(error);
+    return true;
 }
 
 bool access_serves_one_user(void)
@@ -97,7 +109,8 @@ bool access_may_use(const struct peer *peer, const char *scope, const Wire__Requ
     return may;
 }
 
-/* The node's entries are made of users' sources, and so only for those who can send the same. */
+/* An entry in SCOPE_NODE shows the sources that some user sent. So only administrators see it;
+ * others get it by sending the same sources. */
 bool access_may_see(const struct peer *peer, const char *scope)
 {
     return peer->administrator || !strcmp(peer->scope, scope);
@@ -108,12 +121,12 @@ bool access_may_change(const struct peer *peer, const char *scope)
     return access_may_see(peer, scope);
 }
 
-/* Only a hint that our build would pass the caller's check. A hardened service has a mount
+/* Only a hint that the daemon's build would pass the caller's check. A hardened service has a mount
  * namespace of its own, so that part of the view is left out. */
-static bool has_our_root(const char *view)
+static bool has_daemons_root(const char *view)
 {
-    const char *theirs = strchr(view, ':'), *ours = strchr(own_view, ':');
-    return theirs && ours && !strcmp(theirs, ours);
+    const char *client_root = strchr(view, ':'), *daemon_root = strchr(daemon_view, ':');
+    return client_root && daemon_root && !strcmp(client_root, daemon_root);
 }
 
 enum build_location access_build_location(const struct peer *peer, const Wire__Request *request,
@@ -121,22 +134,23 @@ enum build_location access_build_location(const struct peer *peer, const Wire__R
 {
     if (!build->context || request->kind != WIRE__KIND__KIND_MODULE)
         return BUILD_IN_CLIENT;
-    if (peer->own && *own_view && !strcmp(build->view, own_view))
+    if (peer->own && *daemon_view && !strcmp(build->view, daemon_view))
         return BUILD_IN_DAEMON;
-    return !peer->own && trees.count && has_our_root(build->view) &&
-                   policy_fits_sandbox(&trees, request, build->context)
-               ? BUILD_IN_SANDBOX
-               : BUILD_IN_CLIENT;
+    if (peer->own || !trees.count || !has_daemons_root(build->view))
+        return BUILD_IN_CLIENT;
+    if (!policy_fits_sandbox(&trees, request, build->context))
+        return BUILD_IN_CLIENT;
+    return BUILD_IN_SANDBOX;
 }
 
-const char *access_scope(const struct peer *peer, enum build_location site)
+const char *access_scope(const struct peer *peer, enum build_location location)
 {
-    return site == BUILD_IN_SANDBOX ? SCOPE_NODE : peer->scope;
+    return location == BUILD_IN_SANDBOX ? SCOPE_NODE : peer->scope;
 }
 
-void access_confine(enum build_location site, Wire__Run *run, struct arena *arena)
+void access_confine(enum build_location location, Wire__Run *run, struct arena *arena)
 {
-    if (site != BUILD_IN_SANDBOX)
+    if (location != BUILD_IN_SANDBOX)
         return;
     for (size_t i = 0; i < trees.count; i++)
         ARENA_PUSH(arena, run->sandbox, run->n_sandbox, arena_strdup(arena, trees.items[i]));

@@ -11,9 +11,9 @@
 /* Plain data, which may be copied. */
 struct peer {
     uid_t uid;
-    pid_t pid;              /* only to show: it grants nothing */
-    char scope[SCOPE_SIZE]; /* of what it builds itself; also names it as a user */
-    uint64_t user;          /* the same as a number, never 0 */
+    pid_t pid;              /* for logs and listings; never used for access */
+    char scope[SCOPE_SIZE]; /* of the peer's own builds; also its name as a user */
+    uint64_t user;          /* `scope` as a number, never 0 */
     bool own;               /* the daemon's own user */
     bool administrator;
 };
@@ -34,7 +34,7 @@ bool access_identify(int socket, const char *tenant, struct peer *peer, struct e
 /* Whether the peer takes entries, and joins builds, of this scope for this request. */
 bool access_may_use(const struct peer *peer, const char *scope, const Wire__Request *request);
 
-/* Whether it may list and show what is in this scope; and remove, pin or cancel it. */
+/* Whether the peer may list and show what is in this scope; and remove, pin or cancel it. */
 bool access_may_see(const struct peer *peer, const char *scope);
 bool access_may_change(const struct peer *peer, const char *scope);
 
@@ -48,10 +48,10 @@ enum build_location {
 enum build_location access_build_location(const struct peer *peer, const Wire__Request *request,
                                           const Wire__Build *build);
 
-/* The scope of what is built there. */
-const char *access_scope(const struct peer *peer, enum build_location site);
+/* The scope of what is built for this peer at `location`. */
+const char *access_scope(const struct peer *peer, enum build_location location);
 
-/* Adds to the runner's orders what the site needs. */
-void access_confine(enum build_location site, Wire__Run *run, struct arena *arena);
+/* For BUILD_IN_SANDBOX, adds the sandbox's trees to `run`. */
+void access_confine(enum build_location location, Wire__Run *run, struct arena *arena);
 
 #endif

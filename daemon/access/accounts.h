@@ -5,8 +5,8 @@
 
 #include "daemon/access/policy.h"
 
-/* Logs and leaves out an account that it cannot take: that only narrows sharing, whereas keeping
- * the old settings would hold up a revocation. */
-void accounts_resolve(const struct self *self, struct sharing *sharing);
+/* Logs and leaves out an account that cannot be resolved. That only narrows sharing, whereas
+ * keeping the old settings would hold up a revocation. */
+void accounts_resolve(const struct daemon_identity *self, struct sharing *sharing);
 
 #endif

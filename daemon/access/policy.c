@@ -15,7 +15,8 @@ bool policy_is_tenant(const char *name)
     return size && size <= LONGEST_TENANT && !name[size];
 }
 
-void policy_scope(char scope[SCOPE_SIZE], const struct self *self, const char *tenant, uid_t uid)
+void policy_scope(char scope[SCOPE_SIZE], const struct daemon_identity *self, const char *tenant,
+                  uid_t uid)
 {
     if (*tenant)
         snprintf(scope, SCOPE_SIZE, "tenant-%s-%u", tenant, uid);
@@ -31,8 +32,8 @@ uid_t policy_scope_reader(const char *scope)
                                            : (uid_t)-1;
 }
 
-bool policy_identify(const struct self *self, const char *tenant, uid_t uid, struct peer *peer,
-                     struct error *error)
+bool policy_identify(const struct daemon_identity *self, const char *tenant, uid_t uid,
+                     struct peer *peer, struct error *error)
 {
     if (!self->uid && uid)
         return fail(error, ERR_DENIED, "this daemon runs as root, and so serves root alone");
@@ -51,7 +52,7 @@ bool policy_identify(const struct self *self, const char *tenant, uid_t uid, str
     return true;
 }
 
-static bool has(const struct strings *list, const char *scope)
+static bool list_contains(const struct strings *list, const char *scope)
 {
     return strings_contain(list->items, list->count, scope);
 }
@@ -64,9 +65,10 @@ bool policy_may_use(const struct sharing *sharing, const char *own_scope, const 
     if (request_fact(request, FACT_PRIVATE))
         return false;
     for (size_t i = 0; i < sharing->group_count; i++)
-        if (has(&sharing->groups[i], own_scope) && has(&sharing->groups[i], scope))
+        if (list_contains(&sharing->groups[i], own_scope) &&
+            list_contains(&sharing->groups[i], scope))
             return true;
-    return !strcmp(scope, SCOPE_NODE) || has(&sharing->trusted, scope);
+    return !strcmp(scope, SCOPE_NODE) || list_contains(&sharing->trusted, scope);
 }
 
 static bool is_in_trees(const struct strings *trees, const char *path)

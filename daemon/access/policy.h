@@ -4,10 +4,11 @@
 
 #include "daemon/access/access.h"
 
-/* The daemon, as far as it bears on who a caller is. */
-struct self {
+/* The uids with which a caller's uid is compared. */
+struct daemon_identity {
     uid_t uid;
-    uid_t unmapped; /* what the kernel reports for any user it cannot name, or (uid_t)-1 */
+    uid_t unmapped; /* what the kernel reports for a user outside the daemon's user namespace, or
+                       (uid_t)-1 */
 };
 
 /* The lists hold scopes. */
@@ -25,14 +26,15 @@ enum {
 bool policy_is_tenant(const char *name);
 
 /* The scope of a user on a listener; `tenant` is "" for the main one. */
-void policy_scope(char scope[SCOPE_SIZE], const struct self *self, const char *tenant, uid_t uid);
+void policy_scope(char scope[SCOPE_SIZE], const struct daemon_identity *self, const char *tenant,
+                  uid_t uid);
 
 /* The one user of the host who may open a scope's files, or (uid_t)-1. */
 uid_t policy_scope_reader(const char *scope);
 
 /* Fills in all but `pid` and `administrator`, or refuses the caller. */
-bool policy_identify(const struct self *self, const char *tenant, uid_t uid, struct peer *peer,
-                     struct error *error);
+bool policy_identify(const struct daemon_identity *self, const char *tenant, uid_t uid,
+                     struct peer *peer, struct error *error);
 
 bool policy_may_use(const struct sharing *sharing, const char *own_scope, const char *scope,
                     const Wire__Request *request);

@@ -8,50 +8,54 @@ enum {
     LARGEST_SMALL_MEMBER = 64 * 1024 /* the header, or the signature */
 };
 
-static bool read_record(struct contents *contents, const struct member *member, struct error *error)
+static bool read_record(struct bundle_reader *reader, const struct member *member,
+                        struct error *error)
 {
-    if (!member_read_content(contents->in, member, &contents->record, error))
+    if (!member_read_content(reader->in, member, &reader->record, error))
         return false;
-    if (contents->trusted && strcmp(member->name, MEMBER_SIGNATURE))
-        bundle_digest_add(&contents->digest, bytes_of_buf(&contents->record));
+    if (reader->trusted && strcmp(member->name, MEMBER_SIGNATURE))
+        bundle_digest_add(&reader->digest, bytes_of_buf(&reader->record));
     return true;
 }
 
-static void *read_message(struct contents *contents, const struct member *member,
+static void *read_message(struct bundle_reader *reader, const struct member *member,
                           const ProtobufCMessageDescriptor *type, struct error *error)
 {
-    bool fits = member->size <= LARGEST_SMALL_MEMBER;
-    if (fits && !read_record(contents, member, error))
-        return NULL;
-    void *message =
-        fits ? message_unpack(&contents->arena, type, bytes_of_buf(&contents->record)) : NULL;
+    void *message = NULL;
+    if (member->size <= LARGEST_SMALL_MEMBER) {
+        if (!read_record(reader, member, error))
+            return NULL;
+        message = message_unpack(&reader->arena, type, bytes_of_buf(&reader->record));
+    }
     if (!message)
         error_set(error, ERR_INVALID, "its member '%s' is malformed", member->name);
     return message;
 }
 
-bool contents_open(struct contents *contents, struct error *error)
+bool bundle_reader_open(struct bundle_reader *reader, struct error *error)
 {
     struct member member;
-    if (!member_read(contents->in, &member, error))
+    if (!member_read(reader->in, &member, error))
         return false;
     if (strcmp(member.name, MEMBER_HEADER))
         return fail(error, ERR_INVALID, "it is no bundle: its first member is not " MEMBER_HEADER);
-    contents->header = read_message(contents, &member, &bundle__header__descriptor, error);
-    return contents->header &&
-           (contents->header->format == BUNDLE_FORMAT ||
-            fail(error, ERR_INVALID, "it has format %u; release %s knows format %d",
-                 contents->header->format, KERNCACHE_VERSION, BUNDLE_FORMAT));
+    reader->header = read_message(reader, &member, &bundle__header__descriptor, error);
+    if (!reader->header)
+        return false;
+    if (reader->header->format != BUNDLE_FORMAT)
+        return fail(error, ERR_INVALID, "it has format %u; release %s knows format %d",
+                    reader->header->format, KERNCACHE_VERSION, BUNDLE_FORMAT);
+    return true;
 }
 
-void contents_close(struct contents *contents)
+void bundle_reader_close(struct bundle_reader *reader)
 {
-    buf_free(&contents->record);
-    arena_free(&contents->arena);
+    buf_free(&reader->record);
+    arena_free(&reader->arena);
 }
 
-static bool count(uint64_t *sum, uint64_t more, uint64_t stated, const char *what,
-                  struct error *error)
+static bool add_within_stated(uint64_t *sum, uint64_t more, uint64_t stated, const char *what,
+                              struct error *error)
 {
     if (more > stated - *sum)
         return fail(error, ERR_LIMIT, "it goes past its stated size of %" PRIu64 " %s", stated,
@@ -62,52 +66,71 @@ static bool count(uint64_t *sum, uint64_t more, uint64_t stated, const char *wha
 
 static bool expect_name(const struct member *member, const char *name, struct error *error)
 {
-    return !strcmp(member->name, name) ||
-           fail(error, ERR_INVALID, "it has '%s' where '%s' belongs",
+    if (!strcmp(member->name, name))
+        return true;
+    return fail(error, ERR_INVALID, "it has '%s' where '%s' belongs",
                 *member->name ? member->name : "its end", *name ? name : "its end");
 }
 
-static bool finish(struct contents *contents, struct member *member, struct error *error)
+static bool read_expected(struct bundle_reader *reader, struct member *member, const char *name,
+                          struct error *error)
+{
+    if (!member_read(reader->in, member, error))
+        return false;
+    return expect_name(member, name, error);
+}
+
+static bool read_end(struct bundle_reader *reader, struct member *member, struct error *error)
 {
     Bundle__Signature *signature = NULL;
-    if (*member->name &&
-        !((signature = read_message(contents, member, &bundle__signature__descriptor, error)) &&
-          member_read(contents->in, member, error) && expect_name(member, "", error)))
-        return false;
-    return !contents->trusted ||
-           signature_check(signature, contents->trusted, &contents->digest, error) ||
-           fail_within(error, "it may not enter the node's scope");
+    if (*member->name) {
+        signature = read_message(reader, member, &bundle__signature__descriptor, error);
+        if (!signature)
+            return false;
+        if (!read_expected(reader, member, "", error))
+            return false;
+    }
+    if (!reader->trusted)
+        return true;
+    if (!signature_check(signature, reader->trusted, &reader->digest, error))
+        return fail_within(error, "it may not enter the node's scope");
+    return true;
 }
 
-bool contents_next(struct contents *contents, struct entry **entry, struct error *error)
+bool bundle_reader_next(struct bundle_reader *reader, struct entry **entry, struct error *error)
 {
-    const Bundle__Header *stated = contents->header;
+    const Bundle__Header *stated = reader->header;
     struct member member;
     *entry = NULL;
-    if (!member_read(contents->in, &member, error))
+    if (!member_read(reader->in, &member, error))
         return false;
     if (!*member.name || !strcmp(member.name, MEMBER_SIGNATURE))
-        return finish(contents, &member, error);
-    if (!expect_name(&member, member_of_entry(contents->entries + 1, 0).name, error) ||
-        !count(&contents->entries, 1, stated->entries, "entries", error) ||
-        !count(&contents->record_bytes, member.size, stated->record_bytes, "bytes of entries",
-               error) ||
-        !read_record(contents, &member, error))
+        return read_end(reader, &member, error);
+    if (!expect_name(&member, member_of_entry(reader->entries + 1, 0).name, error))
         return false;
-    *entry = store_import_parse(bytes_of_buf(&contents->record), contents->scope, error);
-    return *entry || fail_within(error, "%s", member.name);
+    if (!add_within_stated(&reader->entries, 1, stated->entries, "entries", error))
+        return false;
+    if (!add_within_stated(&reader->record_bytes, member.size, stated->record_bytes,
+                           "bytes of entries", error))
+        return false;
+    if (!read_record(reader, &member, error))
+        return false;
+    *entry = store_import_parse(bytes_of_buf(&reader->record), reader->scope, error);
+    if (!*entry)
+        return fail_within(error, "%s", member.name);
+    return true;
 }
 
-bool contents_expect(struct contents *contents, const Wire__Output *output, struct error *error)
+bool bundle_reader_expect(struct bundle_reader *reader, const Wire__Output *output,
+                          struct error *error)
 {
     struct member member;
-    if (!member_read(contents->in, &member, error) ||
-        !expect_name(&member, member_of_output(contents->entries, output).name, error))
+    if (!read_expected(reader, &member, member_of_output(reader->entries, output).name, error))
         return false;
     if (member.size != output->size)
         return fail(error, ERR_INVALID,
                     "'%s' has %" PRIu64 " bytes, not its stated size of %" PRIu64, member.name,
                     member.size, output->size);
-    return count(&contents->output_bytes, member.size, contents->header->output_bytes,
-                 "bytes of outputs", error);
+    return add_within_stated(&reader->output_bytes, member.size, reader->header->output_bytes,
+                             "bytes of outputs", error);
 }

@@ -1,5 +1,5 @@
-/* Reads a bundle's members, and checks their order, their sizes and the signature. It touches
- * nothing but its stream. One thread. */
+/* Reads a bundle's members, and checks their order, their sizes and the signature. The reader
+ * does no I/O but on `in`. One thread. */
 #ifndef DAEMON_ADMIN_BUNDLE_READER_H
 #define DAEMON_ADMIN_BUNDLE_READER_H
 
@@ -8,7 +8,7 @@
 #include "proto/bundle_stream.h"
 #include "proto/signature.h"
 
-struct contents {
+struct bundle_reader {
     FILE *in;
     const char *scope;             /* for the entries */
     const struct keyring *trusted; /* NULL if no signature is needed */
@@ -23,13 +23,15 @@ struct contents {
     struct digest digest;
 };
 
-bool contents_open(struct contents *contents, struct error *error); /* reads the header */
-void contents_close(struct contents *contents);
+bool bundle_reader_open(struct bundle_reader *reader, struct error *error); /* reads the header */
+void bundle_reader_close(struct bundle_reader *reader);
 
 /* `*entry` is a new reference, or NULL at the end of a sound bundle. */
-bool contents_next(struct contents *contents, struct entry **entry, struct error *error);
+bool bundle_reader_next(struct bundle_reader *reader, struct entry **entry, struct error *error);
 
-/* For each of that entry's outputs in turn. The caller then reads its bytes from the stream. */
-bool contents_expect(struct contents *contents, const Wire__Output *output, struct error *error);
+/* Reads the member header of the last entry's next output. The caller then reads the output's bytes
+ * from `in`. */
+bool bundle_reader_expect(struct bundle_reader *reader, const Wire__Output *output,
+                          struct error *error);
 
 #endif

@@ -21,7 +21,8 @@ static const struct method {
     const ProtobufCMessageDescriptor *type;
     void (*start)(struct admin_call *call);
 } methods[] = {
-#define METHOD(name, type, descriptor) {#name, &descriptor, start_##name},
+#define METHOD(method, body_type, descriptor) \
+    {.name = #method, .type = &(descriptor), .start = start_##method},
 #include "daemon/admin/methods.def"
 };
 
@@ -31,8 +32,8 @@ void call_list_methods(struct arena *arena, struct strings *names)
         strings_add(arena, names, methods[i].name);
 }
 
-static void end(struct admin_call *call, const ProtobufCMessage *message,
-                const struct descriptors *descriptors)
+static void end_call(struct admin_call *call, const ProtobufCMessage *message,
+                     const struct descriptors *descriptors)
 {
     if (!call_is_orphan(call)) {
         call->reply_to.ended(call->reply_to.data);
@@ -46,7 +47,7 @@ static void end(struct admin_call *call, const ProtobufCMessage *message,
 void call_fail(struct admin_call *call, const struct error *error)
 {
     Wire__Error message = error_message(error);
-    end(call, &message.base, NULL);
+    end_call(call, &message.base, NULL);
 }
 
 void call_refuse(struct admin_call *call, enum error_code code, const char *format, ...)
@@ -69,7 +70,7 @@ void call_reply(struct admin_call *call, const ProtobufCMessage *reply,
     if (!reply || call->arena.failed)
         call_fail(call, &out_of_memory);
     else
-        end(call, &message.base, descriptors);
+        end_call(call, &message.base, descriptors);
 }
 
 void *call_message(struct admin_call *call, const ProtobufCMessageDescriptor *type)
@@ -103,7 +104,7 @@ void call_query(struct admin_call *call,
 {
     call->query = query;
     call->finish = finish;
-    call->task = (struct task){run_query, end_query, true};
+    call->task = (struct task){.run = run_query, .done = end_query, .verify = true};
     store_submit(&call->task);
 }
 
@@ -117,8 +118,8 @@ void call_orphan(struct admin_call *call)
     call->reply_to = (struct reply_to){0};
 }
 
-static const struct method *prepare(struct admin_call *call, const Wire__Call *message,
-                                    struct error *error)
+static const struct method *find_method(struct admin_call *call, const Wire__Call *message,
+                                        struct error *error)
 {
     if (!loop_channel_take_descriptors(call->reply_to.channel, message->descriptors,
                                        &call->descriptors, error))
@@ -126,7 +127,8 @@ static const struct method *prepare(struct admin_call *call, const Wire__Call *m
     for (const struct method *method = methods; method < methods + COUNT(methods); method++) {
         if (strcmp(method->name, message->method))
             continue;
-        if ((call->body = message_unpack(&call->arena, method->type, message->body)))
+        call->body = message_unpack(&call->arena, method->type, message->body);
+        if (call->body)
             return method;
         error_set(error, ERR_PROTOCOL, "the body of the call '%s' is malformed", method->name);
         return NULL;
@@ -139,14 +141,15 @@ static const struct method *prepare(struct admin_call *call, const Wire__Call *m
 bool call_open(struct admin_call **slot, const struct reply_to *reply_to, const struct peer *peer,
                const Wire__Call *message, struct arena *arena, struct error *error)
 {
-    struct admin_call *call = *slot = calloc(1, sizeof *call);
+    struct admin_call *call = calloc(1, sizeof *call);
+    *slot = call;
     if (!call)
         return fail_memory(error);
     call->peer = *peer;
     call->reply_to = *reply_to;
     call->arena = *arena;
     *arena = (struct arena){0};
-    const struct method *method = prepare(call, message, error);
+    const struct method *method = find_method(call, message, error);
     if (method)
         method->start(call);
     else

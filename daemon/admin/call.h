@@ -1,4 +1,4 @@
-/* A call in progress: see Call in proto/wire.proto, and methods.def. It outlives its client.
+/* A call in progress: see Call in proto/wire.proto, and methods.def. A call may outlive its client.
  * Loop thread. */
 #ifndef DAEMON_ADMIN_CALL_H
 #define DAEMON_ADMIN_CALL_H
@@ -12,7 +12,7 @@
 struct admin_call {
     struct peer peer;
     struct arena arena;             /* holds the body; freed with the call */
-    struct descriptors descriptors; /* that came with it; closed with the call */
+    struct descriptors descriptors; /* sent with the call; closed with the call */
     const void *body;
     void *state; /* the method's own */
 
@@ -35,9 +35,9 @@ void call_fail(struct admin_call *call, const struct error *error);
 void call_refuse(struct admin_call *call, enum error_code code, const char *format, ...)
     PRINTF_LIKE(3);
 
-/* Runs `query` on the index thread, then replies with the message that it made in the call's arena.
- * To refuse, `query` calls index_fail(). If given, `finish` gets the message on the
- * loop instead, and ends the call itself. */
+/* Runs `query` on the index thread, then replies with the message that `query` made in the call's
+ * arena. To refuse, `query` calls index_fail(). If given, `finish` gets the message on the loop
+ * instead, and ends the call itself. */
 void call_query(struct admin_call *call,
                 ProtobufCMessage *(*query)(struct admin_call *call, struct db *db),
                 void (*finish)(struct admin_call *call, ProtobufCMessage *reply));

@@ -61,7 +61,7 @@ static void after_eviction(void *data, struct amount freed, const struct error *
 void call_gc(struct admin_call *call, const Admin__Empty *body)
 {
     (void)body;
-    /* It may cut short the grace period of any user's paths. */
+    /* A forced eviction may cut short the grace period of any user's paths. */
     if (call->peer.administrator)
         evict_start(after_eviction, call);
     else

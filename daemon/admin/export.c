@@ -108,13 +108,25 @@ static bool send_output(FILE *out, uint64_t number, const Wire__Output *output, 
     return true;
 }
 
+static bool open_verified(const struct entry *entry, struct descriptors *outputs,
+                          struct error *error)
+{
+    if (!entry_folder_verify(entry, error))
+        return false;
+    return entry_folder_open(entry, outputs, error);
+}
+
+/* An entry that was removed since it was chosen (NULL), or is damaged, is skipped. */
 static bool send_entry(struct transfer *transfer, const struct entry *entry, struct error *error)
 {
     struct descriptors outputs;
-    if (!entry || !entry_folder_verify(entry, error) ||
-        !entry_folder_open(entry, &outputs, error)) {
+    if (!entry) {
         transfer->outcome.skipped++;
-        return !entry || error->code == ERR_INVALID;
+        return true;
+    }
+    if (!open_verified(entry, &outputs, error)) {
+        transfer->outcome.skipped++;
+        return error->code == ERR_INVALID;
     }
     uint64_t number = ++transfer->outcome.entries;
     transfer->outcome.bytes += entry_output_bytes(entry);
@@ -127,23 +139,44 @@ static bool send_entry(struct transfer *transfer, const struct entry *entry, str
     return ok;
 }
 
+static bool choose_all(struct bundle_export *export, struct error *error)
+{
+    do {
+        if (!transfer_may_continue(&export->transfer, error))
+            return false;
+        if (!index_call(choose_batch, export, error))
+            return false;
+    } while (export->more);
+    return true;
+}
+
+static bool send_all(struct bundle_export *export, struct error *error)
+{
+    struct transfer *transfer = &export->transfer;
+    if (!member_write_message(transfer->client.out, MEMBER_HEADER, &export->header.base, error))
+        return false;
+    for (uint64_t i = 0; i < export->header.entries; i++) {
+        export->cursor = ((const int64_t *)export->ids.data)[i];
+        export->loaded = NULL;
+        bool ok = index_call(load, export, error);
+        if (ok)
+            ok = send_entry(transfer, export->loaded, error);
+        entry_unref(export->loaded);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
 static bool work(struct transfer *transfer, struct error *error)
 {
     struct bundle_export *export = container_of(transfer, struct bundle_export, transfer);
     bundle__header__init(&export->header);
     export->header.format = BUNDLE_FORMAT;
     export->header.release = KERNCACHE_VERSION;
-    bool ok = true;
-    for (export->more = true; ok && export->more;)
-        ok = transfer_goes_on(transfer, error) && index_call(choose_batch, export, error);
-    ok = ok &&
-         member_write_message(transfer->client.out, MEMBER_HEADER, &export->header.base, error);
-    for (uint64_t i = 0; ok && i < export->header.entries; i++) {
-        export->cursor = ((const int64_t *)export->ids.data)[i];
-        export->loaded = NULL;
-        ok = index_call(load, export, error) && send_entry(transfer, export->loaded, error);
-        entry_unref(export->loaded);
-    }
+    bool ok = choose_all(export, error);
+    if (ok)
+        ok = send_all(export, error);
     buf_free(&export->ids);
     return ok;
 }

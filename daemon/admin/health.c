@@ -9,42 +9,42 @@
 #include <unistd.h>
 #include <uv.h>
 
-struct inspection {
+struct health_call {
     uv_work_t work;
     struct admin_call *call;
     Admin__Disk disk;
 };
 
-static void inspect(uv_work_t *work)
+static void inspect_disk(uv_work_t *work)
 {
-    struct inspection *inspection = container_of(work, struct inspection, work);
-    inspection->disk = disk_inspect(&inspection->call->arena, cache_dir_root());
+    struct health_call *state = container_of(work, struct health_call, work);
+    state->disk = disk_inspect(&state->call->arena, cache_dir_root());
 }
 
-static void report(uv_work_t *work, int status)
+static void send_reply(uv_work_t *work, int status)
 {
     (void)status;
-    struct inspection *inspection = container_of(work, struct inspection, work);
+    struct health_call *state = container_of(work, struct health_call, work);
     Admin__Health health = ADMIN__HEALTH__INIT;
     health.release = KERNCACHE_VERSION;
     health.pid = getpid();
     health.uid = geteuid();
-    health.disk = &inspection->disk;
+    health.disk = &state->disk;
     health.min_free = settings->min_free;
     health.sandbox_problem = (char *)access_sandbox_problem();
     health.one_user = access_serves_one_user();
     health.untraced_builds = uncached_counters[REASON_NO_TRACING];
-    call_reply(inspection->call, &health.base, NULL);
+    call_reply(state->call, &health.base, NULL);
 }
 
 void call_health(struct admin_call *call, const Admin__Empty *body)
 {
     (void)body;
-    struct inspection *inspection = arena_alloc(&call->arena, sizeof *inspection);
-    if (!inspection) {
+    struct health_call *state = arena_alloc(&call->arena, sizeof *state);
+    if (!state) {
         call_reply(call, NULL, NULL);
         return;
     }
-    inspection->call = call;
-    uv_queue_work(uv_default_loop(), &inspection->work, inspect, report);
+    state->call = call;
+    uv_queue_work(uv_default_loop(), &state->work, inspect_disk, send_reply);
 }

@@ -14,6 +14,7 @@
 #include "daemon/store/trust.h"
 
 #include "daemon/store/index_call.h"
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -28,9 +29,9 @@ struct bundle_import {
     struct keyring trusted;
     uint64_t max_size, max_entries, max_output_size;
 
-    struct contents contents;
+    struct bundle_reader reader;
     FILE *spool;
-    uint64_t first_id, staged, committed; /* ids follow from numbers, so no list is kept */
+    uint64_t first_id, staged, committed; /* id_of() derives each id from `first_id` */
 
     struct entry *batch[BATCH_ENTRIES];
     bool known[BATCH_ENTRIES];
@@ -44,7 +45,7 @@ static uint64_t id_of(const struct bundle_import *import, uint64_t number)
 
 static bool check_room(const struct bundle_import *import, struct error *error)
 {
-    const Bundle__Header *stated = import->contents.header;
+    const Bundle__Header *stated = import->reader.header;
     uint64_t room = cache_dir_free_bytes();
     if (stated->entries > import->max_entries)
         return fail(error, ERR_LIMIT, "its %" PRIu64 " entries are over max-entries",
@@ -64,7 +65,8 @@ static bool open_spool(struct bundle_import *import, struct error *error)
     struct path path = cache_dir_path("tmp/import-%016" PRIx64, import->first_id);
     if (!make_folders(cache_dir_path("tmp").text, 0700, error))
         return false;
-    if (!(import->spool = fopen(path.text, "w+xe")))
+    import->spool = fopen(path.text, "w+xe");
+    if (!import->spool)
         return fail_errno(error, "write %s", path.text);
     unlink(path.text);
     setvbuf(import->spool, arena_raw(&import->transfer.arena, 4 * TRANSFER_BLOCK), _IOFBF,
@@ -77,42 +79,59 @@ static bool read_client(void *data, void *bytes, size_t size, struct error *erro
     return stream_read(data, bytes, size, error);
 }
 
-static bool stage(struct bundle_import *import, struct entry *entry, struct error *error)
+static bool stage_entry(struct bundle_import *import, struct entry *entry, struct error *error)
 {
-    struct contents *contents = &import->contents;
+    struct bundle_reader *reader = &import->reader;
     const Wire__Product *product = entry->wire->product;
-    entry->id = id_of(import, import->staged++);
-    bool ok = entry_output_bytes(entry) <= import->max_output_size
-                  ? store_import_begin(entry, error)
-                  : fail(error, ERR_LIMIT, "its outputs are over max-output-size");
-    for (size_t i = 0; ok && i < product->n_outputs; i++)
-        ok = contents_expect(contents, product->outputs[i], error) &&
-             store_import_output(entry, product->outputs[i], read_client, contents->in, error);
-    struct member member = member_of_entry(import->staged, contents->record.size);
-    return (ok && member_write(import->spool, &member, contents->record.data, error)) ||
-           fail_within(error, "entry %" PRIu64 " (%.80s)", import->staged, entry->wire->label);
+    entry->id = id_of(import, import->staged);
+    import->staged++;
+    if (entry_output_bytes(entry) > import->max_output_size)
+        return fail(error, ERR_LIMIT, "its outputs are over max-output-size");
+    if (!store_import_begin(entry, error))
+        return false;
+    for (size_t i = 0; i < product->n_outputs; i++) {
+        if (!bundle_reader_expect(reader, product->outputs[i], error))
+            return false;
+        if (!store_import_output(entry, product->outputs[i], read_client, reader->in, error))
+            return false;
+    }
+    struct member member = member_of_entry(import->staged, reader->record.size);
+    return member_write(import->spool, &member, reader->record.data, error);
 }
 
 static bool stage_all(struct bundle_import *import, struct error *error)
 {
-    bool ok = true;
-    for (struct entry *entry; ok && (ok = contents_next(&import->contents, &entry, error)) && entry;
-         entry_unref(entry))
-        ok = stage(import, entry, error);
-    return ok && (!fseek(import->spool, 0, SEEK_SET) || fail_errno(error, "write the entries"));
+    for (;;) {
+        struct entry *entry;
+        if (!bundle_reader_next(&import->reader, &entry, error))
+            return false;
+        if (!entry)
+            break;
+        bool ok = stage_entry(import, entry, error);
+        if (!ok)
+            error_prefix(error, "entry %" PRIu64 " (%.80s)", import->staged, entry->wire->label);
+        entry_unref(entry);
+        if (!ok)
+            return false;
+    }
+    if (fseek(import->spool, 0, SEEK_SET))
+        return fail_errno(error, "write the entries");
+    return true;
 }
 
 static bool fill_batch(struct bundle_import *import, struct error *error)
 {
-    struct buf *record = &import->contents.record;
+    struct buf *record = &import->reader.record;
     for (uint64_t bytes = 0; import->batch_size < BATCH_ENTRIES && bytes < BATCH_BYTES &&
                              import->committed + import->batch_size < import->staged;
          bytes += record->size) {
         struct member member;
-        struct entry *entry;
-        if (!member_read(import->spool, &member, error) ||
-            !member_read_content(import->spool, &member, record, error) ||
-            !(entry = store_import_parse(bytes_of_buf(record), import->contents.scope, error)))
+        if (!member_read(import->spool, &member, error))
+            return false;
+        if (!member_read_content(import->spool, &member, record, error))
+            return false;
+        struct entry *entry = store_import_parse(bytes_of_buf(record), import->reader.scope, error);
+        if (!entry)
             return false;
         entry->id = id_of(import, import->committed + import->batch_size);
         import->batch[import->batch_size++] = entry;
@@ -123,27 +142,51 @@ static bool fill_batch(struct bundle_import *import, struct error *error)
 static void commit_batch(void *data, struct db *db)
 {
     struct bundle_import *import = data;
-    for (size_t i = 0; i < import->batch_size; i++)
-        if (!(import->known[i] = store_import_is_known(db, import->batch[i])))
+    for (size_t i = 0; i < import->batch_size; i++) {
+        import->known[i] = store_import_is_known(db, import->batch[i]);
+        if (!import->known[i])
             store_import_commit(db, import->batch[i]);
+    }
+}
+
+static void count_batch(struct bundle_import *import)
+{
+    Bundle__Outcome *outcome = &import->transfer.outcome;
+    for (size_t i = 0; i < import->batch_size; i++) {
+        if (import->known[i])
+            outcome->skipped++;
+        else
+            outcome->entries++;
+    }
+}
+
+static bool commit_next_batch(struct bundle_import *import, struct error *error)
+{
+    if (!transfer_may_continue(&import->transfer, error))
+        return false;
+    if (!fill_batch(import, error))
+        return false;
+    if (!index_call(commit_batch, import, error))
+        return false;
+    for (size_t i = 0; i < import->batch_size; i++) {
+        if (import->known[i])
+            entry_folder_discard(import->batch[i]);
+        else
+            import->transfer.outcome.bytes += entry_output_bytes(import->batch[i]);
+    }
+    import->committed += import->batch_size;
+    assert(import->committed <= import->staged);
+    return true;
 }
 
 static bool commit_all(struct bundle_import *import, struct error *error)
 {
-    Bundle__Outcome *outcome = &import->transfer.outcome;
     bool ok = true;
     while (ok && import->committed < import->staged) {
-        ok = transfer_goes_on(&import->transfer, error) && fill_batch(import, error) &&
-             index_call(commit_batch, import, error);
-        for (size_t i = 0; i < import->batch_size; i++) {
-            if (ok && import->known[i])
-                entry_folder_discard(import->batch[i]);
-            else if (ok)
-                outcome->bytes += entry_output_bytes(import->batch[i]);
-            ++*(import->known[i] ? &outcome->skipped : &outcome->entries);
+        ok = commit_next_batch(import, error);
+        count_batch(import);
+        for (size_t i = 0; i < import->batch_size; i++)
             entry_unref(import->batch[i]);
-        }
-        import->committed += ok ? import->batch_size : 0;
         import->batch_size = 0;
         pause_point("after-import-batch");
     }
@@ -161,7 +204,7 @@ static void remove_batch(void *data, struct db *db)
 static void undo(struct bundle_import *import)
 {
     struct entry entry = {0};
-    snprintf(entry.scope, sizeof entry.scope, "%s", import->contents.scope);
+    snprintf(entry.scope, sizeof entry.scope, "%s", import->reader.scope);
     for (uint64_t number = import->committed; number < import->staged; number++) {
         entry.id = id_of(import, number);
         entry_folder_discard(&entry);
@@ -179,27 +222,39 @@ static void count_import(void *data)
     const struct bundle_import *import = data;
     counters[COUNTER_imported] += import->transfer.outcome.entries;
     log_info("imported %" PRIu64 " entries into the scope %s", import->transfer.outcome.entries,
-             import->contents.scope);
+             import->reader.scope);
+}
+
+static bool read_and_commit(struct bundle_import *import, struct error *error)
+{
+    if (!bundle_reader_open(&import->reader, error))
+        return false;
+    if (!check_room(import, error))
+        return false;
+    if (!open_spool(import, error))
+        return false;
+    if (!stage_all(import, error))
+        return false;
+    return commit_all(import, error);
 }
 
 static bool work(struct transfer *transfer, struct error *error)
 {
     struct bundle_import *import = container_of(transfer, struct bundle_import, transfer);
     bool node = ((const Bundle__Import *)transfer->body)->node;
-    import->contents =
-        (struct contents){transfer->client.in, node ? SCOPE_NODE : transfer->peer.scope,
-                          node ? &import->trusted : NULL};
+    import->reader = (struct bundle_reader){.in = transfer->client.in,
+                                            .scope = node ? SCOPE_NODE : transfer->peer.scope,
+                                            .trusted = node ? &import->trusted : NULL};
     randombytes_buf(&import->first_id, sizeof import->first_id);
     import->first_id |= 1;
-    bool ok = contents_open(&import->contents, error) && check_room(import, error) &&
-              open_spool(import, error) && stage_all(import, error) && commit_all(import, error);
+    bool ok = read_and_commit(import, error);
     if (import->spool)
         fclose(import->spool);
     if (ok)
         thread_job_call_loop(count_import, import);
     else
         undo(import);
-    contents_close(&import->contents);
+    bundle_reader_close(&import->reader);
     return ok;
 }
 

@@ -23,7 +23,9 @@ static ProtobufCMessage *describe(struct admin_call *call, struct db *db)
 {
     const Admin__Id *wanted = call->body;
     Admin__Detail *detail = call_message(call, &admin__detail__descriptor);
-    struct entry *entry = detail && is_visible(call, db) ? catalog_load(db, wanted->id) : NULL;
+    if (!detail || !is_visible(call, db))
+        return (ProtobufCMessage *)detail;
+    struct entry *entry = catalog_load(db, wanted->id);
     if (entry) {
         detail->entry = message_pack(&call->arena, &entry->wire->base);
         detail->folder =
@@ -39,13 +41,14 @@ void call_show(struct admin_call *call, const Admin__Id *body)
     call_query(call, describe, NULL);
 }
 
-/* Loads (index thread), hashes (thread pool), and if need be removes (index thread). */
+/* The method "verify" loads the entry (index thread), hashes its outputs (thread pool), and removes
+ * a damaged entry (index thread). */
 struct verify_call {
     struct task task;
     uv_work_t work;
     struct admin_call *call;
     struct entry *entry;
-    bool found, whole;
+    bool found, intact;
     struct error error;
 };
 
@@ -54,7 +57,7 @@ static void end_verify(struct task *task, const struct error *error)
     struct verify_call *verify = container_of(task, struct verify_call, task);
     Admin__Verdict verdict = ADMIN__VERDICT__INIT;
     verdict.gone = !verify->found;
-    if (!error && verify->found && !verify->whole) {
+    if (!error && verify->found && !verify->intact) {
         verdict.damage = verify->error.message;
         counters[COUNTER_damaged]++;
         if (verify->entry)
@@ -71,25 +74,26 @@ static void end_verify(struct task *task, const struct error *error)
 static void remove_entry(struct task *task, struct db *db)
 {
     struct verify_call *verify = container_of(task, struct verify_call, task);
-    verify->found = is_visible(verify->call, db); /* else it was evicted meanwhile, not damaged */
+    /* An entry that was evicted during the hashing is reported as gone, not as damaged. */
+    verify->found = is_visible(verify->call, db);
     catalog_remove(db, verify->entry->id);
 }
 
 static void hash_outputs(uv_work_t *work)
 {
     struct verify_call *verify = container_of(work, struct verify_call, work);
-    verify->whole = entry_folder_verify(verify->entry, &verify->error);
+    verify->intact = entry_folder_verify(verify->entry, &verify->error);
 }
 
 static void after_hashing(uv_work_t *work, int status)
 {
     (void)status;
     struct verify_call *verify = container_of(work, struct verify_call, work);
-    if (verify->whole || verify->error.code != ERR_INVALID) {
-        end_verify(&verify->task, verify->whole ? NULL : &verify->error);
+    if (verify->intact || verify->error.code != ERR_INVALID) {
+        end_verify(&verify->task, verify->intact ? NULL : &verify->error);
         return;
     }
-    verify->task = (struct task){remove_entry, end_verify, true};
+    verify->task = (struct task){.run = remove_entry, .done = end_verify, .verify = true};
     store_submit(&verify->task);
 }
 
@@ -97,7 +101,8 @@ static void load_entry(struct task *task, struct db *db)
 {
     struct verify_call *verify = container_of(task, struct verify_call, task);
     const Admin__Id *wanted = verify->call->body;
-    if ((verify->found = is_visible(verify->call, db)))
+    verify->found = is_visible(verify->call, db);
+    if (verify->found)
         verify->entry = catalog_load(db, wanted->id);
 }
 
@@ -120,6 +125,7 @@ void call_verify(struct admin_call *call, const Admin__Id *body)
         call_reply(call, NULL, NULL);
         return;
     }
-    *verify = (struct verify_call){{load_entry, after_loading, true}, .call = call};
+    *verify = (struct verify_call){
+        .task = {.run = load_entry, .done = after_loading, .verify = true}, .call = call};
     store_submit(&verify->task);
 }

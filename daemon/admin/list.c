@@ -7,7 +7,8 @@ enum {
     ROWS_PER_PAGE = 2048
 };
 
-/* A page ends on an entry of the caller's, so that its cursor tells nothing of another's. */
+/* A page ends on an entry that the caller may see, so that the cursor for the next page reveals no
+ * other user's key. */
 struct list_state {
     Admin__Entries page;
     struct key_cursor cursor; /* the last row read */
@@ -81,6 +82,13 @@ static bool complete_key(const char *prefix, char fill, struct digest *key)
     return !sodium_hex2bin(key->bytes, DIGEST_SIZE, digits, sizeof digits, NULL, NULL, NULL);
 }
 
+static bool key_range(const char *prefix, struct digest *first, struct digest *last)
+{
+    if (!complete_key(prefix, '0', first))
+        return false;
+    return complete_key(prefix, 'f', last);
+}
+
 void call_list(struct admin_call *call, const Admin__Listing *body)
 {
     struct list_state *listing = arena_raw(&call->arena, sizeof *listing);
@@ -90,8 +98,7 @@ void call_list(struct admin_call *call, const Admin__Listing *body)
         return;
     }
     *listing = (struct list_state){.page = ADMIN__ENTRIES__INIT, .cursor.id = INT64_MIN};
-    if (!complete_key(body->prefix, '0', &listing->cursor.key) ||
-        !complete_key(body->prefix, 'f', &listing->last_key)) {
+    if (!key_range(body->prefix, &listing->cursor.key, &listing->last_key)) {
         call_refuse(call, ERR_INVALID, "'%s' is not the start of a key", body->prefix);
         return;
     }

@@ -13,10 +13,10 @@ enum {
     MOST_FOR_ONE_USER = 8
 };
 
-static struct thread_group crew = {MOST_TRANSFERS};
+static struct thread_group threads = {.limit = MOST_TRANSFERS};
 static struct transfer *transfers;
 
-static void release(struct transfer *transfer)
+static void free_transfer(struct transfer *transfer)
 {
     if (transfer) {
         duplex_close(&transfer->client);
@@ -25,9 +25,9 @@ static void release(struct transfer *transfer)
     free(transfer);
 }
 
-static void run(struct thread_job *errand)
+static void run(struct thread_job *job)
 {
-    struct transfer *transfer = container_of(errand, struct transfer, errand);
+    struct transfer *transfer = container_of(job, struct transfer, job);
     struct error error, ignored;
     if (!transfer->work(transfer, &error)) {
         transfer->outcome.code = error.code;
@@ -37,56 +37,60 @@ static void run(struct thread_job *errand)
         member_write_message(transfer->client.out, "", &transfer->outcome.base, &ignored);
 }
 
-static void done(struct thread_job *errand)
+static void done(struct thread_job *job)
 {
-    struct transfer *transfer = container_of(errand, struct transfer, errand);
+    struct transfer *transfer = container_of(job, struct transfer, job);
     DL_DELETE(transfers, transfer);
-    release(transfer);
+    free_transfer(transfer);
     evict_start(NULL, NULL);
 }
 
-static bool prepare(struct transfer *transfer, struct admin_call *call, struct descriptors *theirs,
-                    struct error *error)
+static bool prepare(struct transfer *transfer, struct admin_call *call,
+                    struct descriptors *for_client, struct error *error)
 {
     size_t all = 0, own = 0;
     for (const struct transfer *other = transfers; other; other = other->next, all++)
         own += other->peer.user == call->peer.user;
     if (all >= MOST_TRANSFERS || own >= MOST_FOR_ONE_USER)
         return fail(error, ERR_BUSY, "too many exports and imports are running; try again later");
-    if (!transfer || !(transfer->body = message_copy(&transfer->arena, call->body)) ||
-        transfer->arena.failed)
+    if (!transfer)
+        return fail_memory(error);
+    transfer->body = message_copy(&transfer->arena, call->body);
+    if (!transfer->body || transfer->arena.failed)
         return fail_memory(error);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return fail_errno(error, "make a socket");
-    theirs->fds[theirs->count++] = ends[1];
+    for_client->fds[for_client->count++] = ends[1];
     return duplex_open(&transfer->client, ends[0], settings->stall_timeout, error);
 }
 
 void transfer_start(struct transfer *transfer, struct admin_call *call,
                     bool (*work)(struct transfer *transfer, struct error *error))
 {
-    struct descriptors theirs = {0};
+    struct descriptors for_client = {0};
     struct error error;
-    if (prepare(transfer, call, &theirs, &error)) {
+    if (prepare(transfer, call, &for_client, &error)) {
         Bundle__Started started = BUNDLE__STARTED__INIT;
         transfer->work = work;
         transfer->peer = call->peer;
-        transfer->errand = (struct thread_job){run, done};
+        transfer->job = (struct thread_job){.run = run, .done = done};
         bundle__outcome__init(&transfer->outcome);
         DL_APPEND(transfers, transfer);
-        thread_job_start(&crew, &transfer->errand);
-        call_reply(call, &started.base, &theirs);
+        thread_job_start(&threads, &transfer->job);
+        call_reply(call, &started.base, &for_client);
     } else {
-        release(transfer);
+        free_transfer(transfer);
         call_fail(call, &error);
     }
-    descriptors_close(&theirs);
+    descriptors_close(&for_client);
 }
 
-bool transfer_goes_on(struct transfer *transfer, struct error *error)
+bool transfer_may_continue(struct transfer *transfer, struct error *error)
 {
-    return !transfer->cancelled || fail(error, ERR_CANCELLED, "the daemon is stopping");
+    if (transfer->cancelled)
+        return fail(error, ERR_CANCELLED, "the daemon is stopping");
+    return true;
 }
 
 void transfers_stop(void)

@@ -10,7 +10,7 @@
 
 /* The first member of a larger struct on the heap, which is freed when the work has ended. */
 struct transfer {
-    bool (*work)(struct transfer *transfer, struct error *error); /* on an errand's thread */
+    bool (*work)(struct transfer *transfer, struct error *error); /* on the thread of `job` */
     struct arena arena;
     struct peer peer;
     const void *body; /* the call's */
@@ -19,7 +19,7 @@ struct transfer {
     atomic_bool cancelled;
 
     /* private */
-    struct thread_job errand;
+    struct thread_job job;
     struct transfer *prev, *next;
 };
 
@@ -27,7 +27,9 @@ struct transfer {
 void transfer_start(struct transfer *transfer, struct admin_call *call,
                     bool (*work)(struct transfer *transfer, struct error *error));
 
-bool transfer_goes_on(struct transfer *transfer, struct error *error); /* any thread */
+/* Fails once the daemon is stopping. Any thread. */
+bool transfer_may_continue(struct transfer *transfer, struct error *error);
+
 void transfers_stop(void);
 
 #endif

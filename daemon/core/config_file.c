@@ -14,13 +14,13 @@ struct config_parser {
     struct error *error;
 };
 
-static void stop(struct config_parser *parser)
+static void fail_at_line(struct config_parser *parser)
 {
     error_prefix(parser->error, "line %d", parser->line);
     parser->failed = true;
 }
 
-/* Feeds inih a line without its indent, which it would take for a continuation. */
+/* Feeds inih a line without its indent, which inih would take for a continuation. */
 static char *next_line(char *line, int room, void *data)
 {
     struct config_parser *parser = data;
@@ -34,13 +34,16 @@ static char *next_line(char *line, int room, void *data)
     size_t size = (newline ? newline : parser->end) - start;
     if (size && (*start == '#' || *start == ';'))
         size = 0;
-    if (memchr(start, 0, size))
+    if (memchr(start, 0, size)) {
         error_set(parser->error, ERR_INVALID, "this is not UTF-8 text; save the file as UTF-8");
-    else if (size + 2 > (size_t)room)
+    } else if (size + 2 > (size_t)room) {
         error_set(parser->error, ERR_INVALID, "a line has at most %d characters", room - 2);
-    else
-        return memcpy(mempcpy(line, start, size), "\n", 2), line;
-    stop(parser);
+    } else {
+        memcpy(line, start, size);
+        memcpy(line + size, "\n", 2);
+        return line;
+    }
+    fail_at_line(parser);
     return NULL;
 }
 
@@ -58,7 +61,7 @@ static char *bare_value(struct arena *arena, const char *value)
     return arena_strndup(arena, value, size);
 }
 
-static bool set(struct config_parser *parser, const char *name, const char *value)
+static bool apply_line(struct config_parser *parser, const char *name, const char *value)
 {
     const struct setting *setting = setting_find(name, parser->error);
     if (!setting)
@@ -75,14 +78,15 @@ static bool set(struct config_parser *parser, const char *name, const char *valu
 static int on_setting(void *data, const char *section, const char *name, const char *value)
 {
     (void)section; /* headings only tidy the file */
-    if (!set(data, name, value))
-        stop(data);
+    if (!apply_line(data, name, value))
+        fail_at_line(data);
     return true;
 }
 
-bool config_parse(struct settings *target, const char *text, size_t size, struct error *error)
+bool config_file_parse(struct settings *target, const char *text, size_t size, struct error *error)
 {
-    struct config_parser parser = {target, text, text + size, .error = error};
+    struct config_parser parser = {
+        .target = target, .at = text, .end = text + size, .error = error};
     ini_allow_inline_comments = false;
     ini_max_line = 2 * PATH_MAX;
     int bad_line = ini_parse_stream(next_line, &parser, on_setting, &parser);

@@ -5,6 +5,6 @@
 #include "daemon/core/settings.h"
 
 /* An error names its line. */
-bool config_parse(struct settings *target, const char *text, size_t size, struct error *error);
+bool config_file_parse(struct settings *target, const char *text, size_t size, struct error *error);
 
 #endif

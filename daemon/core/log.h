@@ -22,7 +22,9 @@ struct log_origin {
 void log_from(const struct log_origin *origin, enum log_level level, const char *format, ...)
     PRINTF_LIKE(3);
 
-#define log_line(...) log_from(&(struct log_origin){__FILE__, __func__, __LINE__}, __VA_ARGS__)
+#define log_line(...)                                                                        \
+    log_from(&(struct log_origin){.file = __FILE__, .function = __func__, .line = __LINE__}, \
+             __VA_ARGS__)
 #define log_error(...) log_line(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_line(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_info(...) log_line(LOG_LEVEL_INFO, __VA_ARGS__)

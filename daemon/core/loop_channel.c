@@ -4,10 +4,12 @@
 #include "base/files.h"
 #include "daemon/core/log.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <uv.h>
 
-/* For the partly received frames of all connections. Past it, only small frames get through. */
+/* For the partly received frames of all connections. Past this many bytes, only small frames get
+ * through. */
 #define INPUT_BUDGET (8 * (size_t)MAX_FRAME_BYTES)
 
 enum {
@@ -20,8 +22,8 @@ struct loop_channel {
     const struct loop_channel_handlers *handlers;
     void *data;
     int events;
-    size_t counted; /* its share of `buffered` */
-    int64_t moved_at;
+    size_t counted; /* this connection's share of `buffered` */
+    int64_t progress_at;
 };
 
 static size_t buffered;
@@ -34,6 +36,7 @@ bool loop_channel_is_open(const struct loop_channel *conn)
 static void on_closed(uv_handle_t *handle)
 {
     struct loop_channel *conn = handle->data;
+    assert(buffered >= conn->counted);
     buffered -= conn->counted;
     channel_close(&conn->channel);
     conn->handlers->closed(conn->data);
@@ -49,14 +52,16 @@ void loop_channel_close(struct loop_channel *conn)
 static void on_poll(uv_poll_t *poll, int status, int events);
 
 /* While replies are backed up, no more requests are read. An idle connection keeps no buffer. */
-static void settle(struct loop_channel *conn)
+static void update_polling(struct loop_channel *conn)
 {
     struct channel *channel = &conn->channel;
     if (!channel->out.size)
         buf_free(&channel->out);
     int events = channel->out.size ? UV_WRITABLE : UV_READABLE;
-    if (loop_channel_is_open(conn) && events != conn->events)
-        uv_poll_start(&conn->poll, conn->events = events, on_poll);
+    if (!loop_channel_is_open(conn) || events == conn->events)
+        return;
+    conn->events = events;
+    uv_poll_start(&conn->poll, events, on_poll);
 }
 
 void loop_channel_send(struct loop_channel *conn, const ProtobufCMessage *body,
@@ -66,7 +71,7 @@ void loop_channel_send(struct loop_channel *conn, const ProtobufCMessage *body,
     if (!loop_channel_is_open(conn))
         return;
     if (!conn->channel.out.size)
-        conn->moved_at = now_ms();
+        conn->progress_at = now_ms();
     if (!channel_queue(&conn->channel, body, descriptors, &error)) {
         log_warning("send %s: %s", body->descriptor->short_name, error.message);
         if (body->descriptor != &wire__error__descriptor)
@@ -79,7 +84,7 @@ void loop_channel_send(struct loop_channel *conn, const ProtobufCMessage *body,
         if (error.code != ERR_DAEMON)
             loop_channel_close(conn);
     }
-    settle(conn);
+    update_polling(conn);
 }
 
 void loop_channel_send_error(struct loop_channel *conn, const struct error *error)
@@ -107,7 +112,8 @@ static bool deliver_frames(struct loop_channel *conn, struct error *error)
         struct arena arena = {0};
         Wire__Frame *frame;
         bool ok = frame_take(in, &arena, &frame, error);
-        if ((more = frame))
+        more = frame != NULL;
+        if (frame)
             conn->handlers->frame(conn->data, frame, &arena);
         arena_free(&arena);
         if (!ok)
@@ -117,8 +123,9 @@ static bool deliver_frames(struct loop_channel *conn, struct error *error)
         buf_free(in);
     buffered += in->size - conn->counted;
     conn->counted = in->size;
-    return in->size <= SMALL_FRAME || buffered <= INPUT_BUDGET ||
-           fail(error, ERR_LIMIT, "too many large frames are arriving at once; try again");
+    if (in->size > SMALL_FRAME && buffered > INPUT_BUDGET)
+        return fail(error, ERR_LIMIT, "too many large frames are arriving at once; try again");
+    return true;
 }
 
 static void on_poll(uv_poll_t *poll, int status, int events)
@@ -126,13 +133,18 @@ static void on_poll(uv_poll_t *poll, int status, int events)
     (void)events;
     struct loop_channel *conn = poll->data;
     struct error error;
-    conn->moved_at = now_ms();
+    conn->progress_at = now_ms();
     if (status < 0) /* libuv has stopped polling; a reset comes after the last bytes */
         conn->events = 0;
-    bool ok = conn->channel.out.size ? channel_flush(&conn->channel, &error)
-                                     : channel_fill(&conn->channel, &error);
-    if (ok && deliver_frames(conn, &error)) {
-        settle(conn);
+    bool ok;
+    if (conn->channel.out.size)
+        ok = channel_flush(&conn->channel, &error);
+    else
+        ok = channel_fill(&conn->channel, &error);
+    if (ok)
+        ok = deliver_frames(conn, &error);
+    if (ok) {
+        update_polling(conn);
     } else if (error.code == ERR_DAEMON) {
         loop_channel_close(conn);
     } else {
@@ -154,11 +166,11 @@ struct loop_channel *loop_channel_open(int socket, const struct loop_channel_han
     conn->channel.fd = socket;
     conn->handlers = handlers;
     conn->data = data;
-    settle(conn);
+    update_polling(conn);
     return conn;
 }
 
 int64_t loop_channel_stalled_for(const struct loop_channel *conn)
 {
-    return conn->channel.in.size || conn->channel.out.size ? now_ms() - conn->moved_at : 0;
+    return conn->channel.in.size || conn->channel.out.size ? now_ms() - conn->progress_at : 0;
 }

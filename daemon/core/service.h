@@ -10,8 +10,7 @@ struct inherited {
     const char *name;
 };
 
-/* Call first, before any thread or child: it takes the manager's variables out of the environment.
- */
+/* Takes the manager's variables out of the environment, so it comes before any thread or child. */
 bool service_open(struct error *error);
 
 const struct inherited *service_sockets(void); /* ends in one without a name */
@@ -23,7 +22,7 @@ enum service_state {
 };
 
 void service_tell(enum service_state state);
-void service_tick(void); /* shows the watchdog that the loop turns */
+void service_tick(void); /* shows the watchdog that the loop is running */
 
 /* False if standard error is not the journal, or the journal did not take the line. */
 bool service_log(enum log_level level, const struct log_origin *origin, const char *text);

@@ -7,8 +7,9 @@
 bool service_open(struct error *error)
 {
     const char *pid = getenv("LISTEN_PID");
-    return !pid || strtol(pid, NULL, 10) != getpid() ||
-           fail(error, ERR_INVALID, "socket activation needs a build with libsystemd");
+    if (pid && strtol(pid, NULL, 10) == getpid())
+        return fail(error, ERR_INVALID, "socket activation needs a build with libsystemd");
+    return true;
 }
 
 const struct inherited *service_sockets(void)

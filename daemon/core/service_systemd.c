@@ -11,7 +11,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#define SD_JOURNAL_SUPPRESS_LOCATION /* ours is that of the caller */
+#define SD_JOURNAL_SUPPRESS_LOCATION /* service_log() sends its caller's location */
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-journal.h>
 
@@ -41,10 +41,11 @@ bool service_open(struct error *error)
         errno = -count;
         return fail_errno(error, "take the activated sockets");
     }
-    if (!(sockets = calloc(count + 1, sizeof *sockets)))
+    sockets = calloc(count + 1, sizeof *sockets);
+    if (!sockets)
         return fail_memory(error);
     for (int i = 0; i < count; i++) {
-        sockets[i] = (struct inherited){SD_LISTEN_FDS_START + i, names[i]};
+        sockets[i] = (struct inherited){.fd = SD_LISTEN_FDS_START + i, .name = names[i]};
         if (sd_is_socket_unix(sockets[i].fd, SOCK_STREAM, true, NULL, 0) <= 0)
             return fail(error, ERR_INVALID,
                         "the activated socket '%s' is no listening Unix stream socket", names[i]);
@@ -77,8 +78,9 @@ void service_tick(void)
 bool service_log(enum log_level level, const struct log_origin *origin, const char *text)
 {
     static const int priorities[] = {LOG_ERR, LOG_WARNING, LOG_INFO, LOG_DEBUG};
-    return journal &&
-           sd_journal_send("MESSAGE=%s", text, "PRIORITY=%d", priorities[level],
+    if (!journal)
+        return false;
+    return sd_journal_send("MESSAGE=%s", text, "PRIORITY=%d", priorities[level],
                            "SYSLOG_IDENTIFIER=kerncached", "CODE_FILE=%s", origin->file,
                            "CODE_LINE=%d", origin->line, "CODE_FUNC=%s", origin->function,
                            "KERNCACHE_RELEASE=" KERNCACHE_VERSION, NULL) == 0;

@@ -26,8 +26,11 @@ const struct settings *settings = &current;
 
 static bool parse_timeout(const char *text, uint64_t *milliseconds, struct error *error)
 {
-    return parse_duration(text, milliseconds, error) &&
-           (*milliseconds || fail(error, ERR_INVALID, "it must be more than 0"));
+    if (!parse_duration(text, milliseconds, error))
+        return false;
+    if (!*milliseconds)
+        return fail(error, ERR_INVALID, "it must be more than 0");
+    return true;
 }
 
 static bool parse_level(const char *text, uint64_t *level, struct error *error)
@@ -94,16 +97,24 @@ enum {
 };
 
 static const struct setting_type types[] = {
-    [COUNT] = {"N", read_count},          [SIZE] = {"SIZE", read_size},
-    [SWITCH] = {"yes|no", read_switch},   [LEVEL] = {"LEVEL", read_level},
-    [DURATION] = {"TIME", read_duration}, [TIMEOUT] = {"TIME", read_timeout},
-    [PATH] = {"PATH", read_path},         [TEXT] = {"TEXT", read_text},
-    [LIST] = {"A,B", read_list},
+    [COUNT] = {.placeholder = "N", .parse = read_count},
+    [SIZE] = {.placeholder = "SIZE", .parse = read_size},
+    [SWITCH] = {.placeholder = "yes|no", .parse = read_switch},
+    [LEVEL] = {.placeholder = "LEVEL", .parse = read_level},
+    [DURATION] = {.placeholder = "TIME", .parse = read_duration},
+    [TIMEOUT] = {.placeholder = "TIME", .parse = read_timeout},
+    [PATH] = {.placeholder = "PATH", .parse = read_path},
+    [TEXT] = {.placeholder = "TEXT", .parse = read_text},
+    [LIST] = {.placeholder = "A,B", .parse = read_list},
 };
 
 const struct setting setting_table[] = {
-#define SETTING(field, name, type, preset, meaning) \
-    {name, &types[type], offsetof(struct settings, field), preset, meaning},
+#define SETTING(field, name_, type_, preset_, meaning_) \
+    {.name = (name_),                                   \
+     .type = &types[type_],                             \
+     .offset = offsetof(struct settings, field),        \
+     .preset = (preset_),                               \
+     .meaning = (meaning_)},
 #include "daemon/core/settings.def"
     {0},
 };
@@ -112,8 +123,10 @@ const struct setting *setting_find(const char *name, struct error *error)
 {
     for (const struct setting *setting = setting_table; setting->name; setting++) {
         const char *a = setting->name, *b = name;
-        while (*a && *a == (*b == '_' ? '-' : tolower((unsigned char)*b)))
-            a++, b++;
+        while (*a && *a == (*b == '_' ? '-' : tolower((unsigned char)*b))) {
+            a++;
+            b++;
+        }
         if (!*a && !*b)
             return setting;
     }
@@ -124,15 +137,18 @@ const struct setting *setting_find(const char *name, struct error *error)
 bool setting_apply(struct settings *target, const struct setting *setting, const char *text,
                    struct error *error)
 {
-    return setting->type->parse(text, (char *)target + setting->offset, &target->arena, error) ||
-           fail_within(error, "%s", setting->name);
+    if (!setting->type->parse(text, (char *)target + setting->offset, &target->arena, error))
+        return fail_within(error, "%s", setting->name);
+    return true;
 }
 
 static bool apply_named(struct settings *target, const char *name, const char *text,
                         struct error *error)
 {
     const struct setting *setting = setting_find(name, error);
-    return setting && setting_apply(target, setting, text, error);
+    if (!setting)
+        return false;
+    return setting_apply(target, setting, text, error);
 }
 
 bool setting_check(const char *name, const char *text, struct error *error)
@@ -147,27 +163,40 @@ static bool apply_file(struct settings *target, const char *path, bool optional,
                        struct error *error)
 {
     struct buf text = {0};
-    bool ok =
-        read_file(path, LARGEST_FILE, &text, error)
-            ? config_parse(target, text.data, text.size, error) || fail_within(error, "%s", path)
-            : optional && error->system == ENOENT;
+    bool ok = read_file(path, LARGEST_FILE, &text, error);
+    if (!ok)
+        ok = optional && error->system == ENOENT;
+    else if (!config_file_parse(target, text.data, text.size, error))
+        ok = fail_within(error, "%s", path);
     buf_free(&text);
     return ok;
+}
+
+static bool apply_all(struct settings *target, const char *path, bool optional,
+                      char *const *overrides, size_t count, struct error *error)
+{
+    for (const struct setting *setting = setting_table; setting->name; setting++)
+        if (!setting_apply(target, setting, setting->preset, error))
+            return false;
+    if (path && !apply_file(target, path, optional, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!apply_named(target, overrides[2 * i], overrides[2 * i + 1], error))
+            return false;
+    if (target->arena.failed)
+        return fail_memory(error);
+    return true;
 }
 
 bool settings_load(const char *path, bool optional, char *const *overrides, size_t count,
                    struct error *error)
 {
     struct settings next = {0};
-    bool ok = true;
-    for (const struct setting *setting = setting_table; ok && setting->name; setting++)
-        ok = setting_apply(&next, setting, setting->preset, error);
-    ok = ok && (!path || apply_file(&next, path, optional, error));
-    for (size_t i = 0; ok && i < count; i++)
-        ok = apply_named(&next, overrides[2 * i], overrides[2 * i + 1], error);
-    ok = ok && (!next.arena.failed || fail_memory(error));
-    arena_free(ok ? &current.arena : &next.arena);
-    if (ok)
-        current = next;
-    return ok;
+    if (!apply_all(&next, path, optional, overrides, count, error)) {
+        arena_free(&next.arena);
+        return false;
+    }
+    arena_free(&current.arena);
+    current = next;
+    return true;
 }

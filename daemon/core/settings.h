@@ -18,7 +18,7 @@ struct settings {
     struct arena arena;
 };
 
-/* A reload replaces them, so keep no pointer into them past a callback. */
+/* A reload frees the strings and lists in `settings`, so keep no pointer to one past a callback. */
 extern const struct settings *settings;
 
 struct setting_type {

@@ -2,19 +2,20 @@
 
 #include "base/container_of.h"
 
+#include <assert.h>
 #include <signal.h>
 #include <utlist.h>
 #include <uv.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct loop_call *notes; /* under the mutex */
+static struct loop_call *posted_calls; /* under the mutex */
 static uv_async_t wake;
-static size_t running;
+static size_t running; /* in all groups; the loop stays alive while any job runs */
 
-static void post(struct loop_call *note)
+static void post(struct loop_call *call)
 {
     pthread_mutex_lock(&mutex);
-    DL_APPEND(notes, note);
+    DL_APPEND(posted_calls, call);
     pthread_mutex_unlock(&mutex);
     uv_async_send(&wake);
 }
@@ -23,60 +24,65 @@ static void on_wake(uv_async_t *handle)
 {
     (void)handle;
     pthread_mutex_lock(&mutex);
-    struct loop_call *taken = notes, *note, *next;
-    notes = NULL;
+    struct loop_call *taken = posted_calls, *call, *next;
+    posted_calls = NULL;
     pthread_mutex_unlock(&mutex);
-    DL_FOREACH_SAFE (taken, note, next)
-        note->deliver(note);
+    DL_FOREACH_SAFE (taken, call, next)
+        call->deliver(call);
 }
 
-static void *serve(void *data)
+static void *thread_main(void *data)
 {
-    struct thread_job *errand = data;
+    struct thread_job *job = data;
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
-    errand->run(errand);
-    post(&errand->ended);
+    job->run(job);
+    post(&job->ended);
     return NULL;
 }
 
-static void start_next(struct thread_group *crew)
+static void start_next(struct thread_group *group)
 {
-    struct thread_job *errand = crew->queue;
-    if (!errand || crew->running >= crew->limit)
+    struct thread_job *job = group->queue;
+    if (!job || group->running >= group->limit)
         return;
-    DL_DELETE(crew->queue, errand);
-    crew->waiting--;
-    crew->running++;
-    if (running++ == 0)
+    DL_DELETE(group->queue, job);
+    group->waiting--;
+    group->running++;
+    running++;
+    if (running == 1)
         uv_ref((uv_handle_t *)&wake);
-    errand->started = !pthread_create(&errand->thread, NULL, serve, errand);
-    if (!errand->started)
-        post(&errand->ended);
+    job->started = !pthread_create(&job->thread, NULL, thread_main, job);
+    if (!job->started)
+        post(&job->ended);
 }
 
-static void on_ended(struct loop_call *note)
+static void on_ended(struct loop_call *call)
 {
-    struct thread_job *errand = container_of(note, struct thread_job, ended);
-    struct thread_group *crew = errand->crew;
-    if (errand->started)
-        pthread_join(errand->thread, NULL);
-    crew->running--;
-    if (--running == 0)
+    struct thread_job *job = container_of(call, struct thread_job, ended);
+    struct thread_group *group = job->group;
+    if (job->started)
+        pthread_join(job->thread, NULL);
+    assert(group->running > 0 && running > 0);
+    group->running--;
+    running--;
+    if (!running)
         uv_unref((uv_handle_t *)&wake);
-    errand->done(errand);
-    start_next(crew);
+    job->done(job);
+    start_next(group);
 }
 
-void thread_job_start(struct thread_group *crew, struct thread_job *errand)
+void thread_job_start(struct thread_group *group, struct thread_job *job)
 {
+    assert(group->limit > 0);
     if (!wake.loop)
         uv_async_init(uv_default_loop(), &wake, on_wake);
-    *errand = (struct thread_job){errand->run, errand->done, crew, .ended = {on_ended}};
-    DL_APPEND(crew->queue, errand);
-    crew->waiting++;
-    start_next(crew);
+    *job = (struct thread_job){
+        .run = job->run, .done = job->done, .group = group, .ended.deliver = on_ended};
+    DL_APPEND(group->queue, job);
+    group->waiting++;
+    start_next(group);
 }
 
 /* A loop_call for which the posting thread waits. */

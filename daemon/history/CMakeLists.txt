@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES difference.c misses.c request_diff.c timeline.c why.c
+  SOURCES misses.c request_diff.c request_fields.c timeline.c why.c
   USES daemon/store)

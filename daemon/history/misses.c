@@ -16,12 +16,14 @@ void misses_set_text(char **field, const char *text)
 
 struct miss_record *misses_add(const struct miss *miss, enum miss_outcome outcome)
 {
-    struct miss_record *record = &records[++latest % MISSES_KEPT];
+    latest++;
+    struct miss_record *record = &records[latest % MISSES_KEPT];
     free(record->label);
     free(record->cause);
     free(record->uncached_reason);
     free(record->uncached_detail);
-    *record = (struct miss_record){latest, .time_ms = wall_ms(), miss->peer->pid, outcome};
+    *record = (struct miss_record){
+        .serial = latest, .time_ms = wall_ms(), .pid = miss->peer->pid, .outcome = outcome};
     if (miss->key)
         record->key = *miss->key;
     memcpy(record->scope, miss->peer->scope, SCOPE_SIZE);
@@ -42,10 +44,13 @@ struct miss_record *misses_find(uint64_t serial)
 
 struct miss_record *misses_last_build(const struct miss *miss)
 {
-    struct miss_record *record;
-    for (uint64_t serial = latest; (record = misses_find(serial)); serial--)
-        if (digest_equal(&record->key, miss->key) && record->outcome <= MISS_REBUILT &&
+    for (uint64_t serial = latest;; serial--) {
+        struct miss_record *record = misses_find(serial);
+        if (!record)
+            return NULL;
+        bool built = record->outcome == MISS_BUILT || record->outcome == MISS_REBUILT;
+        if (built && digest_equal(&record->key, miss->key) &&
             !strcmp(record->scope, miss->peer->scope))
-            break;
-    return record;
+            return record;
+    }
 }

@@ -9,10 +9,10 @@ enum {
 };
 
 enum miss_outcome {
-    MISS_BUILT,   /* nothing like it was stored */
-    MISS_REBUILT, /* something was */
+    MISS_BUILT,   /* no similar entry was found */
+    MISS_REBUILT, /* an entry with this key or label was found, or built before */
     MISS_REFUSED, /* a hit was required */
-    MISS_BYPASSED /* it never asked for an entry */
+    MISS_BYPASSED /* the client ran the command without asking for an entry */
 };
 
 struct miss_record {

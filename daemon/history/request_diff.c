@@ -1,142 +1,153 @@
 #include "daemon/history/request_diff.h"
 
-#include "base/digest.h"
 #include "base/text.h"
 #include "proto/facts.h"
-#include "proto/template_text.h"
 
-#include <stdlib.h>
-
-struct field_collector {
-    struct arena *arena;
-    const Wire__Context *context;
-    struct traits traits;
+enum {
+    MOST_DESCRIBED = 4,
+    LONGEST_VALUE = 96,
+    LEAD_IN = 24 /* of a long value, before the first byte that differs */
 };
 
-static void add(struct field_collector *collector, struct trait trait)
+static bool within_character(char byte)
 {
-    trait.shown = trait.shown ? trait.shown : trait.value;
-    ARENA_PUSH(collector->arena, collector->traits.items, collector->traits.count, trait);
+    return (byte & 0xc0) == 0x80;
 }
 
-static struct trait from_template(struct field_collector *collector, enum trait_kind kind,
-                                  const char *name, const char *template)
+/* A long value is cut down to where it starts to differ from `other`. */
+static char *excerpt(struct arena *arena, const char *value, const char *other)
 {
-    return (struct trait){kind, name, describe_template(collector->arena, template, NULL, false),
-                          collector->context ? describe_template(collector->arena, template,
-                                                                 collector->context, false)
-                                             : NULL};
+    size_t start = 0, size = strlen(value);
+    while (size > LONGEST_VALUE && value[start] && value[start] == other[start])
+        start++;
+    start = start > LEAD_IN ? start - LEAD_IN : 0;
+    size_t end = size - start > LONGEST_VALUE ? start + LONGEST_VALUE : size;
+    while (start && within_character(value[start]))
+        start--;
+    while (end > start && within_character(value[end]))
+        end--;
+    if (!size)
+        return arena_strdup(arena, "''");
+    return arena_printf(arena, "%s%.*s%s", start ? "..." : "", (int)(end - start), value + start,
+                        end < size ? "..." : "");
 }
 
-static bool takes_value(const char *flag)
+static const struct fact_words {
+    const char *name, *subject;
+    const char *added, *removed; /* NULL where "was added" and "was removed" will do */
+} fact_words[] = {
+    {FACT_ARCH, "the architecture"},
+    {FACT_CPU, "the processor"},
+    {FACT_GPU, "the GPU"},
+    {FACT_CWD, "the working folder", "the working folder now counts",
+     "the working folder no longer counts"},
+    {FACT_UMASK, "the umask"},
+    {FACT_TERMINAL, "its output to a terminal", "it now writes to a terminal",
+     "it no longer writes to a terminal"},
+    {FACT_LAYOUT, "the nesting of its folders"},
+    {FACT_DEPFILE, "the depfile"},
+    {FACT_DETACHED, "", "it no longer runs in the caller's folder",
+     "it now runs in the caller's folder"},
+    {FACT_PRIVATE, "", "it is now private", "it is no longer private"},
+    {FACT_RELOCATE, "", "KERNCACHE_RELOCATE=force was set", "KERNCACHE_RELOCATE=force was unset"},
+    {0}};
+
+static const struct fact_words *words_for(const struct request_field *field)
 {
-    static const char *const flags[] = {"-D",
-                                        "-U",
-                                        "-I",
-                                        "-L",
-                                        "-l",
-                                        "-o",
-                                        "-x",
-                                        "-MF",
-                                        "-MT",
-                                        "-MQ",
-                                        "-include",
-                                        "-isystem",
-                                        "-iquote",
-                                        "-idirafter",
-                                        "-arch",
-                                        "-code",
-                                        "-gencode",
-                                        "-ccbin",
-                                        "-std",
-                                        "-target",
-                                        "--sysroot",
-                                        "-Xlinker",
-                                        "-Xptxas",
-                                        "-Xcompiler",
-                                        "-Xclang",
-                                        "-Xcudafe",
-                                        "-Xfatbin",
-                                        "--generate-code",
-                                        "--compiler-options",
-                                        NULL};
-    return matches_any(flag, flags);
+    const struct fact_words *words = fact_words;
+    while (words->name && (field->kind != FIELD_FACT || strcmp(words->name, field->name)))
+        words++;
+    return words;
 }
 
-/* What stays when a flag's value changes. */
-static char *flag_name(struct arena *arena, const char *flag)
+static const char *subject_of(struct arena *arena, const struct request_field *field)
 {
-    static const char *const short_ones[] = {"-O*", "-I*", "-L*", "-l*", NULL};
-    if (*flag != '-')
-        return "";
-    if (matches_any(flag, short_ones))
-        return arena_strndup(arena, flag, 2);
-    return arena_strndup(arena, flag, strcspn(flag, starts_with(flag, "-D") ? "=" : "= "));
+    if (field->kind == FIELD_PROGRAM)
+        return "the compiler";
+    if (field->kind == FIELD_ARGUMENT)
+        return *field->name ? "flag" : "argument";
+    if (words_for(field)->name)
+        return words_for(field)->subject;
+    return arena_printf(arena, "%s%s", field->kind == FIELD_VARIABLE ? "variable " : "",
+                        excerpt(arena, field->name, ""));
 }
 
-static void add_command(struct field_collector *collector, const Wire__Command *command)
+static const char *describe_change(struct arena *arena, const struct request_field *before,
+                                   const struct request_field *after)
 {
-    for (size_t i = 0; i < command->n_argv; i++) {
-        if (!i) {
-            add(collector, from_template(collector, TRAIT_PROGRAM, "", command->argv[0]));
-            continue;
-        }
-        const char *flag = command->argv[i];
-        if (i + 1 < command->n_argv && takes_value(flag))
-            flag = arena_printf(collector->arena, "%s %s", flag, command->argv[++i]);
-        struct trait trait = from_template(collector, TRAIT_ARGUMENT, NULL, flag);
-        trait.name = flag_name(collector->arena, trait.value);
-        add(collector, trait);
-    }
+    const char *subject = subject_of(arena, after);
+    if (after->kind == FIELD_SOURCE)
+        return arena_printf(arena, "%s changed", subject);
+    if (after->kind == FIELD_FACT && !strcmp(after->name, FACT_KEY))
+        return "the key that its framework computed changed";
+    if (after->kind == FIELD_FACT && !strcmp(after->name, FACT_ENVIRONMENT))
+        return "a variable changed, and all count for a program that is no known compiler";
+    char *from = excerpt(arena, before->shown, after->shown);
+    char *to = excerpt(arena, after->shown, before->shown);
+    return after->kind == FIELD_ARGUMENT
+               ? arena_printf(arena, "%s %s changed to %s", subject, from, to)
+               : arena_printf(arena, "%s changed from %s to %s", subject, from, to);
 }
 
-static void add_fact(struct field_collector *collector, const Wire__Fact *fact)
+static const char *describe_added_or_removed(struct arena *arena, const struct request_field *field,
+                                             bool added)
 {
-    struct arena *arena = collector->arena;
-    const char *space = strcmp(fact->name, FACT_INPUT) ? NULL : strrchr(fact->value, ' ');
-    if (space)
-        add(collector,
-            (struct trait){TRAIT_SOURCE, arena_strndup(arena, fact->value, space - fact->value),
-                           arena_strdup(arena, space + 1)});
+    const struct fact_words *words = words_for(field);
+    if (words->added)
+        return added ? words->added : words->removed;
+    const char *subject = subject_of(arena, field), *value = excerpt(arena, field->shown, "");
+    if (field->kind == FIELD_VARIABLE)
+        return arena_printf(arena, added ? "%s was set to %s" : "%s was unset, from %s", subject,
+                            value);
+    bool bare = field->kind == FIELD_SOURCE || !*field->shown;
+    return arena_printf(arena, "%s%s%s was %s", subject, bare ? "" : " ", bare ? "" : value,
+                        added ? "added" : "removed");
+}
+
+/* Takes the lesser head of two sorted lists into `pair`, or both heads if they are equal. */
+static bool next_pair(struct request_fields lists[2], bool values,
+                      const struct request_field *pair[2])
+{
+    int order;
+    if (!lists[0].count)
+        order = 1;
+    else if (!lists[1].count)
+        order = -1;
     else
-        add(collector,
-            from_template(collector, TRAIT_FACT, arena_strdup(arena, fact->name), fact->value));
-}
-
-int trait_compare(const struct trait *a, const struct trait *b, bool values)
-{
-    int order = a->kind == b->kind ? strcmp(a->name, b->name) : (int)a->kind - (int)b->kind;
-    return order || !values ? order : strcmp(a->value, b->value);
-}
-
-static int in_order(const void *a, const void *b)
-{
-    return trait_compare(a, b, true);
-}
-
-struct traits traits_of(struct arena *arena, const Wire__Request *request,
-                        const Wire__Context *context)
-{
-    struct field_collector collector = {arena, context};
-    for (size_t i = 0; i < request->n_sources; i++) {
-        const Wire__Source *source = request->sources[i];
-        size_t size = source->digest.len < DIGEST_SIZE ? source->digest.len : DIGEST_SIZE;
-        add(&collector, (struct trait){TRAIT_SOURCE, arena_strdup(arena, source->name),
-                                       arena_strdup(arena, hex(source->digest.data, size).text)});
+        order = request_fields_compare(lists[0].items, lists[1].items, values);
+    for (int side = 0; side < 2; side++) {
+        pair[side] = NULL;
+        if (lists[side].count && (side ? order >= 0 : order <= 0)) {
+            pair[side] = lists[side].items++;
+            lists[side].count--;
+        }
     }
-    for (size_t i = 0; i < request->n_commands; i++)
-        add_command(&collector, request->commands[i]);
-    for (size_t i = 0; i < request->n_environment; i++) {
-        const char *variable = request->environment[i];
-        size_t size = strcspn(variable, "=");
-        add(&collector,
-            from_template(&collector, TRAIT_VARIABLE, arena_strndup(arena, variable, size),
-                          variable + size + !!variable[size]));
+    return pair[0] || pair[1];
+}
+
+char *request_diff_describe(struct arena *arena, struct request_fields before,
+                            struct request_fields after, size_t *count)
+{
+    struct request_fields both[2] = {before, after}, only[2] = {{0}};
+    const struct request_field *pair[2];
+    while (next_pair(both, true, pair))
+        for (int side = 0; side < 2; side++)
+            if (pair[side] && !pair[!side])
+                ARENA_PUSH(arena, only[side].items, only[side].count, *pair[side]);
+
+    struct strings phrases = {0};
+    for (*count = 0; next_pair(only, false, pair); ++*count) {
+        if (*count >= MOST_DESCRIBED)
+            continue;
+        if (pair[0] && pair[1])
+            strings_add(arena, &phrases, describe_change(arena, pair[0], pair[1]));
+        else if (pair[1])
+            strings_add(arena, &phrases, describe_added_or_removed(arena, pair[1], true));
+        else
+            strings_add(arena, &phrases, describe_added_or_removed(arena, pair[0], false));
     }
-    for (size_t i = 0; i < request->n_facts; i++)
-        add_fact(&collector, request->facts[i]);
-    if (collector.traits.count)
-        qsort(collector.traits.items, collector.traits.count, sizeof *collector.traits.items,
-              in_order);
-    return collector.traits;
+    if (*count > MOST_DESCRIBED)
+        strings_add(arena, &phrases, arena_printf(arena, "and %zu more", *count - MOST_DESCRIBED));
+    return *count ? strings_join(arena, phrases.items, phrases.count, "; ")
+                  : "its arguments, or the folders that they name, are in another order";
 }

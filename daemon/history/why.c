@@ -18,8 +18,8 @@ enum {
     MOST_BYTES = 256 * 1024
 };
 
-/* A miss whose cause is being worked out. */
-struct inquiry {
+/* The search for the stored entry that differs least from a request which missed. */
+struct nearest_search {
     struct task task;
     uint64_t serial;
     void (*explained)(void *data, const char *text);
@@ -33,7 +33,7 @@ struct inquiry {
     Wire__Context *context;
 
     struct db *db; /* within find_nearest() */
-    struct traits wanted;
+    struct request_fields wanted;
     size_t compared, compared_bytes;
 
     const char *difference; /* from the nearest entry so far */
@@ -43,8 +43,8 @@ struct inquiry {
     char nearest_scope[SCOPE_SIZE];
 };
 
-static void conclude(struct miss_record *record, const char *cause,
-                     void (*explained)(void *data, const char *text), void *data)
+static void report_cause(struct miss_record *record, const char *cause,
+                         void (*explained)(void *data, const char *text), void *data)
 {
     if (record) {
         misses_set_text(&record->cause, cause);
@@ -54,94 +54,98 @@ static void conclude(struct miss_record *record, const char *cause,
         explained(data, cause);
 }
 
-static void compare_with(struct inquiry *inquiry, const struct entry_row *row)
+static void compare_with(struct nearest_search *search, const struct entry_row *row)
 {
-    bytes_t body = query_body(inquiry->db, row->id);
-    inquiry->compared++;
-    inquiry->compared_bytes += body.len;
+    bytes_t body = query_body(search->db, row->id);
+    search->compared++;
+    search->compared_bytes += body.len;
     if (!body.len)
         return;
     struct arena arena = {0};
     const Wire__Entry *entry = message_unpack(&arena, &wire__entry__descriptor, body);
     if (entry && entry->request) {
         size_t distance;
-        struct traits stored = traits_of(&arena, entry->request, NULL);
-        const char *difference = traits_difference(&arena, stored, inquiry->wanted, &distance);
-        bool nearer = !inquiry->difference || distance < inquiry->distance ||
-                      (distance == inquiry->distance && row->used_ms > inquiry->used_ms);
+        struct request_fields stored = request_fields_of(&arena, entry->request, NULL);
+        const char *difference = request_diff_describe(&arena, stored, search->wanted, &distance);
+        bool nearer = !search->difference || distance < search->distance ||
+                      (distance == search->distance && row->used_ms > search->used_ms);
         if (nearer && !arena.failed) {
-            inquiry->difference = arena_strdup(&inquiry->arena, difference);
-            inquiry->distance = distance;
-            inquiry->used_ms = row->used_ms;
-            memcpy(&inquiry->nearest, row->key.data, DIGEST_SIZE);
-            snprintf(inquiry->nearest_scope, SCOPE_SIZE, "%s", row->scope);
+            search->difference = arena_strdup(&search->arena, difference);
+            search->distance = distance;
+            search->used_ms = row->used_ms;
+            memcpy(&search->nearest, row->key.data, DIGEST_SIZE);
+            snprintf(search->nearest_scope, SCOPE_SIZE, "%s", row->scope);
         }
     }
-    inquiry->arena.failed |= arena.failed;
+    search->arena.failed |= arena.failed;
     arena_free(&arena);
 }
 
 static bool consider_entry(void *data, const struct entry_row *row)
 {
-    struct inquiry *inquiry = data;
-    if (row->key.len == DIGEST_SIZE && !digest_equal(&inquiry->key, row->key.data) &&
-        row->kind == (int)inquiry->request->kind && access_may_see(&inquiry->peer, row->scope) &&
-        access_may_use(&inquiry->peer, row->scope, inquiry->request))
-        compare_with(inquiry, row);
-    return inquiry->compared < MOST_COMPARED && inquiry->compared_bytes < MOST_BYTES;
+    struct nearest_search *search = data;
+    if (row->key.len == DIGEST_SIZE && !digest_equal(&search->key, row->key.data) &&
+        row->kind == (int)search->request->kind && access_may_see(&search->peer, row->scope) &&
+        access_may_use(&search->peer, row->scope, search->request))
+        compare_with(search, row);
+    return search->compared < MOST_COMPARED && search->compared_bytes < MOST_BYTES;
 }
 
 static void find_nearest(struct task *task, struct db *db)
 {
-    struct inquiry *inquiry = container_of(task, struct inquiry, task);
-    inquiry->db = db;
-    inquiry->wanted = traits_of(&inquiry->arena, inquiry->request, inquiry->context);
-    query_by_label(db, inquiry->label, MOST_ROWS, consider_entry, inquiry);
+    struct nearest_search *search = container_of(task, struct nearest_search, task);
+    search->db = db;
+    search->wanted = request_fields_of(&search->arena, search->request, search->context);
+    query_by_label(db, search->label, MOST_ROWS, consider_entry, search);
 }
 
-static void end_inquiry(struct task *task, const struct error *error)
+static void end_search(struct task *task, const struct error *error)
 {
-    struct inquiry *inquiry = container_of(task, struct inquiry, task);
-    struct miss_record *record = misses_find(inquiry->serial);
-    bool compared = inquiry->difference && !error && !inquiry->arena.failed;
+    struct nearest_search *search = container_of(task, struct nearest_search, task);
+    struct miss_record *record = misses_find(search->serial);
+    bool compared = search->difference && !error && !search->arena.failed;
     if (record && compared) {
-        record->outcome = record->outcome == MISS_BUILT ? MISS_REBUILT : record->outcome;
-        record->nearest = inquiry->nearest;
-        memcpy(record->nearest_scope, inquiry->nearest_scope, SCOPE_SIZE);
+        if (record->outcome == MISS_BUILT)
+            record->outcome = MISS_REBUILT;
+        record->nearest = search->nearest;
+        memcpy(record->nearest_scope, search->nearest_scope, SCOPE_SIZE);
     }
-    conclude(record,
-             compared                ? inquiry->difference
-             : error                 ? error->message
-             : inquiry->arena.failed ? "no entry has this key"
-                                     : "no entry has this label",
-             inquiry->explained, inquiry->data);
-    arena_free(&inquiry->arena);
-    free(inquiry);
+    const char *cause = "no entry has this label";
+    if (compared)
+        cause = search->difference;
+    else if (error)
+        cause = error->message;
+    else if (search->arena.failed)
+        cause = "no entry has this key";
+    report_cause(record, cause, search->explained, search->data);
+    arena_free(&search->arena);
+    free(search);
 }
 
-static struct inquiry *new_inquiry(const struct miss *miss)
+static struct nearest_search *new_search(const struct miss *miss)
 {
-    struct inquiry *inquiry = malloc(sizeof *inquiry);
-    if (!inquiry)
+    struct nearest_search *search = malloc(sizeof *search);
+    if (!search)
         return NULL;
-    *inquiry = (struct inquiry){{find_nearest, end_inquiry}, .peer = *miss->peer, *miss->key};
-    inquiry->label = arena_strdup(&inquiry->arena, miss->label);
-    inquiry->request = message_copy(&inquiry->arena, &miss->request->base);
+    *search = (struct nearest_search){
+        .task = {.run = find_nearest, .done = end_search}, .peer = *miss->peer, .key = *miss->key};
+    search->label = arena_strdup(&search->arena, miss->label);
+    search->request = message_copy(&search->arena, &miss->request->base);
     if (miss->context) {
         Wire__Context slots = WIRE__CONTEXT__INIT;
         slots.slots = miss->context->slots;
         slots.n_slots = miss->context->n_slots;
-        inquiry->context = message_copy(&inquiry->arena, &slots.base);
+        search->context = message_copy(&search->arena, &slots.base);
     }
-    if (inquiry->request && !inquiry->arena.failed)
-        return inquiry;
-    arena_free(&inquiry->arena);
-    free(inquiry);
+    if (search->request && !search->arena.failed)
+        return search;
+    arena_free(&search->arena);
+    free(search);
     return NULL;
 }
 
-/* The cause, where it takes no search. */
-static const char *plain_cause(const struct miss *miss)
+/* The cause, where no search for the nearest entry is needed; else NULL. */
+static const char *known_cause(const struct miss *miss)
 {
     if (miss->recache)
         return "a rebuild was forced, as by KERNCACHE_RECACHE";
@@ -159,19 +163,22 @@ static const char *plain_cause(const struct miss *miss)
 
 void why_note(const struct miss *miss, void (*explained)(void *data, const char *text), void *data)
 {
-    const char *cause = plain_cause(miss);
-    struct miss_record *record = misses_add(miss, explained ? MISS_REFUSED
-                                                  : cause   ? MISS_REBUILT
-                                                            : MISS_BUILT);
-    struct inquiry *inquiry = cause ? NULL : new_inquiry(miss);
-    if (!inquiry) {
-        conclude(record, cause ? cause : "no entry has this key", explained, data);
+    const char *cause = known_cause(miss);
+    enum miss_outcome outcome = MISS_BUILT;
+    if (explained)
+        outcome = MISS_REFUSED;
+    else if (cause)
+        outcome = MISS_REBUILT;
+    struct miss_record *record = misses_add(miss, outcome);
+    struct nearest_search *search = cause ? NULL : new_search(miss);
+    if (!search) {
+        report_cause(record, cause ? cause : "no entry has this key", explained, data);
         return;
     }
-    inquiry->serial = record->serial;
-    inquiry->explained = explained;
-    inquiry->data = data;
-    store_submit(&inquiry->task);
+    search->serial = record->serial;
+    search->explained = explained;
+    search->data = data;
+    store_submit(&search->task);
 }
 
 void why_note_uncached(const struct miss *miss)

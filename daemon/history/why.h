@@ -4,7 +4,7 @@
 
 #include "daemon/access/access.h"
 
-/* All of it lasts only for the call. */
+/* The pointers need to be valid only during why_note() or why_note_uncached(). */
 struct miss {
     const struct peer *peer;
     const struct digest *key;
@@ -17,8 +17,8 @@ struct miss {
     bool being_built; /* another request of this peer's scope is the producer of a job for `key` */
 };
 
-/* Notes a miss. One that must not build gives `explained`, which is called once with the cause in
- * words, maybe at once. */
+/* Records a miss and its cause. For a request that must not build, give `explained`: it is called
+ * once with the cause in words, maybe before why_note() returns. */
 void why_note(const struct miss *miss, void (*explained)(void *data, const char *text), void *data);
 
 /* Notes that the build which followed a miss was not stored. For a command that ran without the

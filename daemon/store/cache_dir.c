@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 enum {
-    ROOM_BELOW = 512
-}; /* for the longest path inside the folder */
+    ROOM_BELOW = 512 /* for the longest path inside the folder */
+};
 
 static char folder[PATH_MAX];
 static int lock = -1;
@@ -42,7 +42,7 @@ struct path cache_dir_entry_path(const char *scope, uint64_t id)
     return cache_dir_path("store/%s/%016" PRIx64, scope, id);
 }
 
-/* The lock is on the folder itself, so that it outlasts the folder being emptied. */
+/* The lock is on the folder itself, so that emptying the folder does not drop the lock. */
 static bool take_lock(struct error *error)
 {
     struct stat locked, named;
@@ -56,23 +56,31 @@ static bool take_lock(struct error *error)
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
         return true;
     close_fd(&lock);
-    return errno == EWOULDBLOCK
-               ? fail(error, ERR_BUSY, "another kerncached uses the cache folder %s", folder)
-               : fail_errno(error, "lock %s", folder);
+    if (errno == EWOULDBLOCK)
+        return fail(error, ERR_BUSY, "another kerncached uses the cache folder %s", folder);
+    return fail_errno(error, "lock %s", folder);
 }
 
 bool cache_dir_restore(struct error *error)
 {
-    return take_lock(error) && make_folders(cache_dir_path("private").text, 0700, error) &&
-           make_folders(cache_dir_path("store").text, 0711, error) &&
-           make_folders(cache_dir_path("tmp").text, 0700, error);
+    if (!take_lock(error))
+        return false;
+    if (!make_folders(cache_dir_path("private").text, 0700, error))
+        return false;
+    if (!make_folders(cache_dir_path("store").text, 0711, error))
+        return false;
+    return make_folders(cache_dir_path("tmp").text, 0700, error);
 }
 
 bool cache_dir_open(const char *cache_dir, struct error *error)
 {
     char chosen[PATH_MAX];
-    if (*cache_dir ? !make_folders(cache_dir, 0755, error) : !user_cache_folder(chosen, error))
+    if (*cache_dir) {
+        if (!make_folders(cache_dir, 0755, error))
+            return false;
+    } else if (!user_cache_folder(chosen, error)) {
         return false;
+    }
     if (!host_cache_folder(folder, *cache_dir ? cache_dir : chosen, error))
         return false;
     if (strlen(folder) > PATH_MAX - ROOM_BELOW)

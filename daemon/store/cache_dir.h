@@ -4,8 +4,8 @@
  *     store/     SCOPE/ID/NAME: the outputs
  *     tmp/       builds and publications in progress; emptied at start
  *
- * cache_dir_open() comes before any thread. The paths are for any thread; cache_dir_restore() for
- * one. */
+ * cache_dir_open() comes before any thread. The paths are for any thread; cache_dir_restore() is
+ * for the index thread. */
 #ifndef DAEMON_STORE_CACHE_DIR_H
 #define DAEMON_STORE_CACHE_DIR_H
 

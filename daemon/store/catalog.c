@@ -16,7 +16,7 @@ static int64_t part_id(bytes_t list, size_t index)
     return (int64_t)le64toh(id);
 }
 
-/* Returns the part's id, and adds to `*size` if it is new. */
+/* Returns the part's id, and adds to `*size` if the part is new. */
 static int64_t use_part(struct db *db, bytes_t part, const struct digest *digest, uint64_t *size)
 {
     bytes_t name = bytes_of(digest, DIGEST_SIZE);
@@ -32,7 +32,7 @@ static int64_t use_part(struct db *db, bytes_t part, const struct digest *digest
 }
 
 /* Makes room among the entries with this key. Returns whether the one replaced was pinned. */
-static bool displace(struct db *db, const struct entry *entry, bytes_t identity)
+static bool remove_displaced(struct db *db, const struct entry *entry, bytes_t identity)
 {
     bytes_t key = bytes_of(&entry->key, DIGEST_SIZE);
     int64_t same = db_number(db,
@@ -40,12 +40,13 @@ static bool displace(struct db *db, const struct entry *entry, bytes_t identity)
                              " WHERE key = ? AND scope = ? AND identity = ?",
                              "btb", key, entry->scope, identity);
     bool pinned = same && db_number(db, "SELECT pinned FROM entries WHERE id = ?", "i", same);
-    int64_t gone = same ? same
-                        : db_number(db,
-                                    "SELECT id FROM entries INDEXED BY entries_by_key"
-                                    " WHERE key = ? AND scope = ?"
-                                    " ORDER BY pinned DESC, used_ms DESC LIMIT 1 OFFSET ?",
-                                    "bti", key, entry->scope, (int64_t)MAX_VARIANTS - 1);
+    int64_t gone = same;
+    if (!gone)
+        gone = db_number(db,
+                         "SELECT id FROM entries INDEXED BY entries_by_key"
+                         " WHERE key = ? AND scope = ?"
+                         " ORDER BY pinned DESC, used_ms DESC LIMIT 1 OFFSET ?",
+                         "bti", key, entry->scope, (int64_t)MAX_VARIANTS - 1);
     if (gone)
         catalog_remove(db, gone);
     return pinned;
@@ -74,7 +75,7 @@ void catalog_insert(struct db *db, const struct entry *entry)
     if (arena.failed)
         db_out_of_memory(db);
 
-    bool pinned = displace(db, entry, identity);
+    bool pinned = remove_displaced(db, entry, identity);
     int64_t now = wall_ms();
     db_run(db, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
            "ibtbittiiiiiii", entry->id, bytes_of(&entry->key, DIGEST_SIZE), entry->scope, identity,
@@ -112,6 +113,22 @@ static bool load_manifest(struct db *db, struct entry *entry, bytes_t parts, byt
     return identity.len == DIGEST_SIZE && digest_equal(&manifest, identity.data);
 }
 
+/* Fills in `entry` from its row. False if the row is damaged, or memory ran out. */
+static bool decode_row(struct db *db, struct entry *entry, sqlite3_stmt *row)
+{
+    struct error ignored;
+    entry->used_ms = sqlite3_column_int64(row, 1);
+    entry->wire = message_unpack(&entry->arena, &wire__entry__descriptor, db_bytes(row, 2));
+    if (!entry_check(entry->wire, &ignored))
+        return false;
+    if (!load_manifest(db, entry, db_bytes(row, 3), db_bytes(row, 4)))
+        return false;
+    if (!entry_finish(entry, &ignored))
+        return false;
+    bytes_t key = db_bytes(row, 5);
+    return key.len == DIGEST_SIZE && digest_equal(&entry->key, key.data);
+}
+
 struct entry *catalog_load(struct db *db, uint64_t id)
 {
     sqlite3_stmt *query = db_query(db,
@@ -126,14 +143,7 @@ struct entry *catalog_load(struct db *db, uint64_t id)
         return NULL;
     }
     entry->id = id;
-    entry->used_ms = sqlite3_column_int64(query, 1);
-    entry->wire = message_unpack(&entry->arena, &wire__entry__descriptor, db_bytes(query, 2));
-    struct error error;
-    bytes_t key = db_bytes(query, 5);
-    if (entry_check(entry->wire, &error) &&
-        load_manifest(db, entry, db_bytes(query, 3), db_bytes(query, 4)) &&
-        entry_finish(entry, &error) && key.len == DIGEST_SIZE &&
-        digest_equal(&entry->key, key.data))
+    if (decode_row(db, entry, query))
         return entry;
     if (entry->arena.failed)
         db_out_of_memory(db);
@@ -157,8 +167,9 @@ void catalog_remove(struct db *db, uint64_t id)
         index_changed(db, key.data);
     for (size_t i = 0; i < parts.len / sizeof(uint64_t); i++) {
         int64_t part = part_id(parts, i);
-        if (db_number(db, "UPDATE part_uses SET uses = uses - 1 WHERE id = ? RETURNING uses", "i",
-                      part) <= 0) {
+        int64_t uses = db_number(
+            db, "UPDATE part_uses SET uses = uses - 1 WHERE id = ? RETURNING uses", "i", part);
+        if (uses <= 0) {
             db_run(db, "DELETE FROM part_uses WHERE id = ?", "i", part);
             db_run(db, "DELETE FROM parts WHERE id = ?", "i", part);
         }

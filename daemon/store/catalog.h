@@ -5,14 +5,14 @@
 #include "daemon/store/entry.h"
 #include "daemon/store/index.h"
 
-/* Its folder must be in place. It replaces an entry with the same key, scope and manifest, and
- * pushes out the least recently used beyond MAX_VARIANTS. */
+/* The entry's folder must be in place. The entry replaces one with the same key, scope and
+ * manifest, and pushes out the least recently used beyond MAX_VARIANTS. */
 void catalog_insert(struct db *db, const struct entry *entry);
 
 /* A new reference. NULL if there is none; a row that cannot be understood is removed. */
 struct entry *catalog_load(struct db *db, uint64_t id);
 
-/* Removes the row. The folder is retired: it goes once its paths are out of use. */
+/* Removes the row. The folder is retired: eviction deletes it once its paths are out of use. */
 void catalog_remove(struct db *db, uint64_t id);
 
 void catalog_set_pinned(struct db *db, uint64_t id, bool pinned);

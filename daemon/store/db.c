@@ -1,14 +1,15 @@
 #include "daemon/store/db.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <utlist.h>
 
-struct statement {
+struct db_statement {
     const char *sql;
     sqlite3_stmt *prepared;
-    struct statement *next;
+    struct db_statement *next;
 };
 
 static bool check(struct db *db, int result)
@@ -21,13 +22,15 @@ static bool check(struct db *db, int result)
     errno = db->failure == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(db->connection);
     if (errno && (db->failure == SQLITE_FULL || db->failure == SQLITE_IOERR))
         return fail_errno(&db->error, "index");
-    return fail(&db->error, result == SQLITE_NOMEM ? ERR_MEMORY : ERR_SYSTEM, "index: %s",
-                result == SQLITE_NOMEM ? out_of_memory.message : sqlite3_errmsg(db->connection));
+    if (result == SQLITE_NOMEM)
+        return fail(&db->error, ERR_MEMORY, "index: %s", out_of_memory.message);
+    return fail(&db->error, ERR_SYSTEM, "index: %s", sqlite3_errmsg(db->connection));
 }
 
 void db_fail(struct db *db)
 {
-    db->failure = db->failure ? db->failure : SQLITE_ABORT;
+    if (!db->failure)
+        db->failure = SQLITE_ABORT;
 }
 
 void db_out_of_memory(struct db *db)
@@ -37,18 +40,20 @@ void db_out_of_memory(struct db *db)
 
 static sqlite3_stmt *prepare(struct db *db, const char *sql)
 {
-    struct statement *statement;
+    struct db_statement *statement;
     LL_SEARCH_SCALAR(db->statements, statement, sql, sql);
     if (statement) {
         sqlite3_reset(statement->prepared);
         return statement->prepared;
     }
     statement = calloc(1, sizeof *statement);
-    if (!check(db, statement
-                       ? sqlite3_prepare_v3(db->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                            &statement->prepared, NULL)
-                       : SQLITE_NOMEM) ||
-        !statement) {
+    if (!statement) {
+        db_out_of_memory(db);
+        return NULL;
+    }
+    int result = sqlite3_prepare_v3(db->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                    &statement->prepared, NULL);
+    if (!check(db, result)) {
         free(statement);
         return NULL;
     }
@@ -67,6 +72,7 @@ static sqlite3_stmt *bind(struct db *db, const char *sql, const char *types, va_
         } else if (types[i] == 't') {
             result = sqlite3_bind_text(query, i + 1, va_arg(args, const char *), -1, SQLITE_STATIC);
         } else {
+            assert(types[i] == 'b');
             bytes_t bytes = va_arg(args, bytes_t);
             result = sqlite3_bind_blob64(query, i + 1, bytes.len ? bytes.data : (const void *)"",
                                          bytes.len, SQLITE_STATIC);
@@ -93,7 +99,8 @@ bool db_row(struct db *db, sqlite3_stmt *query)
     if (db->failure)
         return false;
     int result = sqlite3_step(query);
-    return check(db, result) && result == SQLITE_ROW;
+    check(db, result);
+    return result == SQLITE_ROW;
 }
 
 void db_run(struct db *db, const char *sql, const char *types, ...)
@@ -131,14 +138,14 @@ bytes_t db_bytes(sqlite3_stmt *query, int column)
 
 void db_reset(struct db *db)
 {
-    for (struct statement *at = db->statements; at; at = at->next)
+    for (struct db_statement *at = db->statements; at; at = at->next)
         sqlite3_reset(at->prepared);
 }
 
 void db_close(struct db *db)
 {
     while (db->statements) {
-        struct statement *statement = db->statements;
+        struct db_statement *statement = db->statements;
         db->statements = statement->next;
         sqlite3_finalize(statement->prepared);
         free(statement);

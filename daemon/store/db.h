@@ -1,7 +1,7 @@
 /* SQL on the index's one connection. Index thread.
  *
  * The first failure sticks until the task ends: later statements do nothing and give no rows, so a
- * task need not check each. Its transaction is then rolled back. */
+ * task need not check each. The task's transaction is then rolled back. */
 #ifndef DAEMON_STORE_DB_H
 #define DAEMON_STORE_DB_H
 
@@ -11,13 +11,14 @@
 
 struct db {
     sqlite3 *connection; /* NULL while the index cannot be opened */
-    struct statement *statements;
+    struct db_statement *statements;
     int failure; /* SQLite's code, or 0 */
     struct error error;
 };
 
 /* `sql` must be a literal: it is prepared once, and known by its address. `types` has a letter for
- * each parameter: i for int64_t, t for a string, b for bytes_t. These must outlast the rows. */
+ * each parameter: i for int64_t, t for a string, b for bytes_t. The strings and bytes must stay
+ * valid while the rows are read. */
 sqlite3_stmt *db_query(struct db *db, const char *sql, const char *types, ...);
 bool db_row(struct db *db, sqlite3_stmt *query);
 void db_run(struct db *db, const char *sql, const char *types, ...);

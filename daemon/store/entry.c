@@ -5,6 +5,7 @@
 #include "proto/manifest.h"
 #include "proto/request.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 struct entry *entry_new(const char *scope)
@@ -27,7 +28,9 @@ bool entry_check(const Wire__Entry *wire, struct error *error)
     if (wire->format != ENTRY_FORMAT)
         return fail(error, ERR_PROTOCOL, "the entry has format %u; this release knows %d",
                     wire->format, ENTRY_FORMAT);
-    if (!request_check(wire->request, error) || !product_check(wire->product, error))
+    if (!request_check(wire->request, error))
+        return false;
+    if (!product_check(wire->product, error))
         return false;
     for (size_t i = 0; i < wire->product->n_outputs; i++)
         if (wire->product->outputs[i]->digest.len != DIGEST_SIZE)
@@ -47,7 +50,9 @@ bool entry_finish(struct entry *entry, struct error *error)
     for (size_t i = 0; i < product->n_outputs; i++)
         ARENA_PUSH(&entry->arena, entry->digests, entry->digest_count,
                    product->outputs[i]->digest.data);
-    return !entry->arena.failed || fail_memory(error);
+    if (entry->arena.failed)
+        return fail_memory(error);
+    return true;
 }
 
 uint64_t entry_output_bytes(const struct entry *entry)
@@ -67,7 +72,11 @@ struct entry *entry_ref(struct entry *entry)
 
 void entry_unref(struct entry *entry)
 {
-    if (entry && --entry->references == 0) {
+    if (!entry)
+        return;
+    assert(entry->references > 0);
+    entry->references--;
+    if (!entry->references) {
         struct arena arena = entry->arena;
         arena_free(&arena);
     }

@@ -1,79 +1,81 @@
 #include "daemon/store/entry_cache.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <uthash.h>
 #include <utlist.h>
 
 enum {
-    HOT_BYTES = 16 * MIB
+    MOST_BYTES = 16 * MIB
 };
 
-struct hot {
+struct cached_key {
     struct digest key;
-    struct entry_list variants;
+    struct entry_list list;
     size_t size;
-    struct hot *prev, *next;
+    struct cached_key *prev, *next;
     UT_hash_handle hh;
 };
 
-static struct hot *table, *by_age; /* the least recently used first */
+static struct cached_key *table, *by_age; /* the least recently used first */
 static size_t total;
 
-void entry_list_free(struct entry_list *variants)
+void entry_list_free(struct entry_list *list)
 {
-    for (size_t i = 0; i < variants->count; i++)
-        entry_unref(variants->entries[i]);
-    free(variants->entries);
-    *variants = (struct entry_list){0};
+    for (size_t i = 0; i < list->count; i++)
+        entry_unref(list->entries[i]);
+    free(list->entries);
+    *list = (struct entry_list){0};
 }
 
-static struct hot *find(const struct digest *key)
+static struct cached_key *find(const struct digest *key)
 {
-    struct hot *hot;
-    HASH_FIND(hh, table, key, DIGEST_SIZE, hot);
-    return hot;
+    struct cached_key *cached;
+    HASH_FIND(hh, table, key, DIGEST_SIZE, cached);
+    return cached;
 }
 
 const struct entry_list *entry_cache_find(const struct digest *key)
 {
-    struct hot *hot = find(key);
-    if (!hot)
+    struct cached_key *cached = find(key);
+    if (!cached)
         return NULL;
-    DL_DELETE(by_age, hot);
-    DL_APPEND(by_age, hot);
-    return &hot->variants;
+    DL_DELETE(by_age, cached);
+    DL_APPEND(by_age, cached);
+    return &cached->list;
 }
 
 void entry_cache_remove(const struct digest *key)
 {
-    struct hot *hot = find(key);
-    if (!hot)
+    struct cached_key *cached = find(key);
+    if (!cached)
         return;
-    HASH_DELETE(hh, table, hot);
-    DL_DELETE(by_age, hot);
-    total -= hot->size;
-    entry_list_free(&hot->variants);
-    free(hot);
+    HASH_DELETE(hh, table, cached);
+    DL_DELETE(by_age, cached);
+    assert(total >= cached->size);
+    total -= cached->size;
+    entry_list_free(&cached->list);
+    free(cached);
 }
 
-void entry_cache_add(const struct digest *key, struct entry_list *variants)
+void entry_cache_add(const struct digest *key, struct entry_list *list)
 {
     entry_cache_remove(key);
-    struct hot *hot = variants->count ? malloc(sizeof *hot) : NULL;
-    if (hot) {
-        *hot = (struct hot){*key, *variants, sizeof *hot};
-        HASH_ADD(hh, table, key, DIGEST_SIZE, hot);
+    struct cached_key *cached = list->count ? malloc(sizeof *cached) : NULL;
+    if (cached) {
+        *cached = (struct cached_key){.key = *key, .list = *list, .size = sizeof *cached};
+        HASH_ADD(hh, table, key, DIGEST_SIZE, cached);
     }
-    if (!hot || !hot->hh.tbl) {
-        free(hot);
-        entry_list_free(variants);
+    if (!cached || !cached->hh.tbl) {
+        free(cached);
+        entry_list_free(list);
         return;
     }
-    for (size_t i = 0; i < variants->count; i++)
-        hot->size += variants->entries[i]->arena.size;
-    total += hot->size;
-    DL_APPEND(by_age, hot);
-    while (total > HOT_BYTES && by_age != hot)
+    for (size_t i = 0; i < list->count; i++)
+        cached->size += list->entries[i]->arena.size;
+    total += cached->size;
+    DL_APPEND(by_age, cached);
+    while (total > MOST_BYTES && by_age != cached)
         entry_cache_remove(&by_age->key);
 }
 

@@ -10,11 +10,11 @@ struct entry_list {
     size_t count;
 };
 
-void entry_list_free(struct entry_list *variants);
+void entry_list_free(struct entry_list *list);
 
 const struct entry_list *
 entry_cache_find(const struct digest *key); /* valid until the next change */
-void entry_cache_add(const struct digest *key, struct entry_list *variants); /* takes them */
+void entry_cache_add(const struct digest *key, struct entry_list *list); /* takes the list */
 void entry_cache_remove(const struct digest *key);
 void entry_cache_clear(void);
 

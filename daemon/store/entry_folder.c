@@ -39,8 +39,9 @@ static bool stage_output(struct entry *entry, Wire__Output *output, int from, ui
 bool entry_folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,
                         struct error *error)
 {
-    if (!make_folders(cache_dir_path("tmp").text, 0700, error) ||
-        !make_folders(entry_folder_staging_path(entry).text, 0755, error))
+    if (!make_folders(cache_dir_path("tmp").text, 0700, error))
+        return false;
+    if (!make_folders(entry_folder_staging_path(entry).text, 0755, error))
         return false;
     for (size_t i = 0; i < outputs->count; i++) {
         Wire__Output *output = entry->wire->product->outputs[i];
@@ -54,9 +55,11 @@ bool entry_folder_stage(struct entry *entry, const struct descriptors *outputs, 
 bool entry_folder_commit(const struct entry *entry, struct error *error)
 {
     struct path path = cache_dir_entry_path(entry->scope, entry->id);
-    return scope_folder_prepare(entry->scope, error) &&
-           (rename(entry_folder_staging_path(entry).text, path.text) == 0 ||
-            fail_errno(error, "move to %s", path.text));
+    if (!scope_folder_prepare(entry->scope, error))
+        return false;
+    if (rename(entry_folder_staging_path(entry).text, path.text))
+        return fail_errno(error, "move to %s", path.text);
+    return true;
 }
 
 void entry_folder_discard(const struct entry *entry)
@@ -73,11 +76,13 @@ bool entry_folder_open(const struct entry *entry, struct descriptors *outputs, s
         char path[PATH_MAX];
         const char *name = product->outputs[outputs->count]->name;
         path_format(path, "%s/%s", cache_dir_entry_path(entry->scope, entry->id).text, name);
-        if ((outputs->fds[outputs->count] = open_to_hash(path)) < 0) {
-            descriptors_close(outputs);
-            return errno == ENOENT ? fail(error, ERR_INVALID, "%s is missing", name)
-                                   : fail_errno(error, "open %s", name);
-        }
+        outputs->fds[outputs->count] = open_to_hash(path);
+        if (outputs->fds[outputs->count] >= 0)
+            continue;
+        descriptors_close(outputs);
+        if (errno == ENOENT)
+            return fail(error, ERR_INVALID, "%s is missing", name);
+        return fail_errno(error, "open %s", name);
     }
     return true;
 }

@@ -9,15 +9,15 @@
 /* Where the folder is put together, out of every client's sight. */
 struct path entry_folder_staging_path(const struct entry *entry);
 
-/* Copies each output there from its descriptor, and sets its size and digest from the bytes that
- * were written: the sender keeps no hold on what is stored. */
+/* Copies each output to the staging path from its descriptor, and sets its size and digest from the
+ * bytes that were written: the sender cannot change the stored copy. */
 bool entry_folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,
                         struct error *error);
 
-/* Moves it into the store. */
+/* Moves the staged folder into the store. */
 bool entry_folder_commit(const struct entry *entry, struct error *error);
 
-/* Removes it from both places. */
+/* Removes the folder, whether it is staged or in the store. */
 void entry_folder_discard(const struct entry *entry);
 
 bool entry_folder_open(const struct entry *entry, struct descriptors *outputs, struct error *error);

@@ -14,11 +14,11 @@
 #include <utlist.h>
 #include <uv.h>
 
-struct watcher {
+struct eviction_waiter {
     evicted_fn *done;
     void *data;
     struct amount freed;
-    struct watcher *next;
+    struct eviction_waiter *next;
 };
 
 /* A pass is rounds of: choose (index thread), delete (thread pool). The rows of the folders deleted
@@ -26,11 +26,11 @@ struct watcher {
 static struct {
     struct task task;
     uv_work_t work;
-    struct victims victims;
+    struct eviction_round round;
     bool running, again, stopped, failing;
     bool delete_failed;
     struct error error;
-    struct watcher *watchers;
+    struct eviction_waiter *waiters;
 } pass;
 
 static void start_round(bool first);
@@ -41,12 +41,12 @@ static void end_pass(const struct error *error)
         log_warning("evict: %s", error->message);
     pass.failing = error;
     pass.running = false;
-    pass.victims.folder_count = 0;
-    struct watcher *watchers = pass.watchers, *watcher, *next;
-    pass.watchers = NULL;
-    LL_FOREACH_SAFE (watchers, watcher, next) {
-        watcher->done(watcher->data, watcher->freed, error);
-        free(watcher);
+    pass.round.folder_count = 0;
+    struct eviction_waiter *waiters = pass.waiters, *waiter, *next;
+    pass.waiters = NULL;
+    LL_FOREACH_SAFE (waiters, waiter, next) {
+        waiter->done(waiter->data, waiter->freed, error);
+        free(waiter);
     }
 }
 
@@ -55,9 +55,9 @@ static void delete_folders(uv_work_t *work)
     (void)work;
     pause_point("before-delete");
     pass.delete_failed = false;
-    for (size_t i = 0; i < pass.victims.folder_count; i++) {
-        const struct victim *victim = &pass.victims.folders[i];
-        if (!remove_tree(cache_dir_entry_path(victim->scope, victim->id).text, &pass.error))
+    for (size_t i = 0; i < pass.round.folder_count; i++) {
+        const struct eviction_item *item = &pass.round.folders[i];
+        if (!remove_tree(cache_dir_entry_path(item->scope, item->id).text, &pass.error))
             pass.delete_failed = true;
     }
     pause_point("after-delete");
@@ -66,9 +66,9 @@ static void delete_folders(uv_work_t *work)
 static void after_deleting(uv_work_t *work, int status)
 {
     (void)work, (void)status;
-    for (struct watcher *watcher = pass.watchers; watcher; watcher = watcher->next)
-        for (size_t i = 0; i < pass.victims.folder_count; i++)
-            watcher->freed.bytes += pass.victims.folders[i].size;
+    for (struct eviction_waiter *waiter = pass.waiters; waiter; waiter = waiter->next)
+        for (size_t i = 0; i < pass.round.folder_count; i++)
+            waiter->freed.bytes += pass.round.folders[i].size;
     if (pass.delete_failed)
         end_pass(&pass.error);
     else
@@ -78,10 +78,10 @@ static void after_deleting(uv_work_t *work, int status)
 static void choose(struct task *task, struct db *db)
 {
     (void)task;
-    for (size_t i = 0; i < pass.victims.folder_count; i++)
-        db_run(db, "DELETE FROM retired WHERE id = ?", "i", pass.victims.folders[i].id);
-    victims_choose(db, &pass.victims);
-    if (pass.victims.removed)
+    for (size_t i = 0; i < pass.round.folder_count; i++)
+        db_run(db, "DELETE FROM retired WHERE id = ?", "i", pass.round.folders[i].id);
+    eviction_round_choose(db, &pass.round);
+    if (pass.round.removed)
         pause_point("before-evict-commit");
 }
 
@@ -92,12 +92,12 @@ static void after_choosing(struct task *task, const struct error *error)
         end_pass(error);
         return;
     }
-    counters[COUNTER_evicted] += pass.victims.removed;
-    for (struct watcher *watcher = pass.watchers; watcher; watcher = watcher->next)
-        watcher->freed.entries += (int64_t)pass.victims.removed;
-    if (pass.victims.folder_count)
+    counters[COUNTER_evicted] += pass.round.removed;
+    for (struct eviction_waiter *waiter = pass.waiters; waiter; waiter = waiter->next)
+        waiter->freed.entries += (int64_t)pass.round.removed;
+    if (pass.round.folder_count)
         uv_queue_work(uv_default_loop(), &pass.work, delete_folders, after_deleting);
-    else if (pass.victims.removed || pass.again)
+    else if (pass.round.removed || pass.again)
         start_round(false);
     else
         end_pass(NULL);
@@ -106,34 +106,35 @@ static void after_choosing(struct task *task, const struct error *error)
 static void start_round(bool first)
 {
     if (pass.stopped) {
-        end_pass(pass.watchers ? &(struct error){ERR_DAEMON, .message = "the daemon is stopping"}
-                               : NULL);
+        static const struct error stopping = {.code = ERR_DAEMON,
+                                              .message = "the daemon is stopping"};
+        end_pass(pass.waiters ? &stopping : NULL);
         return;
     }
-    struct victims *victims = &pass.victims;
-    victims->cap = (struct amount){(int64_t)or_unlimited(settings->max_size),
-                                   (int64_t)or_unlimited(settings->max_entries)};
-    victims->user_bytes = (int64_t)or_unlimited(settings->max_size_per_user);
-    victims->min_free = (int64_t)settings->min_free;
-    victims->max_age = (int64_t)or_unlimited(settings->max_age);
-    victims->grace = (int64_t)settings->grace_period;
-    victims->forced = pass.watchers;
+    struct eviction_round *round = &pass.round;
+    round->cap = (struct amount){.bytes = (int64_t)or_unlimited(settings->max_size),
+                                 .entries = (int64_t)or_unlimited(settings->max_entries)};
+    round->user_bytes = (int64_t)or_unlimited(settings->max_size_per_user);
+    round->min_free = (int64_t)settings->min_free;
+    round->max_age = (int64_t)or_unlimited(settings->max_age);
+    round->grace = (int64_t)settings->grace_period;
+    round->forced = pass.waiters;
     pass.running = true;
     pass.again = false;
-    pass.task = (struct task){choose, after_choosing, first};
+    pass.task = (struct task){.run = choose, .done = after_choosing, .verify = first};
     store_submit(&pass.task);
 }
 
 void evict_start(evicted_fn *done, void *data)
 {
     if (done) {
-        struct watcher *watcher = malloc(sizeof *watcher);
-        if (!watcher) {
+        struct eviction_waiter *waiter = malloc(sizeof *waiter);
+        if (!waiter) {
             done(data, (struct amount){0}, &out_of_memory);
             return;
         }
-        *watcher = (struct watcher){done, data};
-        LL_PREPEND(pass.watchers, watcher);
+        *waiter = (struct eviction_waiter){.done = done, .data = data};
+        LL_PREPEND(pass.waiters, waiter);
     }
     pass.again = true;
     if (!pass.running)

@@ -8,8 +8,8 @@
 /* `freed` counts the entries removed, and the bytes of the folders deleted. */
 typedef void evicted_fn(void *data, struct amount freed, const struct error *error);
 
-/* Starts a pass unless one is running. A caller that gives `done` wants the store under its caps
- * by then, whatever that takes. */
+/* Starts a pass unless one is running. With `done`, the pass is forced: it brings the store under
+ * its caps even if that deletes folders which were handed out just now. */
 void evict_start(evicted_fn *done, void *data);
 
 /* Lets the pass in progress end early, and starts no other. */

@@ -28,16 +28,18 @@ enum tier {
 };
 
 struct store_totals {
-    struct amount cap, listed;
-    struct amount retired, lingering; /* all retired folders; those that cannot go yet */
-    int64_t min_free, free;
+    struct amount cap;      /* max-size and max-entries */
+    struct amount listed;   /* the entries in the index */
+    struct amount retired;  /* all retired folders */
+    struct amount in_grace; /* the retired folders that cannot be deleted yet */
+    int64_t min_free, free; /* bytes on the disk */
 };
 
-/* How much must be taken from a tier. Idle entries also make room for the lingering folders, and
- * for the free-space floor: a disk that others have filled does not cost what is in use. */
+/* How much must be taken from a tier. Only TIER_IDLE also makes room for `in_grace` and `min_free`,
+ * so that a disk which other programs have filled does not cost the entries that are in use. */
 struct amount eviction_policy_excess(const struct store_totals *totals, enum tier tier);
 
-/* How much of the lingering folders must go before its time. */
-struct amount eviction_policy_overhang(const struct store_totals *totals);
+/* How much of `in_grace` must be deleted before its grace period ends. */
+struct amount eviction_policy_folder_excess(const struct store_totals *totals);
 
 #endif

@@ -7,27 +7,27 @@
 #include "daemon/store/eviction_policy.h"
 
 enum {
-    VICTIMS_AT_ONCE = 32
+    EVICTION_ROUND_SIZE = 32
 };
 
-struct victim {
+struct eviction_item {
     uint64_t id;
     int64_t size;
     char scope[SCOPE_SIZE];
 };
 
-struct victims {
+struct eviction_round {
     /* in */
     struct amount cap;
     int64_t user_bytes, min_free, max_age, grace;
-    bool forced; /* spare not even the folder of a path that was handed out just now */
+    bool forced; /* also delete folders that are younger than SHORTEST_GRACE_MS */
 
     /* out */
     size_t removed; /* entries, whose folders a later round deletes */
-    struct victim folders[VICTIMS_AT_ONCE];
+    struct eviction_item folders[EVICTION_ROUND_SIZE];
     size_t folder_count;
 };
 
-void victims_choose(struct db *db, struct victims *victims);
+void eviction_round_choose(struct db *db, struct eviction_round *round);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include "daemon/store/db.h"
+#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <uthash.h>
@@ -12,7 +13,7 @@ struct entry_use {
     int64_t used_ms, hits;
 };
 
-/* Stays after its last release, until its use has been saved. */
+/* A hold stays in `table` after its last release, until holds_take_changes() takes its use. */
 struct hold {
     struct entry_use use;
     size_t count;
@@ -39,17 +40,26 @@ static void note_use(struct hold *hold)
     hold->unsaved = true;
 }
 
+/* Under `mutex`. NULL if memory ran out. */
+static struct hold *add_hold(uint64_t id)
+{
+    struct hold *hold = calloc(1, sizeof *hold);
+    if (!hold)
+        return NULL;
+    hold->use.id = id;
+    HASH_ADD(hh, table, use.id, sizeof id, hold);
+    if (!hold->hh.tbl) {
+        free(hold);
+        return NULL;
+    }
+    return hold;
+}
+
 bool holds_take(uint64_t id)
 {
     struct hold *hold = lock_and_find(id);
-    if (!hold && (hold = calloc(1, sizeof *hold))) {
-        hold->use.id = id;
-        HASH_ADD(hh, table, use.id, sizeof id, hold);
-        if (!hold->hh.tbl) {
-            free(hold);
-            hold = NULL;
-        }
-    }
+    if (!hold)
+        hold = add_hold(id);
     if (hold)
         hold->count++;
     pthread_mutex_unlock(&mutex);
@@ -59,9 +69,11 @@ bool holds_take(uint64_t id)
 void holds_release(uint64_t id, bool used)
 {
     struct hold *hold = lock_and_find(id);
+    assert(hold && hold->count > 0);
     if (used)
         note_use(hold);
-    if (--hold->count == 0 && !hold->unsaved) {
+    hold->count--;
+    if (!hold->count && !hold->unsaved) {
         HASH_DELETE(hh, table, hold);
         free(hold);
     }
@@ -71,6 +83,7 @@ void holds_release(uint64_t id, bool used)
 void holds_count_hit(uint64_t id)
 {
     struct hold *hold = lock_and_find(id);
+    assert(hold && hold->count > 0);
     note_use(hold);
     hold->use.hits++;
     pthread_mutex_unlock(&mutex);

@@ -9,7 +9,7 @@
 /* Loop thread. An id may be held many times. A release after use starts a grace period. */
 bool holds_take(uint64_t id);
 void holds_release(uint64_t id, bool used);
-void holds_count_hit(uint64_t id); /* of one that is held */
+void holds_count_hit(uint64_t id); /* `id` must be held */
 
 bool holds_contain(uint64_t id); /* any thread */
 

@@ -47,8 +47,11 @@ struct entry *store_import_parse(bytes_t record, const char *scope, struct error
 bool store_import_begin(const struct entry *entry, struct error *error)
 {
     struct path folder = entry_folder_staging_path(entry);
-    return !mkdir(folder.text, 0755) || (make_folders(cache_dir_path("tmp").text, 0700, error) &&
-                                         make_folders(folder.text, 0755, error));
+    if (mkdir(folder.text, 0755) == 0)
+        return true;
+    if (!make_folders(cache_dir_path("tmp").text, 0700, error))
+        return false;
+    return make_folders(folder.text, 0755, error);
 }
 
 bool store_import_output(const struct entry *entry, const Wire__Output *output,

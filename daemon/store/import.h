@@ -11,8 +11,9 @@ struct entry *store_import_parse(bytes_t record, const char *scope, struct error
 /* Gives exactly the bytes asked for. */
 typedef bool store_import_read_fn(void *data, void *bytes, size_t size, struct error *error);
 
-/* An errand's thread. The first makes the entry's staging folder, and the second writes one output
- * there. Content that is not what the entry says is ERR_INVALID. entry_folder_discard() cleans up.
+/* A thread_job's thread. store_import_begin() makes the entry's staging folder, and
+ * store_import_output() writes one output there. Content that is not what the entry says is
+ * ERR_INVALID. entry_folder_discard() cleans up.
  */
 bool store_import_begin(const struct entry *entry, struct error *error);
 bool store_import_output(const struct entry *entry, const Wire__Output *output,

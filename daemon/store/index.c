@@ -4,6 +4,7 @@
 #include "daemon/store/entry_cache.h"
 #include "daemon/store/index_file.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static bool closing;                    /* under the mutex */
 
 static uv_async_t wake;
 static size_t outstanding;
-static struct error no_memory = {ERR_MEMORY, .message = "out of memory"};
+static struct error no_memory = {.code = ERR_MEMORY, .message = "out of memory"};
 
 void index_fail(struct db *db, const struct error *error)
 {
@@ -76,7 +77,7 @@ static void run_task(struct task *task, struct db *db)
     index_file_recover(db);
 }
 
-static void *serve(void *unused)
+static void *thread_main(void *unused)
 {
     pthread_mutex_lock(&mutex);
     while (waiting || !closing) {
@@ -121,14 +122,17 @@ static void on_wake(uv_async_t *handle)
     pthread_mutex_unlock(&mutex);
     DL_FOREACH_SAFE (tasks, task, next) {
         end_task(task);
-        if (--outstanding == 0)
+        assert(outstanding > 0);
+        outstanding--;
+        if (!outstanding)
             uv_unref((uv_handle_t *)handle);
     }
 }
 
 void index_submit(struct task *task)
 {
-    *task = (struct task){task->run, task->done, task->verify};
+    assert(task->run && task->done);
+    *task = (struct task){.run = task->run, .done = task->done, .verify = task->verify};
     outstanding++;
     uv_ref((uv_handle_t *)&wake);
     pthread_mutex_lock(&mutex);
@@ -153,10 +157,12 @@ bool index_open(const struct index_handlers *given, struct error *error)
     int result = -uv_async_init(uv_default_loop(), &wake, on_wake);
     if (!result) {
         uv_unref((uv_handle_t *)&wake);
-        result = pthread_create(&thread, NULL, serve, NULL);
+        result = pthread_create(&thread, NULL, thread_main, NULL);
     }
     errno = result;
-    return !result || fail_errno(error, "start the index's thread");
+    if (result)
+        return fail_errno(error, "start the index's thread");
+    return true;
 }
 
 void index_close(void)

@@ -18,7 +18,7 @@ enum {
     RESERVE_BYTES = 1 << 20
 };
 
-static ino_t opened;
+static ino_t opened; /* the inode of the open index */
 
 static bool is_corrupt(const struct db *db)
 {
@@ -40,7 +40,7 @@ static void set_aside(struct db *db)
     unlink(cache_dir_path(INDEX "-wal").text);
 }
 
-/* Deleting rows takes room too, so some is kept back for when the disk is full. */
+/* Deleting rows takes room too, so a reserve file is kept back for when the disk is full. */
 static void keep_reserve(void)
 {
     struct path path = cache_dir_path(RESERVE);
@@ -73,35 +73,48 @@ bool index_file_open(struct db *db)
 {
     if (try_open(db))
         return true;
-    bool curable = is_corrupt(db) || is_full(db);
+    bool recoverable = is_corrupt(db) || is_full(db);
     index_file_recover(db);
-    return curable && try_open(db);
+    if (!recoverable)
+        return false;
+    return try_open(db);
+}
+
+static bool was_removed_or_replaced(void)
+{
+    struct stat status;
+    if (stat(cache_dir_path(INDEX).text, &status))
+        return errno == ENOENT;
+    return status.st_ino != opened;
 }
 
 bool index_file_verify(struct db *db, bool *reopened)
 {
-    if (!cache_dir_restore(&db->error) && (db->error.code == ERR_BUSY || !db->connection))
+    bool restored = cache_dir_restore(&db->error);
+    if (!restored && (db->error.code == ERR_BUSY || !db->connection))
         return false;
-    struct stat status;
-    if (db->connection &&
-        (stat(cache_dir_path(INDEX).text, &status) ? errno == ENOENT : status.st_ino != opened)) {
+    if (db->connection && was_removed_or_replaced()) {
         log_warning("the index was removed or replaced; opening it again");
         db_close(db);
     }
-    *reopened = !db->connection && index_file_open(db);
+    *reopened = false;
+    if (!db->connection)
+        *reopened = index_file_open(db);
     keep_reserve();
     return db->connection;
 }
 
 void index_file_recover(struct db *db)
 {
-    if (db->connection && !sqlite3_get_autocommit(db->connection) &&
-        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
-        db_close(db);
+    bool in_transaction = db->connection && !sqlite3_get_autocommit(db->connection);
+    if (in_transaction) {
+        if (sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
+            db_close(db);
+    }
     if (is_corrupt(db))
         set_aside(db);
     if (is_full(db))
         unlink(cache_dir_path(RESERVE).text);
-    if (is_full(db) && db->connection) /* the log can then be written from its start again */
+    if (is_full(db) && db->connection) /* SQLite then reuses its write-ahead log */
         sqlite3_wal_checkpoint(db->connection, NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/file_info.h"
 #include "base/files.h"
 #include "daemon/store/db.h"
+#include <assert.h>
 
 enum {
     RECORDS = 1 << 17,
@@ -21,12 +22,13 @@ struct memo_change {
     struct memo_record record;
 };
 
-/* Records are reused in a ring that spares those used since its last pass. Two small caches of
- * their numbers find them; a number may be out of date, so the record is always compared. */
+/* `records` is reused by the clock algorithm: next_free() skips a record that was used since
+ * `clock_hand` last passed it. `by_stamp` and `by_digest` are set-associative caches of slot
+ * numbers. A slot number may be out of date, so the record in that slot is always compared. */
 static struct memo_record records[RECORDS];
 static bool used[RECORDS];
 static uint32_t by_stamp[SETS][WAYS], by_digest[SETS][WAYS];
-static uint32_t hand;
+static uint32_t clock_hand;
 static struct buf unsaved;
 
 static uint32_t *set_of(uint32_t (*table)[WAYS], uint64_t user, const void *hash)
@@ -52,15 +54,18 @@ static void list_under_digest(uint32_t slot)
     const struct memo_record *record = &records[slot];
     uint32_t *set = set_of(by_digest, record->user, &record->pair.digest);
     size_t way = 0;
-    for (size_t alike = 0; way < WAYS - 1 && set[way] != slot; way++)
-        if (has_digest(set[way], record->user, &record->pair.digest) &&
-            ++alike == STAMPS_PER_DIGEST)
+    for (size_t same_digest = 0; way < WAYS - 1 && set[way] != slot; way++) {
+        if (has_digest(set[way], record->user, &record->pair.digest))
+            same_digest++;
+        if (same_digest == STAMPS_PER_DIGEST)
             break;
+    }
     move_to_front(set, way, slot);
 }
 
-static void place(uint32_t slot, const struct memo_record *record)
+static void set_record(uint32_t slot, const struct memo_record *record)
 {
+    assert(slot > 0 && slot < RECORDS);
     records[slot] = *record;
     move_to_front(set_of(by_stamp, record->user, &record->pair.stamp), WAYS - 1, slot);
     list_under_digest(slot);
@@ -80,10 +85,10 @@ static uint32_t find(uint64_t user, const void *stamp)
 
 static uint32_t next_free(void)
 {
-    for (;; used[hand] = false) {
-        hand = hand % (RECORDS - 1) + 1;
-        if (!used[hand])
-            return hand;
+    for (;; used[clock_hand] = false) {
+        clock_hand = clock_hand % (RECORDS - 1) + 1;
+        if (!used[clock_hand])
+            return clock_hand;
     }
 }
 
@@ -99,7 +104,7 @@ void memo_learn(uint64_t user, bytes_t learned)
             continue;
         }
         change.slot = slot ? slot : next_free();
-        place(change.slot, &change.record);
+        set_record(change.slot, &change.record);
         if (unsaved.size < RECORDS * sizeof change)
             buf_add(&unsaved, &change, sizeof change);
     }
@@ -159,8 +164,11 @@ void memo_load(struct db *db)
         int64_t slot = sqlite3_column_int64(query, 0);
         bytes_t bytes = db_bytes(query, 1);
         struct memo_record record;
-        if (slot > 0 && slot < RECORDS && bytes.len == sizeof record)
-            place(hand = slot, memcpy(&record, bytes.data, sizeof record));
+        if (slot <= 0 || slot >= RECORDS || bytes.len != sizeof record)
+            continue;
+        memcpy(&record, bytes.data, sizeof record);
+        clock_hand = slot;
+        set_record(slot, &record);
     }
 }
 

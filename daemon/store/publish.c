@@ -54,7 +54,10 @@ static void commit(struct task *task, struct db *db)
     if (!entry_folder_commit(publication->entry, &db->error))
         db_fail(db);
     pause_point("after-rename");
-    (publication->listed ? catalog_insert : catalog_retire)(db, publication->entry);
+    if (publication->listed)
+        catalog_insert(db, publication->entry);
+    else
+        catalog_retire(db, publication->entry);
     pause_point("before-commit");
 }
 
@@ -75,9 +78,11 @@ static void stage(uv_work_t *work)
 {
     struct publication *publication = container_of(work, struct publication, work);
     pause_point("before-publish");
-    publication->failed = !entry_folder_stage(publication->entry, &publication->outputs,
-                                              publication->limit, &publication->error) ||
-                          !entry_finish(publication->entry, &publication->error);
+    bool ok = entry_folder_stage(publication->entry, &publication->outputs, publication->limit,
+                                 &publication->error);
+    if (ok)
+        ok = entry_finish(publication->entry, &publication->error);
+    publication->failed = !ok;
     descriptors_close(&publication->outputs);
     if (publication->failed)
         discard(work);
@@ -93,26 +98,42 @@ static void after_stage(uv_work_t *work, int status)
         store_submit(&publication->task);
 }
 
+/* A new entry with a copy of `wire`, and a hold on it. NULL if memory ran out. */
+static struct entry *new_held_entry(const Wire__Entry *wire, const char *scope)
+{
+    struct entry *entry = entry_new(scope);
+    if (!entry)
+        return NULL;
+    entry->wire = message_copy(&entry->arena, &wire->base);
+    if (!entry->wire)
+        goto failed;
+    if (!holds_take(entry->id))
+        goto failed;
+    return entry;
+failed:
+    entry_unref(entry);
+    return NULL;
+}
+
 void store_publish(const Wire__Entry *wire, const char *scope, struct descriptors *outputs,
                    bool listed, published_fn *done, void *data)
 {
     struct publication *publication = malloc(sizeof *publication);
-    struct entry *entry = publication ? entry_new(scope) : NULL;
-    if (!entry || !(entry->wire = message_copy(&entry->arena, &wire->base)) ||
-        !holds_take(entry->id)) {
+    struct entry *entry = publication ? new_held_entry(wire, scope) : NULL;
+    if (!entry) {
         descriptors_close(outputs);
-        entry_unref(entry);
         free(publication);
         done(data, NULL, &out_of_memory);
         return;
     }
-    *publication = (struct publication){.task = {commit, after_commit, true},
-                                        .entry = entry,
-                                        .outputs = *outputs,
-                                        .limit = or_unlimited(settings->max_output_size),
-                                        .listed = listed,
-                                        .done = done,
-                                        .data = data};
+    *publication =
+        (struct publication){.task = {.run = commit, .done = after_commit, .verify = true},
+                             .entry = entry,
+                             .outputs = *outputs,
+                             .limit = or_unlimited(settings->max_output_size),
+                             .listed = listed,
+                             .done = done,
+                             .data = data};
     outputs->count = 0;
     uv_queue_work(uv_default_loop(), &publication->work, stage, after_stage);
 }

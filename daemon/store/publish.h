@@ -5,7 +5,7 @@
 #include "daemon/store/entry.h"
 #include "proto/channel.h"
 
-/* `entry` is NULL with an error. It is held during the call; take a reference and a hold for more.
+/* `entry` is NULL with an error. To use `entry` after this callback, take a reference and a hold.
  */
 typedef void published_fn(void *data, struct entry *entry, const struct error *error);
 

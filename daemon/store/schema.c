@@ -7,7 +7,7 @@
 
 const char *const schema_migrations[] = {
     /* An id is random, and names the entry's folder, so that no path ever means two things.
-     * `identity` is the digest of the manifest. `worth` orders eviction: see policy.h. */
+     * `identity` is the digest of the manifest. `worth` orders eviction: see eviction_policy.h. */
     "CREATE TABLE entries (id INTEGER PRIMARY KEY, key BLOB NOT NULL, scope TEXT NOT NULL,"
     "  identity BLOB NOT NULL, kind INTEGER NOT NULL, label TEXT NOT NULL, program TEXT NOT NULL,"
     "  size INTEGER NOT NULL, cost_ms INTEGER NOT NULL, peak_memory INTEGER NOT NULL,"

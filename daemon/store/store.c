@@ -14,41 +14,41 @@
 #include <stdlib.h>
 #include <uv.h>
 
-struct saving {
+struct save_task {
     struct task task;
     struct buf uses, stamps;
 };
 
-static void run_saving(struct task *task, struct db *db)
+static void run_save(struct task *task, struct db *db)
 {
-    struct saving *saving = container_of(task, struct saving, task);
-    holds_save(db, &saving->uses);
-    memo_save(db, &saving->stamps);
+    struct save_task *save = container_of(task, struct save_task, task);
+    holds_save(db, &save->uses);
+    memo_save(db, &save->stamps);
 }
 
-static void end_saving(struct task *task, const struct error *error)
+static void end_save(struct task *task, const struct error *error)
 {
-    struct saving *saving = container_of(task, struct saving, task);
+    struct save_task *save = container_of(task, struct save_task, task);
     if (error)
         log_debug("save recent use: %s", error->message);
-    buf_free(&saving->uses);
-    buf_free(&saving->stamps);
-    free(saving);
+    buf_free(&save->uses);
+    buf_free(&save->stamps);
+    free(save);
 }
 
 static void save_changes(bool stamps)
 {
-    struct saving *saving = malloc(sizeof *saving);
-    if (!saving)
+    struct save_task *save = malloc(sizeof *save);
+    if (!save)
         return;
-    *saving = (struct saving){{run_saving, end_saving}};
-    holds_take_changes(&saving->uses);
+    *save = (struct save_task){.task = {.run = run_save, .done = end_save}};
+    holds_take_changes(&save->uses);
     if (stamps)
-        memo_take_changes(&saving->stamps);
-    if (saving->uses.size || saving->stamps.size)
-        index_submit(&saving->task);
+        memo_take_changes(&save->stamps);
+    if (save->uses.size || save->stamps.size)
+        index_submit(&save->task);
     else
-        end_saving(&saving->task, NULL);
+        end_save(&save->task, NULL);
 }
 
 void store_submit(struct task *task)
@@ -96,18 +96,18 @@ void store_tick(void)
     evict_start(NULL, NULL);
 }
 
-struct lookup {
+struct lookup_task {
     struct task task;
     struct digest key;
-    struct entry_list variants;
-    void (*found)(void *data, const struct entry_list *variants);
+    struct entry_list list;
+    void (*found)(void *data, const struct entry_list *list);
     void *data;
 };
 
 static void run_lookup(struct task *task, struct db *db)
 {
-    struct lookup *lookup = container_of(task, struct lookup, task);
-    struct entry_list *variants = &lookup->variants;
+    struct lookup_task *lookup = container_of(task, struct lookup_task, task);
+    struct entry_list *list = &lookup->list;
     sqlite3_stmt *query = db_query(db, "SELECT id FROM entries WHERE key = ?", "b",
                                    bytes_of(&lookup->key, DIGEST_SIZE));
     struct buf entries = {0};
@@ -120,35 +120,41 @@ static void run_lookup(struct task *task, struct db *db)
             db_out_of_memory(db);
         }
     }
-    *variants = (struct entry_list){(struct entry **)entries.data, entries.size / sizeof(void *)};
+    *list = (struct entry_list){.entries = (struct entry **)entries.data,
+                                .count = entries.size / sizeof(void *)};
 }
 
 static void end_lookup(struct task *task, const struct error *error)
 {
-    struct lookup *lookup = container_of(task, struct lookup, task);
+    struct lookup_task *lookup = container_of(task, struct lookup_task, task);
     if (error) {
         log_warning("look up %s: %s", hex(&lookup->key, 6).text, error->message);
-        entry_list_free(&lookup->variants);
+        entry_list_free(&lookup->list);
     }
-    lookup->found(lookup->data, &lookup->variants);
-    entry_cache_add(&lookup->key, &lookup->variants);
+    lookup->found(lookup->data, &lookup->list);
+    entry_cache_add(&lookup->key, &lookup->list);
     free(lookup);
 }
 
 void store_look_up(const struct digest *key, void (*found)(void *data, const struct entry_list *),
                    void *data)
 {
-    const struct entry_list *hot = entry_cache_find(key);
-    struct lookup *lookup = hot ? NULL : malloc(sizeof *lookup);
-    if (!lookup) {
-        found(data, hot ? hot : &(struct entry_list){0});
+    const struct entry_list *cached = entry_cache_find(key);
+    if (cached) {
+        found(data, cached);
         return;
     }
-    *lookup = (struct lookup){{run_lookup, end_lookup}, *key, .found = found, .data = data};
+    struct lookup_task *lookup = malloc(sizeof *lookup);
+    if (!lookup) {
+        found(data, &(struct entry_list){0});
+        return;
+    }
+    *lookup = (struct lookup_task){
+        .task = {.run = run_lookup, .done = end_lookup}, .key = *key, .found = found, .data = data};
     index_submit(&lookup->task);
 }
 
-struct suspicion {
+struct verify_task {
     uv_work_t work;
     struct task task;
     struct entry *entry;
@@ -156,47 +162,46 @@ struct suspicion {
     struct error error;
 };
 
-static void inspect(uv_work_t *work)
+static void hash_outputs(uv_work_t *work)
 {
-    struct suspicion *suspicion = container_of(work, struct suspicion, work);
-    suspicion->damaged = !entry_folder_verify(suspicion->entry, &suspicion->error) &&
-                         suspicion->error.code == ERR_INVALID;
+    struct verify_task *verify = container_of(work, struct verify_task, work);
+    if (!entry_folder_verify(verify->entry, &verify->error))
+        verify->damaged = verify->error.code == ERR_INVALID;
 }
 
 static void run_removal(struct task *task, struct db *db)
 {
-    catalog_remove(db, container_of(task, struct suspicion, task)->entry->id);
+    catalog_remove(db, container_of(task, struct verify_task, task)->entry->id);
 }
 
-static void end_suspicion(struct task *task, const struct error *error)
+static void end_verify(struct task *task, const struct error *error)
 {
-    struct suspicion *suspicion = container_of(task, struct suspicion, task);
+    struct verify_task *verify = container_of(task, struct verify_task, task);
     if (error)
         log_warning("remove a damaged entry: %s", error->message);
-    entry_unref(suspicion->entry);
-    free(suspicion);
+    entry_unref(verify->entry);
+    free(verify);
 }
 
-static void after_inspection(uv_work_t *work, int status)
+static void after_hashing(uv_work_t *work, int status)
 {
     (void)status;
-    struct suspicion *suspicion = container_of(work, struct suspicion, work);
-    if (!suspicion->damaged) {
-        end_suspicion(&suspicion->task, NULL);
+    struct verify_task *verify = container_of(work, struct verify_task, work);
+    if (!verify->damaged) {
+        end_verify(&verify->task, NULL);
         return;
     }
-    log_warning("entry %s is damaged: %s", hex(&suspicion->entry->key, 6).text,
-                suspicion->error.message);
+    log_warning("entry %s is damaged: %s", hex(&verify->entry->key, 6).text, verify->error.message);
     counters[COUNTER_damaged]++;
-    store_submit(&suspicion->task);
+    store_submit(&verify->task);
 }
 
 void store_verify_entry(struct entry *entry)
 {
-    struct suspicion *suspicion = malloc(sizeof *suspicion);
-    if (!suspicion)
+    struct verify_task *verify = malloc(sizeof *verify);
+    if (!verify)
         return;
-    *suspicion =
-        (struct suspicion){.task = {run_removal, end_suspicion, true}, .entry = entry_ref(entry)};
-    uv_queue_work(uv_default_loop(), &suspicion->work, inspect, after_inspection);
+    *verify = (struct verify_task){.task = {.run = run_removal, .done = end_verify, .verify = true},
+                                   .entry = entry_ref(entry)};
+    uv_queue_work(uv_default_loop(), &verify->work, hash_outputs, after_hashing);
 }

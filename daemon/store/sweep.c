@@ -54,8 +54,10 @@ static void run(struct task *task, struct db *db)
     (void)task;
     if (!sweep.scopes)
         sweep.scopes = opendir(cache_dir_path("store").text);
-    const char *name;
-    for (int count = 0; count < FOLDERS_AT_ONCE && (name = next_name()); count++) {
+    for (int count = 0; count < FOLDERS_AT_ONCE; count++) {
+        const char *name = next_name();
+        if (!name)
+            break;
         char *end;
         uint64_t id = strtoull(name, &end, 16);
         if (!*end && end - name == ID_DIGITS &&
@@ -86,7 +88,7 @@ void sweep_start(void)
     if (sweep.running || sweep.stopped)
         return;
     sweep.running = true;
-    sweep.task = (struct task){run, done};
+    sweep.task = (struct task){.run = run, .done = done};
     index_submit(&sweep.task);
 }
 

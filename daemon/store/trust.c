@@ -12,16 +12,24 @@ static bool load(struct error *error)
     for (size_t i = 0; i < settings->trusted_keys.count; i++) {
         const char *item = settings->trusted_keys.items[i];
         struct public_key key;
-        if (!(*item == '/' ? public_key_load : public_key_parse)(item, &key, error))
+        bool ok;
+        if (*item == '/')
+            ok = public_key_load(item, &key, error);
+        else
+            ok = public_key_parse(item, &key, error);
+        if (!ok)
             return fail_within(error, "trusted-keys, item %zu (a key, or an absolute path)", i + 1);
         ARENA_PUSH(&storage, trusted.keys, trusted.count, key);
     }
     signs = *settings->signing_key;
-    if (signs && !key_pair_load(settings->signing_key, &own, error))
-        return fail_within(error, "signing-key");
-    if (signs)
+    if (signs) {
+        if (!key_pair_load(settings->signing_key, &own, error))
+            return fail_within(error, "signing-key");
         ARENA_PUSH(&storage, trusted.keys, trusted.count, own.public);
-    return !storage.failed || fail_memory(error);
+    }
+    if (storage.failed)
+        return fail_memory(error);
+    return true;
 }
 
 bool trust_configure(struct error *error)
@@ -39,7 +47,7 @@ bool trust_configure(struct error *error)
 struct keyring trust_copy_keys(struct arena *arena)
 {
     struct public_key *keys = arena_copy(arena, trusted.keys, trusted.count * sizeof *keys);
-    return (struct keyring){keys, keys ? trusted.count : 0};
+    return (struct keyring){.keys = keys, .count = keys ? trusted.count : 0};
 }
 
 const struct key_pair *trust_signing_key(void)

@@ -15,7 +15,7 @@ def limits(world):
 
 
 def test_the_shipped_file_lists_every_setting_with_its_default(world):
-    tables = "".join(path.read_text() for path in (ROOT / "daemon/core").glob("*settings.def"))
+    tables = (ROOT / "daemon/core/settings.def").read_text()
     defaults = dict(re.findall(r'^SETTING\(\w+,\s*"([\w-]+)",\s*\w+,\s*"([^"]*)"', tables, re.M))
     shipped = (ROOT / "conf/kerncached.conf").read_text()
     assert dict(re.findall(r"^#([\w-]+) = ?(.*)$", shipped, re.M)) == defaults

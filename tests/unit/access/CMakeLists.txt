@@ -1,3 +1,3 @@
 kerncache_unit_tests(unit-access
   SOURCES policy.c
-  LIBRARIES daemon)
+  LIBRARIES daemon-access)

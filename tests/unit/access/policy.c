@@ -12,7 +12,7 @@ TestSuite(policy, .timeout = 10);
 Test(policy, a_caller_is_named_by_uid_and_listener)
 {
     static const struct {
-        struct self self;
+        struct daemon_identity self;
         const char *tenant;
         uid_t uid;
         const char *scope; /* NULL if it is refused */
@@ -43,7 +43,7 @@ Test(policy, a_caller_is_named_by_uid_and_listener)
 
 Test(policy, tenants_have_numbers_of_their_own)
 {
-    struct self self = {900, NO_ONE};
+    struct daemon_identity self = {900, NO_ONE};
     struct peer red, blue;
     struct error error;
     cr_assert(policy_identify(&self, "red", 5, &red, &error));
@@ -59,7 +59,7 @@ Test(policy, the_longest_scope_keeps_its_whole_uid)
     cr_assert(policy_is_tenant(longest));
     cr_expect_not(policy_is_tenant("abcdefghijklmnopqrstuvwxyz-_01234"));
     cr_expect_not(policy_is_tenant("") || policy_is_tenant("..") || policy_is_tenant("a/b"));
-    policy_scope(scope, &(struct self){900, NO_ONE}, longest, 4294967294);
+    policy_scope(scope, &(struct daemon_identity){900, NO_ONE}, longest, 4294967294);
     cr_expect(ends_with(scope, "-4294967294"));
 }
 

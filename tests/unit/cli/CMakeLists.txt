@@ -1,3 +1,3 @@
 kerncache_unit_tests(unit-cli
   SOURCES human.c why.c
-  LIBRARIES daemon client-cli-tools)
+  LIBRARIES daemon-history client-cli-tools)

@@ -11,7 +11,7 @@ TestSuite(why, .timeout = 20);
 
 /* From words with '|' between: arguments, but "+NAME=value" for a variable and "%name=value" for a
  * fact. */
-static struct traits traits(const char *words, const Wire__Context *context)
+static struct request_fields fields(const char *words, const Wire__Context *context)
 {
     Wire__Command command = WIRE__COMMAND__INIT, *commands = &command;
     Wire__Request request = WIRE__REQUEST__INIT;
@@ -32,7 +32,7 @@ static struct traits traits(const char *words, const Wire__Context *context)
             ARENA_PUSH(&arena, command.argv, command.n_argv, word);
         }
     }
-    return traits_of(&arena, &request, context);
+    return request_fields_of(&arena, &request, context);
 }
 
 Test(why, differences_are_told_in_words)
@@ -61,8 +61,8 @@ Test(why, differences_are_told_in_words)
          6}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         size_t count;
-        const char *told = traits_difference(&arena, traits(cases[i].then, NULL),
-                                             traits(cases[i].now, NULL), &count);
+        const char *told = request_diff_describe(&arena, fields(cases[i].then, NULL),
+                                                 fields(cases[i].now, NULL), &count);
         cr_expect_str_eq(told, cases[i].told);
         cr_expect_eq(count, cases[i].count, "%s", told);
     }
@@ -73,7 +73,7 @@ Test(why, a_long_value_is_cut_to_where_it_differs)
     size_t count;
     const char *then = arena_printf(&arena, "cc|+V=%0500dold%0500d", 0, 0);
     const char *now = arena_printf(&arena, "cc|+V=%0500dnew%0500d", 0, 0);
-    const char *told = traits_difference(&arena, traits(then, NULL), traits(now, NULL), &count);
+    const char *told = request_diff_describe(&arena, fields(then, NULL), fields(now, NULL), &count);
     cr_expect(strstr(told, "0old0") && strstr(told, "0new0") && strlen(told) < 256, "%s", told);
 }
 
@@ -84,7 +84,7 @@ Test(why, the_callers_folders_are_named_when_they_are_known)
     context.slots = (char *[]){"", "/here", "", "", "/opt/sdk"};
     context.n_slots = 5;
     cr_expect_str_eq(
-        traits_difference(&arena, traits("cc", NULL), traits("cc|-I${4}/x", &context), &count),
+        request_diff_describe(&arena, fields("cc", NULL), fields("cc|-I${4}/x", &context), &count),
         "flag -I/opt/sdk/x was added");
     cr_expect_str_eq(describe_template(&arena, "${r1}:${2}:${5}:$${1}:${:$", &context, true),
                      "/here:<home>:<folder2>:${1}:${:$");
