@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_MS = 10 * 1000
+    PROBE_TIMEOUT_MS = 10 * 1000
 };
 
 static bool check_trees(const struct strings *trees, const char *cache_dir, struct error *error)
@@ -29,24 +29,29 @@ static bool check_trees(const struct strings *trees, const char *cache_dir, stru
             return fail(error, ERR_INVALID, "sandbox-trees: %s would show the cache folder",
                         trees->items[i]);
     }
-    return trees->count || fail(error, ERR_INVALID, "sandbox-trees is empty");
+    if (!trees->count)
+        return fail(error, ERR_INVALID, "sandbox-trees is empty");
+    return true;
 }
 
-static bool hear(pid_t runner, int from, struct error *error)
+static bool read_answer(pid_t runner, int from, struct error *error)
 {
-    char said[sizeof error->message] = "";
-    bool answered =
-        deadline_wait((struct deadline){now_ms() + PATIENCE_MS, -1}, from, POLLIN, error) &&
-        read(from, said, sizeof said - 1) > 0;
+    char answer[sizeof error->message] = "";
+    struct deadline deadline = {now_ms() + PROBE_TIMEOUT_MS, -1};
+    bool answered = deadline_wait(deadline, from, POLLIN, error);
+    if (answered)
+        answered = read(from, answer, sizeof answer - 1) > 0;
     if (!answered)
         kill(runner, SIGKILL);
     int status = -1;
     process_wait(runner, &status);
-    said[strcspn(said, "\n")] = '\0';
-    return !status || fail(error, ERR_SYSTEM, "%s", answered ? said : "the runner did not answer");
+    answer[strcspn(answer, "\n")] = '\0';
+    if (status)
+        return fail(error, ERR_SYSTEM, "%s", answered ? answer : "the runner did not answer");
+    return true;
 }
 
-static bool ask(char *const *argv, struct error *error)
+static bool run_probe(char *const *argv, struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
@@ -55,7 +60,11 @@ static bool ask(char *const *argv, struct error *error)
     pid_t runner =
         process_spawn(&(struct spawn_options){.argv = argv, .fds = fds, .fd_count = COUNT(fds)});
     close_fd(&ends[1]);
-    bool ok = runner < 0 ? fail_errno(error, "start %s", argv[0]) : hear(runner, ends[0], error);
+    bool ok;
+    if (runner < 0)
+        ok = fail_errno(error, "start %s", argv[0]);
+    else
+        ok = read_answer(runner, ends[0], error);
     close_fd(&ends[0]);
     return ok;
 }
@@ -63,7 +72,9 @@ static bool ask(char *const *argv, struct error *error)
 bool sandbox_probe(const struct strings *trees, const char *cache_dir, struct error *error)
 {
     char runner[PATH_MAX];
-    if (!check_trees(trees, cache_dir, error) || !installed_path(runner, INSTALLED_RUNNER, error))
+    if (!check_trees(trees, cache_dir, error))
+        return false;
+    if (!installed_path(runner, INSTALLED_RUNNER, error))
         return false;
     struct arena arena = {0};
     struct strings argv = {0};
@@ -71,7 +82,11 @@ bool sandbox_probe(const struct strings *trees, const char *cache_dir, struct er
     strings_add(&arena, &argv, "--probe-sandbox");
     for (size_t i = 0; i < trees->count; i++)
         strings_add(&arena, &argv, trees->items[i]);
-    bool ok = arena.failed ? fail_memory(error) : ask(argv.items, error);
+    bool ok;
+    if (arena.failed)
+        ok = fail_memory(error);
+    else
+        ok = run_probe(argv.items, error);
     arena_free(&arena);
     return ok;
 }

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct settings parsed = {0};
     struct error error;
-    if (!config_parse(&parsed, (const char *)data, size, &error) &&
+    if (!config_file_parse(&parsed, (const char *)data, size, &error) &&
         strncmp(error.message, "line ", 5))
         abort();
     arena_free(&parsed.arena);
