@@ -14,6 +14,7 @@ include(cmake/Layers.cmake)
 # From the bottom up: a folder uses only those before it.
 add_subdirectory(base)
 add_subdirectory(proto)
+add_subdirectory(toolchain)
 add_subdirectory(runner)
 add_subdirectory(daemon)
 add_subdirectory(client/include)

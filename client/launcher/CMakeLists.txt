@@ -5,10 +5,8 @@ kerncache_folder(
 
 # The folder of links. A wheel cannot hold links: there, links.c makes them for each user.
 set(links ${KERNCACHE_HELPER_DIR}/bin)
-file(STRINGS links.def rows REGEX "^LINK")
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${links})
-foreach(row ${rows})
-  string(REGEX REPLACE "^LINK\\(\"(.*)\"\\)$" "\\1" name ${row})
+foreach(name ${KERNCACHE_COMPILER_NAMES})
   file(CREATE_LINK ../../../bin/kerncache ${PROJECT_BINARY_DIR}/${links}/${name} SYMBOLIC)
 endforeach()
 if(NOT SKBUILD)

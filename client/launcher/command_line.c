@@ -1,36 +1,15 @@
 #include "client/launcher/command_line.h"
 
 #include "base/text.h"
-#include "client/lib/toolchain/arguments.h"
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#include "toolchain/arguments.h"
 
 struct command_line_reader {
     struct arena *arena;
-    enum family family;
+    const struct compiler_family *family;
     struct command_line line;
     const char *output;
     bool compile_only, has_source, writes_depfile, only_depfile, from_header;
 };
-
-enum family family_named(const char *name)
-{
-    static const struct {
-        const char *name;
-        enum family family;
-    } table[] = {{"cc", FAMILY_GCC},    {"c++", FAMILY_GCC},     {"gcc", FAMILY_GCC},
-                 {"g++", FAMILY_GCC},   {"clang", FAMILY_CLANG}, {"clang++", FAMILY_CLANG},
-                 {"nvcc", FAMILY_NVCC}, {"ptxas", FAMILY_PTXAS}};
-    const char *dash = strrchr(name, '-'), *end = name + strlen(name);
-    if (dash && dash[1] && dash + 1 + strspn(dash + 1, "0123456789.") == end)
-        end = dash;
-    dash = memrchr(name, '-', end - name);
-    const char *start = dash ? dash + 1 : name;
-    for (size_t i = 0; i < COUNT(table); i++)
-        if (strlen(table[i].name) == (size_t)(end - start) && starts_with(start, table[i].name))
-            return table[i].family;
-    return FAMILY_UNKNOWN;
-}
 
 const char *command_line_option(char *const *words, size_t count, size_t *at,
                                 const char *const *names)
@@ -56,6 +35,16 @@ static void refuse(struct command_line_reader *reader, enum reason reason, const
     reader->line.bypass_detail = arena_printf(reader->arena, "%s %s", word, why);
 }
 
+static void refuse_if_temporary(struct command_line_reader *reader, const char *word)
+{
+    for (size_t i = 0; families[i]; i++) {
+        const char *mark = families[i]->temporary_file_mark;
+        if (mark && strstr(word, mark))
+            refuse(reader, REASON_NESTED, word,
+                   arena_printf(reader->arena, "is a temporary file of %s", families[i]->name));
+    }
+}
+
 static void read_any_word(struct command_line_reader *reader, const char *word)
 {
     const char *path = strchr(word, '/');
@@ -63,99 +52,54 @@ static void read_any_word(struct command_line_reader *reader, const char *word)
         reader->line.reads_input = true;
     else if (path && matches_any(path, WORDS("/dev/fd/*", "/dev/std*", "/proc/self/fd/*")))
         refuse(reader, REASON_SPECIAL_FILE, word, "names a descriptor");
-    else if (strstr(word, "/tmpxft_"))
-        refuse(reader, REASON_NESTED, word, "is a temporary file of nvcc");
+    else
+        refuse_if_temporary(reader, word);
 }
 
 static void read_operand(struct command_line_reader *reader, const char *word)
 {
     const char *extension = strrchr(path_name(word), '.');
-    bool source = path_is_source(word);
+    bool source = argument_is_source(word);
     reader->has_source |= source;
     reader->line.reads_input |= !strcmp(word, "-");
     reader->from_header |=
         extension && matches_any(extension, WORDS(".h", ".hh", ".hpp", ".hxx", ".H", ".cppm"));
-    if (source || reader->family != FAMILY_UNKNOWN)
+    if (source || reader->family != &family_unknown)
         strings_add(reader->arena, &reader->line.inputs, word);
 }
 
 static void read_flag(struct command_line_reader *reader, const char *word)
 {
-    static const char *const probes[] = {
-        "--version",  "-V",           "--help*",       "-h",
-        "-###",       "-dumpversion", "-print-*",      "-dumpmachine",
-        "-dumpspecs", "--print-*",    "--target-help", "-dumpfullversion",
-        "--dryrun",   "-dryrun",      "--list-gpu-*",  NULL};
-    static const char *const reports[] = {
-        "-v",       "--verbose",    "-time",          "--time",        "-time=*",
-        "--time=*", "-fmem-report", "-ftime-report*", "-ftime-trace*", "-fproc-stat-report*",
-        NULL};
-    static const char *const modules[] = {"-fmodules", "-fmodules-ts", "-fmodule-mapper=*",
-                                          "--precompile", NULL};
+
     reader->compile_only |= !strcmp(word, "-c");
-    reader->only_depfile |= matches_any(word, WORDS("-M", "-MM", "--generate-dependencies"));
-    reader->writes_depfile |= matches_any(word, WORDS("-MD", "-MMD", "--generate-dependencies-*",
-                                                      "--generate-nonsystem-dependencies-*"));
+    reader->only_depfile |= family_any_lists(LIST_ONLY_DEPFILE_OPTIONS, word);
+    reader->writes_depfile |= family_any_lists(LIST_ALSO_DEPFILE_OPTIONS, word);
     if (matches_any(word, WORDS("-Wp,-MD,*", "-Wp,-MMD,*")))
         strings_add(reader->arena, &reader->line.depfiles, strchr(word + 4, ',') + 1);
     else if (starts_with(word, "-MF"))
         strings_add(reader->arena, &reader->line.depfiles, word + 3);
-    else if (starts_with(word, "-o") && !family_is_nvidia(reader->family))
+    else if (starts_with(word, "-o") && !reader->family->no_joined_output)
         reader->output = word + 2;
     reader->from_header |= starts_with(word, "-x") && ends_with(word, "-header");
 
-    if (reader->family == FAMILY_UNKNOWN)
+    if (reader->family == &family_unknown)
         return;
-    if (matches_any(word, probes))
+    if (family_any_lists(LIST_PROBE_OPTIONS, word))
         refuse(reader, REASON_PROBE, word, "asks about the compiler");
-    else if (matches_any(word, reports) && reader->family != FAMILY_PTXAS)
+    else if (family_any_lists(LIST_REPORT_OPTIONS, word) && !reader->family->reports_repeat)
         refuse(reader, REASON_UNSUPPORTED, word, "reports on this very run");
-    else if (matches_any(word, modules))
+    else if (family_any_lists(LIST_OWN_CACHE_OPTIONS, word))
         refuse(reader, REASON_UNSUPPORTED, word, "makes the compiler keep a cache of its own");
-    else if (family_is_nvidia(reader->family) && matches_any(word, WORDS("-run", "--run")))
+    else if (matches_any(word, family_list(reader->family, LIST_RUN_OPTIONS)))
         refuse(reader, REASON_UNSUPPORTED, word, "runs the program");
 }
 
 static bool takes_value(const char *word)
 {
-    static const char *const names[] = {"-I",
-                                        "-L",
-                                        "-D",
-                                        "-U",
-                                        "-l",
-                                        "-B",
-                                        "-T",
-                                        "-u",
-                                        "-e",
-                                        "-z",
-                                        "-MT",
-                                        "-MQ",
-                                        "-include",
-                                        "-imacros",
-                                        "-isystem",
-                                        "-iquote",
-                                        "-isysroot",
-                                        "-idirafter",
-                                        "--sysroot",
-                                        "--param",
-                                        "-target",
-                                        "-mllvm",
-                                        "-arch",
-                                        "-code",
-                                        "-gencode",
-                                        "-ccbin",
-                                        "-odir",
-                                        "-aux-info",
-                                        "-dumpbase",
-                                        "-dumpdir",
-                                        "--gpu-name",
-                                        "-optf",
-                                        "--generate-code",
-                                        "--compiler-bindir",
-                                        NULL};
+
     if (starts_with(word, "-X") || (starts_with(word, "--") && ends_with(word, "-options")))
         return !strchr(word, '=');
-    return matches_any(word, names);
+    return family_any_lists(LIST_VALUE_OPTIONS, word);
 }
 
 static void add_depfile_beside(struct command_line_reader *reader, const char *path)
@@ -177,37 +121,63 @@ static void add_default_depfiles(struct command_line_reader *reader)
             add_depfile_beside(reader, path_name(reader->line.inputs.items[i]));
 }
 
-struct command_line command_line_read(struct arena *arena, enum family family, char *const *words,
-                                      size_t count)
+/* command_line_option() for the options that any family has in `list`. */
+static const char *listed_option(char *const *words, size_t count, size_t *at,
+                                 enum family_list list)
 {
-    struct command_line_reader reader = {arena, family};
+    const char *value = NULL;
+    for (size_t i = 0; families[i] && !value; i++)
+        if (families[i]->lists[list])
+            value = command_line_option(words, count, at, families[i]->lists[list]);
+    return value;
+}
+
+/* Reads the option at `*at`, and moves `*at` to the last word that belongs to the option. */
+static void read_option(struct command_line_reader *reader, char *const *words, size_t count,
+                        size_t *at)
+{
+    const char *output = listed_option(words, count, at, LIST_OUTPUT_OPTIONS);
+    if (output) {
+        reader->output = output;
+        return;
+    }
+    const char *depfile = listed_option(words, count, at, LIST_DEPFILE_OPTIONS);
+    if (depfile) {
+        strings_add(reader->arena, &reader->line.depfiles, depfile);
+        return;
+    }
+    const char *language = command_line_option(words, count, at, WORDS("-x"));
+    if (language) {
+        reader->from_header |= ends_with(language, "-header");
+    } else if (takes_value(words[*at]) && *at + 1 < count) {
+        ++*at;
+        reader->from_header |= !strcmp(words[*at], "-emit-pch");
+    } else {
+        read_flag(reader, words[*at]);
+    }
+}
+
+struct command_line command_line_read(struct arena *arena, const struct compiler_family *family,
+                                      char *const *words, size_t count)
+{
+    struct command_line_reader reader = {.arena = arena, .family = family};
     for (size_t i = 0; i < count; i++)
         read_any_word(&reader, words[i]);
     for (size_t i = 0; i < count; i++) {
-        const char *value;
         if (*words[i] != '-' || !words[i][1])
             read_operand(&reader, words[i]);
-        else if ((value = command_line_option(words, count, &i,
-                                              WORDS("-o", "--output-file", "--output"))))
-            reader.output = value;
-        else if ((value =
-                      command_line_option(words, count, &i, WORDS("-MF", "--dependency-output"))))
-            strings_add(arena, &reader.line.depfiles, value);
-        else if ((value = command_line_option(words, count, &i, WORDS("-x"))))
-            reader.from_header |= ends_with(value, "-header");
-        else if (takes_value(words[i]) && i + 1 < count)
-            reader.from_header |= !strcmp(words[++i], "-emit-pch");
         else
-            read_flag(&reader, words[i]);
+            read_option(&reader, words, count, &i);
     }
     if (!reader.line.depfiles.count)
         add_default_depfiles(&reader);
     reader.line.compiles = reader.has_source && (reader.compile_only || reader.output);
-    if (family != FAMILY_UNKNOWN && !reader.line.inputs.count) {
+    if (family != &family_unknown && !reader.line.inputs.count) {
         reader.line.bypass_detail = NULL;
         refuse(&reader, REASON_PROBE, "the command", "has no input");
     }
-    if (family == FAMILY_CLANG && reader.from_header)
-        refuse(&reader, REASON_UNSUPPORTED, "clang", "records file times in a precompiled header");
+    if (family->header_records_times && reader.from_header)
+        refuse(&reader, REASON_UNSUPPORTED, family->name,
+               "records file times in a precompiled header");
     return reader.line;
 }

@@ -6,34 +6,19 @@
 
 #include "base/arena.h"
 #include "proto/reason.h"
-
-enum family {
-    FAMILY_UNKNOWN,
-    FAMILY_GCC,
-    FAMILY_CLANG,
-    FAMILY_NVCC,
-    FAMILY_PTXAS
-};
-
-/* From a program's file name, which may have a target and a version: aarch64-linux-gnu-g++-12. */
-enum family family_named(const char *name);
-
-static inline bool family_is_nvidia(enum family family)
-{
-    return family == FAMILY_NVCC || family == FAMILY_PTXAS;
-}
+#include "toolchain/family.h"
 
 struct command_line {
     struct strings inputs;     /* operands; of an unknown command, only those that are sources */
     struct strings depfiles;   /* names that a depfile may get */
-    bool reads_input;          /* it names standard input */
-    bool compiles;             /* it has a source, and -c or -o */
-    const char *bypass_detail; /* why it cannot be cached, or NULL */
+    bool reads_input;          /* the command names standard input */
+    bool compiles;             /* the command has a source, and -c or -o */
+    const char *bypass_detail; /* why the command cannot be cached, or NULL */
     enum reason reason;
 };
 
-struct command_line command_line_read(struct arena *arena, enum family family, char *const *words,
-                                      size_t count);
+struct command_line command_line_read(struct arena *arena, const struct compiler_family *family,
+                                      char *const *words, size_t count);
 
 /* The value of the option at `*at` if it is one of `names`, given as "NAME VALUE" or "NAME=VALUE".
  * Then `*at` is the value's word. Else NULL. */

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "client/launcher/launch.h"
 #include "client/launcher/response.h"
-#include "client/lib/plan/environment.h"
-#include "client/lib/toolchain/compiler.h"
+#include "client/lib/plan/planner.h"
+#include "toolchain/program.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,37 +18,48 @@ enum {
 static bool read_response(void *data, const char *path, struct buf *text)
 {
     struct launch *launch = data;
-    struct error ignored; /* the compiler reports it */
+    struct error ignored; /* the compiler reports a file that it cannot read */
     enum file_type type = file_stat(AT_FDCWD, path, 0).type;
     if (type == FILE_TYPE_SPECIAL)
         launch_bypass(launch, REASON_SPECIAL_FILE, "a response file is a pipe or a device");
     return type == FILE_TYPE_REGULAR && read_file(path, MOST_RESPONSE_BYTES, text, &ignored);
 }
 
-/* Frameworks turn $CC into nvcc's host compiler. The entry should depend on the real one. */
-static void unwrap_host_compiler(struct arena *arena, struct strings words)
+/* Frameworks turn $CC into nvcc's host compiler. The entry must depend on the compiler behind that
+ * link. */
+static void unwrap_host_compiler(struct arena *arena, const char *const *options,
+                                 struct strings words)
 {
-    static const char *const names[] = {"-ccbin", "--compiler-bindir", NULL};
     for (size_t i = 0; i < words.count; i++) {
-        const char *value = command_line_option(words.items, words.count, &i, names);
-        const char *real = value && strchr(value, '/') && program_is_launcher(value)
-                               ? program_behind(arena, value)
-                               : NULL;
+        const char *value = command_line_option(words.items, words.count, &i, options);
+        if (!value || !strchr(value, '/') || !program_is_launcher(value))
+            continue;
+        const char *real = program_behind(arena, value);
         if (real)
             words.items[i] =
                 arena_printf(arena, "%.*s%s", (int)(value - words.items[i]), words.items[i], real);
     }
 }
 
-static void refuse_unsupported(struct launch *launch)
+static bool variable_names_depfile(void)
+{
+    for (size_t i = 0; families[i]; i++)
+        for (const char *const *name = family_list(families[i], LIST_DEPFILE_VARIABLES); *name;
+             name++)
+            if (getenv(*name))
+                return true;
+    return false;
+}
+
+static void bypass_unsupported(struct launch *launch)
 {
     static const char *const build_tools[] = {"make", "gmake", "ninja", NULL};
     const char *name = launch->argv[0];
-    if (getenv("DEPENDENCIES_OUTPUT") || getenv("SUNPRO_DEPENDENCIES"))
+    if (variable_names_depfile())
         launch_bypass(launch, REASON_UNSUPPORTED, "a variable names a depfile to append to");
     if (matches_any(path_name(name), build_tools))
         launch_bypass(launch, REASON_UNSUPPORTED, "a build tool goes by the times of files");
-    if (launch->family == FAMILY_UNKNOWN && (strchr(name, '=') || *name == '-'))
+    if (launch->family == &family_unknown && (strchr(name, '=') || *name == '-'))
         launch_bypass(launch, REASON_UNSUPPORTED, "env(1) would not take the program's name");
 }
 
@@ -71,8 +82,8 @@ static void start_unknown_command(struct launch *launch, struct plan *plan)
         words[count++] = arena_printf(&launch->arena, "TMPDIR=%s", folder);
     words[count++] = launch->argv[0];
     plan_add_fact(plan, FACT_OPAQUE, "");
-    plan_start_command(plan, "/usr/bin/env");
-    plan_add_arguments(plan, words, count);
+    planner_start_command(plan, "/usr/bin/env");
+    planner_add_arguments(plan, words, count);
 }
 
 static char *make_label(struct launch *launch)
@@ -85,42 +96,44 @@ static char *make_label(struct launch *launch)
 bool launch_describe(struct launch *launch, struct plan *plan, struct error *error)
 {
     struct arena *arena = &launch->arena;
-    struct response_expansion expansion = {arena, launch->family, read_response, launch};
+    struct response_expansion expansion = {
+        .arena = arena, .family = launch->family, .read = read_response, .data = launch};
     response_expand(&expansion, launch->argv + 1, launch->count - 1);
     struct strings words = expansion.words;
-    if (launch->family == FAMILY_NVCC)
-        unwrap_host_compiler(arena, words);
+    const char *const *host_options = launch->family->lists[LIST_HOST_COMPILER_OPTIONS];
+    if (host_options)
+        unwrap_host_compiler(arena, host_options, words);
     if (!launch->command_line.bypass_detail)
         launch->command_line = command_line_read(arena, launch->family, words.items, words.count);
-    refuse_unsupported(launch);
+    bypass_unsupported(launch);
     if (launch->command_line.bypass_detail)
         return true;
 
     plan->foreground = true;
-    plan->unknown_program = launch->family == FAMILY_UNKNOWN;
+    plan->unknown_program = launch->family == &family_unknown;
     plan->request.name = (char *)path_name(launch->program);
     plan->label = make_label(launch);
-    if (!plan_prepare(plan, words.items, words.count, false, error)) {
+    if (!planner_prepare(plan, words.items, words.count, false, error)) {
         launch_bypass(launch, REASON_CACHE_FAILED, error->message);
         return error->code != ERR_INVALID;
     }
     if (plan->unknown_program)
         start_unknown_command(launch, plan);
     else
-        plan_start_command(plan, launch->program);
+        planner_start_command(plan, launch->program);
     /* With a response file's words in the command, the paths among them can move too. */
     if (expansion.inexact)
-        plan_add_arguments(plan, launch->argv + 1, launch->count - 1);
+        planner_add_arguments(plan, launch->argv + 1, launch->count - 1);
     else
-        plan_add_arguments(plan, words.items, words.count);
+        planner_add_arguments(plan, words.items, words.count);
     for (size_t i = 0; i < launch->command_line.depfiles.count; i++)
         plan_add_fact(plan, FACT_DEPFILE,
-                      plan_template(plan, launch->command_line.depfiles.items[i]));
+                      planner_template(plan, launch->command_line.depfiles.items[i]));
     add_inputs(launch, plan);
     launch_add_streams(launch, plan);
     launch_add_variables(launch, plan);
     plan->arena.failed |= arena->failed;
-    if (!plan_finish(plan, error))
+    if (!planner_finish(plan, error))
         launch_bypass(launch, error->code == ERR_LIMIT ? REASON_TOO_LARGE : REASON_CACHE_FAILED,
                       error->message);
     return true;

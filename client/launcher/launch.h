@@ -12,7 +12,7 @@ struct launch {
     char **argv; /* as given, from the compiler's name on */
     size_t count;
     char *program; /* its absolute path; never one of our links */
-    enum family family;
+    const struct compiler_family *family;
     struct command_line command_line;
 };
 

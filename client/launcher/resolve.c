@@ -3,8 +3,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "client/launcher/launch.h"
-#include "client/lib/plan/environment.h"
-#include "client/lib/toolchain/compiler.h"
+#include "toolchain/program.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,7 +19,7 @@ static void break_loop(struct arena *arena, const char *link)
     const char *marker = getenv(NESTED_MARKER);
     if (!marker || strcmp(marker, NESTED_TWICE))
         return;
-    struct strings folders = strings_split(arena, environment_path(), ':'), kept = {0};
+    struct strings folders = strings_split(arena, program_search_path(), ':'), kept = {0};
     for (size_t i = 0; i < folders.count; i++)
         if (!program_is_launcher(arena_printf(arena, "%s/%s", folders.items[i], path_name(link))))
             strings_add(arena, &kept, folders.items[i]);
@@ -29,7 +28,7 @@ static void break_loop(struct arena *arena, const char *link)
 
 static char *find_behind_link(struct launch *launch)
 {
-    /* argv[0] may be a bare name. This is the path that was executed. */
+    /* argv[0] may be a bare name. AT_EXECFN is the path that was executed. */
     const char *link = (const char *)getauxval(AT_EXECFN);
     if (!link || strcmp(path_name(link), path_name(launch->argv[0])))
         return program_find(&launch->arena, path_name(launch->argv[0]));
@@ -40,31 +39,36 @@ static char *find_behind_link(struct launch *launch)
 /* A second cache would only hide the compiler's work from the trace. */
 static bool starts_with_cache(const struct launch *launch)
 {
-    static const char *const caches[] = {"kerncache", "ccache", "sccache", NULL};
+    static const char *const caches[] = {LAUNCHER_NAME, "ccache", "sccache", NULL};
     return launch->count > 1 && matches_any(path_name(launch->argv[0]), caches) &&
-           family_named(path_name(launch->argv[1])) != FAMILY_UNKNOWN;
+           family_named(path_name(launch->argv[1])) != &family_unknown;
 }
 
-static enum family family_of(const char *program)
+static const struct compiler_family *family_of(const char *program)
 {
+    const char *name = path_name(program);
+    const struct compiler_family *named = family_named(name);
+    bool generic = named->name_is_generic && named->name_is_generic(name);
     char real[PATH_MAX];
-    enum family family = family_named(path_name(program));
-    /* cc may be either, and a link may have any name. */
-    if ((family == FAMILY_UNKNOWN || (family == FAMILY_GCC && !strchr(path_name(program), 'g'))) &&
-        realpath(program, real) && family_named(path_name(real)) == FAMILY_CLANG)
-        return FAMILY_CLANG;
-    return family;
+    if ((named != &family_unknown && !generic) || !realpath(program, real))
+        return named;
+    const struct compiler_family *target = family_named(path_name(real));
+    return target->known_behind_links ? target : named;
 }
 
 bool launch_resolve(struct launch *launch, bool through_link, struct error *error)
 {
-    for (; starts_with_cache(launch); through_link = false)
-        launch->argv++, launch->count--;
+    while (starts_with_cache(launch)) {
+        launch->argv++;
+        launch->count--;
+        through_link = false;
+    }
     const char *name = launch->argv[0];
     launch->program = through_link ? find_behind_link(launch) : program_find(&launch->arena, name);
     if (launch->program) {
         launch->family = family_of(launch->program);
-        /* gcc finds its own files from argv[0], which therefore must not lead to a link of ours. */
+        /* gcc finds its own files from argv[0], which therefore must not lead to one of the
+         * launcher's links. */
         if (through_link || (strchr(name, '/') && program_is_launcher(name)))
             launch->argv[0] = launch->program;
         return true;
@@ -72,19 +76,18 @@ bool launch_resolve(struct launch *launch, bool through_link, struct error *erro
     if (through_link || (strchr(name, '/') && program_is_launcher(name)))
         return fail(error, ERR_INVALID, "the compiler behind the link %s was not found", name);
     return fail(error, ERR_INVALID, "'%s' %s", name,
-                !strchr(name, '/')   ? "is neither a command nor a program in PATH"
-                : access(name, F_OK) ? "does not exist"
-                                     : "is not an executable file");
+                strchr(name, '/') ? program_path_problem(name)
+                                  : "is neither a command nor a program in PATH");
 }
 
 int launch_unchanged(struct launch *launch)
 {
     if (getenv("PATH"))
-        setenv("PATH", environment_compiler_path(&launch->arena), true);
-    struct strings first = search_path(&launch->arena, environment_path(), launch->argv[0], 1);
+        setenv("PATH", program_compiler_path(&launch->arena), true);
+    struct strings first = search_path(&launch->arena, program_search_path(), launch->argv[0], 1);
     if (first.count && program_is_launcher(first.items[0]))
         launch->argv[0] = launch->program;
-    if (launch->family != FAMILY_UNKNOWN)
+    if (launch->family != &family_unknown)
         setenv(NESTED_MARKER, getenv(NESTED_MARKER) ? NESTED_TWICE : "1", true);
     execvp(launch->program, launch->argv); /* which gives a script without #! to the shell */
     int status = errno == ENOENT ? 127 : 126;

@@ -14,7 +14,7 @@ enum {
  * hands its words on through a shell, so there only quotes that change nothing are certain. */
 static bool is_certain(const struct response_expansion *expansion, char byte, bool quoted)
 {
-    if (!family_is_nvidia(expansion->family))
+    if (!expansion->family->words_pass_a_shell)
         return !strchr("\\'#\v\f", byte) && (unsigned char)byte < 0x80;
     return byte && (isalnum((unsigned char)byte) || strchr("-_/.=,:+\"", byte) ||
                     (!quoted && strchr(" \n", byte)));
@@ -30,8 +30,10 @@ static const char *read_word(struct response_expansion *expansion, const char *a
         expansion->inexact |= !is_certain(expansion, *at, quote);
         if (*at == '\\' && at + 1 < end) {
             buf_add(word, ++at, 1);
-        } else if (quote ? *at == quote : *at == '"' || *at == '\'') {
-            quote = quote ? 0 : *at;
+        } else if (quote && *at == quote) {
+            quote = 0;
+        } else if (!quote && (*at == '"' || *at == '\'')) {
+            quote = *at;
             had_quotes = true;
         } else {
             buf_add(word, at, 1);
@@ -39,8 +41,8 @@ static const char *read_word(struct response_expansion *expansion, const char *a
     }
     const char *text = buf_text(word);
     bool names_path = *text == '/' || starts_with(text, "-I") || starts_with(text, "-L");
-    expansion->inexact |=
-        quote || !word->size || (had_quotes && !names_path && family_is_nvidia(expansion->family));
+    expansion->inexact |= quote || !word->size ||
+                          (had_quotes && !names_path && expansion->family->words_pass_a_shell);
     return at;
 }
 
@@ -65,32 +67,33 @@ static struct strings split(struct response_expansion *expansion, const struct b
 static void expand_file(struct response_expansion *expansion, const char *path)
 {
     struct buf text = {0};
-    bool read = ++expansion->files <= MOST_FILES && expansion->bytes <= MOST_BYTES &&
-                expansion->read(expansion->data, path, &text);
+    expansion->files++;
+    bool read = false;
+    if (expansion->files <= MOST_FILES && expansion->bytes <= MOST_BYTES)
+        read = expansion->read(expansion->data, path, &text);
     expansion->bytes += text.size;
     expansion->inexact |= !read || expansion->bytes > MOST_INLINE_BYTES;
     struct strings words = read ? split(expansion, &text) : (struct strings){0};
     buf_free(&text);
-    if (!read) /* it stays an operand, as for gcc */
+    if (!read) /* the path stays an operand, as for gcc */
         strings_add(expansion->arena, &expansion->words, path);
     response_expand(expansion, words.items, words.count);
 }
 
 void response_expand(struct response_expansion *expansion, char *const *words, size_t count)
 {
-    static const char *const names[] = {"--options-file", "-optf", NULL};
-    bool nvidia = family_is_nvidia(expansion->family);
+    const char *const *options = expansion->family->lists[LIST_RESPONSE_FILE_OPTIONS];
     for (size_t i = 0; i < count; i++) {
         /* After -Xptxas and the like, the option is another program's. */
         bool passed_on =
             i && (starts_with(words[i - 1], "-X") || ends_with(words[i - 1], "-options"));
         const char *list =
-            nvidia && !passed_on ? command_line_option(words, count, &i, names) : NULL;
+            options && !passed_on ? command_line_option(words, count, &i, options) : NULL;
         if (list) {
             struct strings paths = strings_split(expansion->arena, list, ',');
             for (size_t j = 0; j < paths.count; j++)
                 expand_file(expansion, paths.items[j]);
-        } else if (!nvidia && expansion->family != FAMILY_UNKNOWN && *words[i] == '@') {
+        } else if (!options && expansion->family != &family_unknown && *words[i] == '@') {
             expand_file(expansion, words[i] + 1);
         } else {
             strings_add(expansion->arena, &expansion->words, words[i]);

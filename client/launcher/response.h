@@ -8,7 +8,7 @@
 
 struct response_expansion {
     struct arena *arena;
-    enum family family;
+    const struct compiler_family *family;
     bool (*read)(void *data, const char *path, struct buf *text); /* false if it cannot */
     void *data;
 

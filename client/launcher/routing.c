@@ -1,65 +1,9 @@
 #include "client/launcher/routing.h"
 
-#include "base/file_info.h"
 #include "base/text.h"
 #include "client/launcher/links.h"
-#include "client/lib/toolchain/compiler.h"
-
-#include <fcntl.h>
-#include <stdlib.h>
-
-static const char *chosen(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value ? value : NULL;
-}
-
-static const char *usual_c(struct arena *arena)
-{
-    return program_find(arena, "gcc") ? "gcc" : "clang";
-}
-
-/* Inductor runs g++ and cpp_extension runs c++, which are nearly always one program. */
-static const char *usual_cxx(struct arena *arena)
-{
-    const char *gnu = program_find(arena, "g++"), *system = program_find(arena, "c++");
-    if (!gnu || !system)
-        return gnu ? "g++" : "c++";
-    struct file_info a = file_stat(AT_FDCWD, gnu, 0), b = file_stat(AT_FDCWD, system, 0);
-    return same_stamp(&a, &b) ? "g++" : "c++";
-}
-
-/* In the order in which PyTorch, FlashInfer and DeepGEMM look. */
-static const char *usual_nvcc(struct arena *arena)
-{
-    const char *toolkit = chosen("CUDA_HOME") ? chosen("CUDA_HOME") : chosen("CUDA_PATH");
-    if (toolkit)
-        return arena_printf(arena, "%s/bin/nvcc", toolkit);
-    return program_find(arena, "nvcc") ? "nvcc" : "/usr/local/cuda/bin/nvcc";
-}
-
-/* CuPy does not read CUDA_HOME. */
-static const char *cupy_nvcc(struct arena *arena)
-{
-    return !chosen("CUDA_PATH") && program_find(arena, "nvcc") ? "nvcc"
-           : chosen("CUDA_PATH") ? arena_printf(arena, "%s/bin/nvcc", chosen("CUDA_PATH"))
-                                 : usual_nvcc(arena);
-}
-
-static const struct {
-    const char *variable, *(*usual)(struct arena *arena);
-} compilers[] = {
-    {"CC", usual_c},
-    {"CXX", usual_cxx},
-    {"PYTORCH_NVCC", usual_nvcc},
-    {"FLASHINFER_NVCC", usual_nvcc},
-    {"DG_JIT_NVCC_COMPILER", usual_nvcc},
-    {"NVCC", cupy_nvcc},
-};
-
-static const char *const launchers[] = {"FLASHINFER_NVCC_LAUNCHER", "FLASHINFER_CXX_LAUNCHER",
-                                        "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER",
-                                        "CMAKE_CUDA_COMPILER_LAUNCHER"};
+#include "toolchain/family.h"
+#include "toolchain/program.h"
 
 /* `value` is a program, or a program and its arguments. */
 static bool route(struct arena *arena, const char *variable, const char *value,
@@ -80,19 +24,43 @@ static bool route(struct arena *arena, const char *variable, const char *value,
     return true;
 }
 
-bool routing_variables(struct arena *arena, struct strings *assignments, struct error *error)
+static bool route_compilers(struct arena *arena, const struct compiler_family *family,
+                            struct strings *assignments, struct error *error)
 {
-    for (size_t i = 0; i < COUNT(compilers); i++) {
-        const char *variable = compilers[i].variable, *value = chosen(variable);
-        if (!route(arena, variable, value ? value : compilers[i].usual(arena), assignments, error))
+    for (const struct compiler_variable *variable = family->compiler_variables;
+         variable && variable->name; variable++) {
+        const char *value = program_variable(variable->name);
+        if (!value)
+            value = variable->default_compiler(arena);
+        if (!route(arena, variable->name, value, assignments, error))
             return false;
     }
+    return true;
+}
+
+/* A launcher that the user chose stays. */
+static void route_launchers(struct arena *arena, const struct compiler_family *family,
+                            const char *launcher, struct strings *assignments)
+{
+    for (const char *const *name = family_list(family, LIST_LAUNCHER_VARIABLES); *name; name++) {
+        const char *chosen = program_variable(*name);
+        if (!chosen || !strcmp(chosen, launcher))
+            strings_add(arena, assignments, arena_printf(arena, "%s=%s", *name, launcher));
+    }
+}
+
+bool routing_variables(struct arena *arena, struct strings *assignments, struct error *error)
+{
+    for (size_t i = 0; families[i]; i++)
+        if (!route_compilers(arena, families[i], assignments, error))
+            return false;
     const char *launcher = links_launcher(arena, error);
     if (!launcher)
         return false;
-    for (size_t i = 0; i < COUNT(launchers); i++)
-        if (!chosen(launchers[i]) || !strcmp(chosen(launchers[i]), launcher))
-            strings_add(arena, assignments, arena_printf(arena, "%s=%s", launchers[i], launcher));
+    for (size_t i = 0; families[i]; i++)
+        route_launchers(arena, families[i], launcher, assignments);
     strings_add(arena, assignments, "TORCH_NO_COMPILER_WRAPPER=1"); /* else ccache goes in front */
-    return !arena->failed || fail_memory(error);
+    if (arena->failed)
+        return fail_memory(error);
+    return true;
 }

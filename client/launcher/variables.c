@@ -1,10 +1,10 @@
-/* The variables that a command gets beyond the library's list. They go into the key as one digest,
- * so that no secret among them is stored with an entry. */
+/* The variables that a command gets beyond those of plan/environment.c. They go into the key as one
+ * digest, so that no secret among them is stored with an entry. */
 #include "base/file_info.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "client/launcher/launch.h"
-#include "client/lib/plan/environment.h"
+#include "toolchain/program.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ enum {
 static void read_if_script(const char *program, struct buf *text)
 {
     char start[2];
-    struct error ignored; /* the runner meets the same */
+    struct error ignored; /* the runner reports a program that cannot be read */
     int fd = open_to_hash(program);
     if (fd >= 0 && pread(fd, start, 2, 0) == 2 && !memcmp(start, "#!", 2))
         read_all(fd, MOST_SCRIPT_BYTES, text, &ignored);
@@ -32,30 +32,34 @@ static bool is_name_byte(char byte)
 static bool mentions(const struct buf *script, const char *name)
 {
     size_t size = strlen(name);
-    for (const char *at = script->data; size && at && (at = strstr(at + 1, name));)
+    if (!*name || !script->data)
+        return false;
+    for (const char *at = strstr(script->data + 1, name); at; at = strstr(at + 1, name))
         if (!is_name_byte(at[-1]) && !is_name_byte(at[size]))
             return true;
     return false;
 }
 
-/* Where that matters to -arch=native, the GPUs' fact has it. Else all ranks share the entry. */
+/* A build with -arch=native gets CUDA_VISIBLE_DEVICES, but FACT_GPU stands for the variable in the
+ * key, so that ranks with the same kind of GPU share the entry. */
 static bool chooses_gpus(const struct plan *plan, const char *variable)
 {
-    return !plan->unknown_program && starts_with(variable, "CUDA_VISIBLE_DEVICES=") &&
+    return !plan->unknown_program && family_any_lists(LIST_GPU_VARIABLES, variable) &&
            request_fact(&plan->request, FACT_GPU);
 }
 
-static bool compiler_needs(enum family family, struct plan *plan, const struct buf *script,
-                           const char *variable)
+static bool compiler_needs(const struct compiler_family *family, struct plan *plan,
+                           const struct buf *script, const char *variable)
 {
-    static const char *const of_nvcc[] = {"INCLUDES=*", "SYSTEM_INCLUDES=*", "LIBRARIES=*", NULL};
+
     static const char *const of_terminal[] = {"TERM=*", "COLORTERM=*", "COLUMNS=*", NULL};
 
     if (starts_with(variable, "PWD=")) /* debug information has this spelling of the folder */
         return plan->relocation == RELOCATE_OFF;
     if (matches_any(variable, of_terminal) && request_fact(&plan->request, FACT_TERMINAL))
         return true;
-    if ((family == FAMILY_NVCC && matches_any(variable, of_nvcc)) || chooses_gpus(plan, variable))
+    if (matches_any(variable, family_list(family, LIST_OWN_VARIABLES)) ||
+        chooses_gpus(plan, variable))
         return true;
     if (!script->size || variable_is_unkeyed(variable))
         return false;
@@ -66,8 +70,9 @@ static bool compiler_needs(enum family family, struct plan *plan, const struct b
 
 static bool is_keyed(const struct plan *plan, const char *variable)
 {
-    static const char *const passing[] = {"_=*", "OLDPWD=*", "SHLVL=*", "KERNCACHE_*", NULL};
-    return !matches_any(variable, passing) && !chooses_gpus(plan, variable) &&
+    static const char *const volatile_variables[] = {"_=*", "OLDPWD=*", "SHLVL=*", "KERNCACHE_*",
+                                                     NULL};
+    return !matches_any(variable, volatile_variables) && !chooses_gpus(plan, variable) &&
            !(starts_with(variable, "PWD=") && !strcmp(variable + 4, plan->context.slots[SLOT_CWD]));
 }
 
@@ -106,7 +111,7 @@ void launch_add_variables(struct launch *launch, struct plan *plan)
         if (!plan->unknown_program && !compiler_needs(launch->family, plan, &script, *each))
             continue;
         char *variable = starts_with(*each, "PATH=")
-                             ? arena_printf(arena, "PATH=%s", environment_compiler_path(arena))
+                             ? arena_printf(arena, "PATH=%s", program_compiler_path(arena))
                              : *each;
         ARENA_PUSH(arena, context->environment, context->n_environment, variable);
         if (is_keyed(plan, variable))

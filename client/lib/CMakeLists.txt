@@ -1,5 +1,4 @@
 add_subdirectory(transport)
-add_subdirectory(toolchain)
 add_subdirectory(plan)
 add_subdirectory(check)
 add_subdirectory(api)
@@ -16,6 +15,3 @@ target_link_options(libkerncache PRIVATE -Wl,--exclude-libs,ALL,-z,nodelete)
 set_target_properties(libkerncache PROPERTIES OUTPUT_NAME kerncache EXPORT_NAME kerncache
                       VERSION ${PROJECT_VERSION} SOVERSION 0)
 install(TARGETS libkerncache EXPORT kerncache-targets)
-
-# These folders still call upwards.
-target_link_libraries(client-lib-toolchain PUBLIC client-lib-plan)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "daemon/store/store.h"
+#include "toolchain/family.h"
 
 #include "daemon/store/query.h"
 #include <stdio.h>
@@ -43,7 +44,7 @@ uint64_t memory_estimate_expect(const char *scope, const char *program, const ch
     uint64_t peak = recall(tag_of(scope, program, label));
     if (!peak)
         peak = recall(tag_of(scope, program, ""));
-    return peak ? peak : strstr(program, "nvcc") ? 1024 * MIB : 256 * MIB;
+    return peak ? peak : family_memory_guess(program);
 }
 
 void memory_estimate_record(const char *scope, const char *program, const char *label,

@@ -1,6 +1,6 @@
 /* A response file, through the launcher's and the library's reading of each argument in it. */
 #include "client/launcher/response.h"
-#include "client/lib/toolchain/arguments.h"
+#include "toolchain/arguments.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -34,15 +34,17 @@ static void read_argument(const char *argument, const char *previous)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct buf input = {(char *)data, size};
-    for (enum family family = FAMILY_CLANG; family <= FAMILY_NVCC; family++) {
+    const struct compiler_family *tried[] = {&family_clang, &family_nvcc};
+    for (size_t each = 0; each < sizeof tried / sizeof *tried; each++) {
+        const struct compiler_family *family = tried[each];
         struct arena arena = {0};
         struct response_expansion expansion = {&arena, family, read_input, &input};
-        response_expand(&expansion, (char *[]){family == FAMILY_NVCC ? "-optf=f" : "@f"}, 1);
+        response_expand(&expansion, (char *[]){family == &family_nvcc ? "-optf=f" : "@f"}, 1);
         struct strings words = expansion.words;
         struct command_line line = command_line_read(&arena, family, words.items, words.count);
         if (line.inputs.count > words.count || (!line.inputs.count && !line.bypass_detail))
             abort();
-        command_line_read(&arena, FAMILY_UNKNOWN, words.items, words.count);
+        command_line_read(&arena, &family_unknown, words.items, words.count);
         for (size_t i = 0; i < words.count; i++)
             read_argument(words.items[i], i ? words.items[i - 1] : "");
         arena_free(&arena);

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "client/cli/tools/doctor.h"
-#include "client/lib/toolchain/compiler.h"
+#include "toolchain/compiler.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,13 +2,15 @@
 
 #include "base/text.h"
 #include "client/lib/plan/environment.h"
-#include "client/lib/toolchain/arguments.h"
-#include "client/lib/toolchain/compiler.h"
+#include "client/lib/plan/planner.h"
+#include "toolchain/arguments.h"
+#include "toolchain/compiler.h"
+#include "toolchain/family.h"
 
 #include <limits.h>
 
 #define WORK "${3}"
-_Static_assert(SLOT_WORK == 3, "WORK names it");
+_Static_assert(SLOT_WORK == 3, "WORK spells the number of SLOT_WORK");
 
 /* Compilers make the names of their temporary files from a source's. */
 enum {
@@ -21,8 +23,10 @@ struct module_planner {
     const kc_request *request;
     enum language language;
     struct strings compiler;
-    struct strings options; /* libraries, folders, and the caller's flags */
-    bool nvcc, detached, sent;
+    struct strings options;  /* libraries, folders, and the caller's flags */
+    const char *host_prefix; /* the family's host_option_prefix, or NULL */
+    bool detached;           /* no argument depends on the working folder */
+    bool sent;               /* a source or header comes from memory */
 };
 
 /* Shortens a file name that is too long, keeping apart names that differ. */
@@ -61,13 +65,16 @@ static bool read_sources(struct module_planner *module, struct error *error)
             plan_add_source(plan, sent_name(&plan->arena, source), source->text, source->size);
         } else if (!plan_add_input(plan, source->name)) {
             error_set_errno(error, "read the source %s", source->name);
-            error->code = error->code == ERR_SYSTEM ? ERR_INVALID : error->code;
+            if (error->code == ERR_SYSTEM)
+                error->code = ERR_INVALID;
             return false;
         }
-        module->language = language > module->language ? language : module->language;
+        if (language > module->language)
+            module->language = language;
         module->sent |= source->text != NULL;
         module->detached &= source->text != NULL;
-        first = first || source->header ? first : path_name(source->name);
+        if (!first && !source->header)
+            first = path_name(source->name);
     }
     if (!first)
         return fail(error, ERR_INVALID, "a module needs a source");
@@ -110,7 +117,10 @@ static void gather_options(struct module_planner *module)
     static const struct {
         kc_field field;
         const char *flag;
-    } order[] = {{KC_LIBRARY, "-l"}, {KC_LIBRARY_DIR, "-L"}, {KC_INCLUDE_DIR, "-I"}, {KC_FLAG, ""}};
+    } order[] = {{.field = KC_LIBRARY, .flag = "-l"},
+                 {.field = KC_LIBRARY_DIR, .flag = "-L"},
+                 {.field = KC_INCLUDE_DIR, .flag = "-I"},
+                 {.field = KC_FLAG, .flag = ""}};
     for (size_t i = 0; i < COUNT(order); i++) {
         for (size_t j = 0; order[i].field == KC_FLAG && j < request->source_count; j++) {
             const char *path = request->sources[j].name;
@@ -134,25 +144,32 @@ static void add_source_argument(struct module_planner *module, const struct requ
     bool in_work = source->text && !module->detached;
     if (!in_work && (*name == '-' || *name == '@'))
         name = arena_printf(&plan->arena, "./%s", name);
-    plan_add_template(plan, arena_printf(&plan->arena, "%s%s", in_work ? WORK "/src/" : "",
-                                         plan_template(plan, name)));
+    planner_add_template(plan, arena_printf(&plan->arena, "%s%s", in_work ? WORK "/src/" : "",
+                                            planner_template(plan, name)));
+}
+
+static void add_host_option(struct module_planner *module, const char *option)
+{
+    if (module->host_prefix)
+        option = arena_printf(&module->plan->arena, "%s%s", module->host_prefix, option);
+    planner_add_template(module->plan, option);
 }
 
 static void start_command(struct module_planner *module, const char *mode, enum language language)
 {
     struct plan *plan = module->plan;
-    plan_start_command(plan, module->compiler.items[0]);
-    plan_add_arguments(plan, module->compiler.items + 1, module->compiler.count - 1);
-    plan_add_template(plan, "-O3");
-    plan_add_template(plan, mode);
-    plan_add_template(plan, module->nvcc ? "-Xcompiler=-fPIC" : "-fPIC");
-    plan_add_template(plan, module->nvcc ? "-Xcompiler=-Wno-psabi" : "-Wno-psabi");
+    planner_start_command(plan, module->compiler.items[0]);
+    planner_add_arguments(plan, module->compiler.items + 1, module->compiler.count - 1);
+    planner_add_template(plan, "-O3");
+    planner_add_template(plan, mode);
+    add_host_option(module, "-fPIC");
+    add_host_option(module, "-Wno-psabi");
     if (language != LANGUAGE_C)
-        plan_add_template(plan, "-std=c++17");
+        planner_add_template(plan, "-std=c++17");
     if (module->sent)
-        plan_add_template(plan, module->detached ? "-I." : "-I" WORK "/src");
-    if (module->sent && !module->detached && !module->nvcc) /* keeps __FILE__ the same */
-        plan_add_template(plan, "-ffile-prefix-map=" WORK "/src/=");
+        planner_add_template(plan, module->detached ? "-I." : "-I" WORK "/src");
+    if (module->sent && !module->detached && !module->host_prefix) /* keeps __FILE__ the same */
+        planner_add_template(plan, "-ffile-prefix-map=" WORK "/src/=");
 }
 
 /* In a module of two languages, each step leaves out what is only for the other. */
@@ -162,20 +179,20 @@ static void add_options(struct module_planner *module, enum language language, b
     struct strings kept = {0};
     for (size_t i = 0; i < module->options.count; i++) {
         const char *option = module->options.items[i];
-        bool other =
-            starts_with(option, "-std=")
-                ? !strstr(option, "++") != (language == LANGUAGE_C)
-                : language == LANGUAGE_C && option[1] && option[2] && matches_any(option, linking);
-        if (!mixed || !other)
+        bool for_other_language =
+            language == LANGUAGE_C && option[1] && option[2] && matches_any(option, linking);
+        if (starts_with(option, "-std="))
+            for_other_language = !strstr(option, "++") != (language == LANGUAGE_C);
+        if (!mixed || !for_other_language)
             strings_add(&module->plan->arena, &kept, option);
     }
-    plan_add_arguments(module->plan, kept.items, kept.count);
+    planner_add_arguments(module->plan, kept.items, kept.count);
 }
 
-/* A C++ driver would take a C source for C++, so that gets a step of its own. */
+/* A C++ driver would take a C source for C++, so a C source gets a step of its own. */
 static bool needs_own_step(const struct module_planner *module, const struct request_source *source)
 {
-    return !source->header && module->language != LANGUAGE_C && !module->nvcc &&
+    return !source->header && module->language != LANGUAGE_C && !module->host_prefix &&
            ends_with(source->name, ".c");
 }
 
@@ -189,16 +206,16 @@ static void add_commands(struct module_planner *module)
             continue;
         mixed = true;
         start_command(module, "-c", LANGUAGE_C);
-        plan_add_template(plan, "-xc");
+        planner_add_template(plan, "-xc");
         add_source_argument(module, &request->sources[i]);
-        plan_add_template(plan, "-o");
-        plan_add_template(plan, arena_printf(&plan->arena, WORK "/tmp/%zu.o", i));
+        planner_add_template(plan, "-o");
+        planner_add_template(plan, arena_printf(&plan->arena, WORK "/tmp/%zu.o", i));
         add_options(module, LANGUAGE_C, true);
     }
     start_command(module, "-shared", module->language);
     for (size_t i = 0; i < request->source_count; i++) {
         if (needs_own_step(module, &request->sources[i]))
-            plan_add_template(plan, arena_printf(&plan->arena, WORK "/tmp/%zu.o", i));
+            planner_add_template(plan, arena_printf(&plan->arena, WORK "/tmp/%zu.o", i));
         else if (!request->sources[i].header)
             add_source_argument(module, &request->sources[i]);
     }
@@ -206,33 +223,33 @@ static void add_commands(struct module_planner *module)
     buf_puts(&output, WORK "/out/");
     template_quote(&output, plan->request.name, strlen(plan->request.name));
     plan->arena.failed |= output.failed;
-    plan_add_template(plan, "-o");
-    plan_add_template(plan, buf_text(&output));
+    planner_add_template(plan, "-o");
+    planner_add_template(plan, buf_text(&output));
     buf_free(&output);
     add_options(module, module->language, mixed);
 }
 
 bool module_plan(struct plan *plan, const kc_request *request, struct error *error)
 {
-    struct module_planner module = {plan, request, .detached = !environment_is_relative()};
-    if (!read_sources(&module, error) ||
-        !compiler_find(&plan->arena, module.language, request_field(request, KC_COMPILER),
+    struct module_planner module = {
+        .plan = plan, .request = request, .detached = !environment_is_relative()};
+    if (!read_sources(&module, error))
+        return false;
+    if (!compiler_find(&plan->arena, module.language, request_field(request, KC_COMPILER),
                        &module.compiler, error))
         return false;
     gather_options(&module);
     struct strings arguments = {0};
-    const char *program = path_name(module.compiler.items[0]);
-    module.nvcc =
-        strstr(program, "nvcc") || (module.language == LANGUAGE_CUDA && !strstr(program, "clang"));
+    module.host_prefix = family_for_module(module.language, module.compiler)->host_option_prefix;
     for (size_t i = 1; i < module.compiler.count; i++) {
-        module.nvcc |= ends_with(module.compiler.items[i], "nvcc");
+
         module.detached &=
             argument_ignores_folder(module.compiler.items[i], module.compiler.items[i - 1]);
         strings_add(&plan->arena, &arguments, module.compiler.items[i]);
     }
     for (size_t i = 0; i < module.options.count; i++)
         strings_add(&plan->arena, &arguments, module.options.items[i]);
-    if (!plan_prepare(plan, arguments.items, arguments.count, module.detached, error))
+    if (!planner_prepare(plan, arguments.items, arguments.count, module.detached, error))
         return false;
     add_commands(&module);
     return true;

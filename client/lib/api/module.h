@@ -1,4 +1,4 @@
-/* The commands that build a shared object from a request's sources. */
+/* The commands that build a shared object from a request's sources. One thread per plan. */
 #ifndef CLIENT_LIB_API_MODULE_H
 #define CLIENT_LIB_API_MODULE_H
 

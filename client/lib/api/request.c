@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "client/lib/api/module.h"
+#include "client/lib/plan/planner.h"
 
 #include <stdlib.h>
 
@@ -149,7 +150,7 @@ struct plan *request_plan(const kc_request *request, struct error *error)
         plan_add_fact(plan, FACT_PRIVATE, "");
     if ((request->kind == WIRE__KIND__KIND_GROUP ? plan_group(plan, request)
                                                  : module_plan(plan, request, error)) &&
-        plan_finish(plan, error))
+        planner_finish(plan, error))
         return plan;
     plan_free(plan);
     return NULL;

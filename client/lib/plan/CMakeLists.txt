@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES environment.c plan.c relocate.c
-  USES client/lib/toolchain)
+  SOURCES environment.c plan.c planner.c relocate.c
+  USES proto toolchain)

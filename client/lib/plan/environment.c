@@ -2,91 +2,31 @@
 
 #include "base/text.h"
 #include "client/lib/plan/relocate.h"
-#include "client/lib/toolchain/compiler.h"
+#include "toolchain/family.h"
+#include "toolchain/program.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *const search_paths[] = {"CPATH=*",
-                                           "C_INCLUDE_PATH=*",
-                                           "CPLUS_INCLUDE_PATH=*",
-                                           "OBJC_INCLUDE_PATH=*",
-                                           "LIBRARY_PATH=*",
-                                           "LD_LIBRARY_PATH=*",
-                                           "COMPILER_PATH=*",
-                                           "GCC_EXEC_PREFIX=*",
-                                           "CUDA_HOME=*",
-                                           "CUDA_PATH=*",
-                                           "ROCM_PATH=*",
-                                           "HIP_PATH=*",
-                                           "CONDA_BUILD_SYSROOT=*",
-                                           NULL};
-
-static const char *const others[] = {"LANG=*",
-                                     "LANGUAGE=*",
-                                     "LC_ALL=*",
-                                     "LC_CTYPE=*",
-                                     "LC_MESSAGES=*",
-                                     "TZ=*",
-                                     "SOURCE_DATE_EPOCH=*",
-                                     "GCC_COLORS=*",
-                                     "GCC_URLS=*",
-                                     "GCC_EXTRA_DIAGNOSTIC_OUTPUT=*",
-                                     "NO_COLOR=*",
-                                     "GCC_COMPARE_DEBUG=*",
-                                     "GNUTARGET=*",
-                                     "LDEMULATION=*",
-                                     "LD_RUN_PATH=*",
-                                     "CCC_OVERRIDE_OPTIONS=*",
-                                     "NVCC_PREPEND_FLAGS=*",
-                                     "NVCC_APPEND_FLAGS=*",
-                                     "NVCC_CCBIN=*",
-                                     "PTXAS_OPTIONS=*",
-                                     "PTXAS_FLAGS=*",
-                                     "CUDAFE_FLAGS=*",
-                                     "CLANG_NO_DEFAULT_CONFIG=*",
-                                     "NIX_*",
-                                     "SPACK_*",
-                                     "OMPI_CC=*",
-                                     "OMPI_CXX=*",
-                                     "MPICH_CC=*",
-                                     "MPICH_CXX=*",
-                                     NULL};
-
-const char *environment_path(void)
-{
-    const char *path = getenv("PATH");
-    return path ? path : "/bin:/usr/bin";
-}
-
-char *environment_compiler_path(struct arena *arena)
-{
-    const char *path = environment_path();
-    if (!strstr(path, LINKS_FOLDER))
-        return arena_strdup(arena, path);
-    struct strings folders = strings_split(arena, path, ':'), kept = {0};
-    for (size_t i = 0; i < folders.count; i++)
-        if (!ends_with(folders.items[i], LINKS_FOLDER) &&
-            !ends_with(folders.items[i], LINKS_FOLDER "/"))
-            strings_add(arena, &kept, folders.items[i]);
-    /* An empty list would mean the working folder. */
-    return kept.count ? strings_join(arena, kept.items, kept.count, ":") : "/dev/null";
-}
-
 struct strings environment_flags(struct arena *arena)
 {
-    const char *before = getenv("NVCC_PREPEND_FLAGS"), *after = getenv("NVCC_APPEND_FLAGS");
-    if (!before && !after)
-        return (struct strings){0};
-    return strings_split(
-        arena, arena_printf(arena, "%s %s", before ? before : "", after ? after : ""), ' ');
+    const char *flags = NULL;
+    for (size_t i = 0; families[i]; i++) {
+        for (const char *const *name = family_list(families[i], LIST_FLAG_VARIABLES); *name;
+             name++) {
+            const char *value = getenv(*name);
+            if (value)
+                flags = arena_printf(arena, "%s %s", flags ? flags : "", value);
+        }
+    }
+    return flags ? strings_split(arena, flags, ' ') : (struct strings){0};
 }
 
 bool environment_is_relative(void)
 {
     /* An empty item means the working folder too, but is nearly always a slip of `X=$X:/folder`. */
     for (char **variable = environ; variable && *variable; variable++)
-        if (matches_any(*variable, search_paths))
+        if (family_any_lists(LIST_PATH_VARIABLES, *variable))
             for (const char *at = strchr(*variable, '='); at; at = strchr(at + 1, ':'))
                 if (at[1] && at[1] != '/' && at[1] != ':')
                     return true;
@@ -103,7 +43,10 @@ static struct strings chosen_names(struct arena *arena)
 {
     const char *setting = getenv("KERNCACHE_ENV");
     struct strings patterns = {0};
-    for (const char *at = setting; at && *(at += strspn(at, ", "));) {
+    for (const char *at = setting; at;) {
+        at += strspn(at, ", ");
+        if (!*at)
+            break;
         int size = (int)strcspn(at, ", ");
         strings_add(arena, &patterns,
                     arena_printf(arena, "%.*s%s", size, at, at[size - 1] == '*' ? "" : "=*"));
@@ -112,30 +55,39 @@ static struct strings chosen_names(struct arena *arena)
     return patterns;
 }
 
+static bool is_keyed(const char *variable, struct strings chosen)
+{
+    if (family_any_lists(LIST_PATH_VARIABLES, variable) ||
+        family_any_lists(LIST_KEYED_VARIABLES, variable))
+        return true;
+    return chosen.count && matches_any(variable, (const char *const *)chosen.items) &&
+           !variable_is_unkeyed(variable);
+}
+
 void environment_add(struct plan *plan)
 {
 
     struct arena *arena = &plan->arena;
     struct strings chosen = chosen_names(arena), listed = {0};
     for (char **variable = environ; variable && *variable; variable++)
-        if (matches_any(*variable, search_paths) || matches_any(*variable, others) ||
-            (chosen.count && matches_any(*variable, (const char *const *)chosen.items) &&
-             !variable_is_unkeyed(*variable)))
+        if (is_keyed(*variable, chosen))
             strings_add(arena, &listed, *variable);
     if (listed.count)
         qsort(listed.items, listed.count, sizeof *listed.items, by_text);
     for (size_t i = 0; i < listed.count; i++)
-        ARENA_PUSH(
-            arena, plan->request.environment, plan->request.n_environment,
-            relocate_variable(plan, listed.items[i], matches_any(listed.items[i], search_paths)));
+        ARENA_PUSH(arena, plan->request.environment, plan->request.n_environment,
+                   relocate_variable(plan, listed.items[i],
+                                     family_any_lists(LIST_PATH_VARIABLES, listed.items[i])));
 
     Wire__Context *context = &plan->context;
     ARENA_PUSH(arena, context->environment, context->n_environment,
-               arena_printf(arena, "PATH=%s", environment_compiler_path(arena)));
+               arena_printf(arena, "PATH=%s", program_compiler_path(arena)));
     const char *home = getenv("HOME");
     if (home)
         ARENA_PUSH(arena, context->environment, context->n_environment,
                    arena_printf(arena, "HOME=%s", home));
-    if (home && *home == '/')
-        path_tidy(context->slots[SLOT_HOME] = arena_strdup(arena, home));
+    if (home && *home == '/') {
+        context->slots[SLOT_HOME] = arena_strdup(arena, home);
+        path_tidy(context->slots[SLOT_HOME]);
+    }
 }

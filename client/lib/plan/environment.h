@@ -1,5 +1,6 @@
-/* The environment that a compiler gets: a fixed list, and the names in $KERNCACHE_ENV. All of it is
- * in the key but PATH and HOME, whose effects the manifest records. */
+/* The environment that a compiler gets: the variables that the compiler families list, and those
+ * named in $KERNCACHE_ENV. All are in the key but PATH and HOME, whose effects the manifest
+ * records. Any thread. */
 #ifndef CLIENT_LIB_PLAN_ENVIRONMENT_H
 #define CLIENT_LIB_PLAN_ENVIRONMENT_H
 
@@ -12,10 +13,5 @@ struct strings environment_flags(struct arena *arena);
 
 /* Whether a search path among the variables depends on the working folder. */
 bool environment_is_relative(void);
-
-const char *environment_path(void); /* $PATH, or what execvp() takes without it */
-
-/* The same without the launcher's folders of links. */
-char *environment_compiler_path(struct arena *arena);
 
 #endif

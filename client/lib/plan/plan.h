@@ -1,5 +1,5 @@
 /* A request as the daemon will see it: made on the caller's thread, from its working folder and its
- * environment, and then free of both. One thread at a time. */
+ * environment, and independent of both afterwards. One thread at a time. */
 #ifndef CLIENT_LIB_PLAN_PLAN_H
 #define CLIENT_LIB_PLAN_PLAN_H
 
@@ -19,14 +19,15 @@ struct plan {
     Wire__Request request;
     Wire__Context context;
     char *label;
-    const char *temporary_folder; /* for a build in this process's own place */
+    const char *temporary_folder; /* for a local build */
     uint32_t thread;
     enum relocate_mode relocation;
     bool recache, disable, no_wait, require_hit;
     bool foreground;      /* the command runs in the caller's place, with its input and output */
-    bool unknown_program; /* nothing is known of what it does with a path */
+    bool unknown_program; /* the program is of no known compiler family */
     bool maps_paths;      /* an argument rewrites the paths that the output shows */
-    volatile sig_atomic_t interrupted; /* a signal was passed on: the result is not for others */
+    volatile sig_atomic_t
+        interrupted; /* the signal forwarded to the command, whose result is then not stored */
     size_t source_bytes;
 };
 
@@ -40,22 +41,5 @@ void plan_add_source(struct plan *plan, const char *name, const void *text, size
 /* Gives different sources of one name different keys, so that they are built side by side and do
  * not push each other out. The manifest, not this, keeps a result fresh. False with errno. */
 bool plan_add_input(struct plan *plan, const char *path);
-
-/* Call once, before any command is added, with all their arguments. Decides on relocation, and adds
- * the facts about the host and the environment that counts. Unless `detached`, commands run in the
- * caller's folder. */
-bool plan_prepare(struct plan *plan, char *const *arguments, size_t count, bool detached,
-                  struct error *error);
-
-/* The next three add to the last command started. */
-void plan_start_command(struct plan *plan, const char *program);
-void plan_add_arguments(struct plan *plan, char *const *arguments, size_t count);
-void plan_add_template(struct plan *plan, const char *template);
-
-/* The template for a path, as plan_add_arguments() would make it. */
-char *plan_template(struct plan *plan, const char *path);
-
-/* Checks it against the limits. */
-bool plan_finish(struct plan *plan, struct error *error);
 
 #endif

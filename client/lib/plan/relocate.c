@@ -2,11 +2,11 @@
 
 #include "base/file_info.h"
 #include "base/text.h"
-#include "client/lib/toolchain/arguments.h"
+#include "toolchain/arguments.h"
 
 #include <fcntl.h>
 
-/* 0 if there is no room for another. */
+/* The slot that holds `folder`, added if need be. 0 if all MAX_SLOTS are taken. */
 static size_t slot_for(struct plan *plan, char *folder)
 {
     Wire__Context *context = &plan->context;
@@ -37,7 +37,7 @@ static void add_path(struct plan *plan, struct buf *out, const char *path, size_
     template_quote(out, path + folder, size - folder);
 }
 
-/* A folder is its own slot; anything else is a name in its folder's. */
+/* A path that names a folder becomes a slot. For any other path, its parent folder does. */
 static void add_named(struct plan *plan, struct buf *out, const char *path, size_t size)
 {
     size_t folder = size;

@@ -1,5 +1,5 @@
 /* Turns the paths in a plan's arguments into slots, so that the key does not depend on them. Each
- * returns a template in the plan's arena. */
+ * returns a template in the plan's arena. One thread per plan. */
 #ifndef CLIENT_LIB_PLAN_RELOCATE_H
 #define CLIENT_LIB_PLAN_RELOCATE_H
 

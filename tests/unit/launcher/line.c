@@ -1,7 +1,7 @@
 /* Command lines and response files, as tables. */
 #include "base/text.h"
 #include "client/launcher/response.h"
-#include "client/lib/toolchain/arguments.h"
+#include "toolchain/arguments.h"
 
 #include <criterion/criterion.h>
 
@@ -14,7 +14,7 @@ static void free_arena(void)
 
 TestSuite(line, .timeout = 20, .fini = free_arena);
 
-static struct command_line read_line(enum family family, const char *text)
+static struct command_line read_line(const struct compiler_family *family, const char *text)
 {
     struct strings words = strings_split(&arena, text, ' ');
     return command_line_read(&arena, family, words.items, words.count);
@@ -29,18 +29,18 @@ Test(line, a_compiler_is_known_with_a_target_and_a_version)
 {
     static const struct {
         const char *name;
-        enum family family;
-    } cases[] = {{"cc", FAMILY_GCC},
-                 {"aarch64-linux-gnu-g++-12", FAMILY_GCC},
-                 {"x86_64-conda-linux-gnu-c++", FAMILY_GCC},
-                 {"clang++-14.0", FAMILY_CLANG},
-                 {"nvcc", FAMILY_NVCC},
-                 {"ptxas", FAMILY_PTXAS},
-                 {"gcc-ar-12", FAMILY_UNKNOWN},
-                 {"clang-tidy", FAMILY_UNKNOWN},
-                 {"hipcc", FAMILY_UNKNOWN},
-                 {"-12", FAMILY_UNKNOWN},
-                 {"", FAMILY_UNKNOWN}};
+        const struct compiler_family *family;
+    } cases[] = {{"cc", &family_gcc},
+                 {"aarch64-linux-gnu-g++-12", &family_gcc},
+                 {"x86_64-conda-linux-gnu-c++", &family_gcc},
+                 {"clang++-14.0", &family_clang},
+                 {"nvcc", &family_nvcc},
+                 {"ptxas", &family_ptxas},
+                 {"gcc-ar-12", &family_unknown},
+                 {"clang-tidy", &family_unknown},
+                 {"hipcc", &family_unknown},
+                 {"-12", &family_unknown},
+                 {"", &family_unknown}};
     for (size_t i = 0; i < COUNT(cases); i++)
         cr_expect_eq(family_named(cases[i].name), cases[i].family, "%s", cases[i].name);
 }
@@ -48,17 +48,17 @@ Test(line, a_compiler_is_known_with_a_target_and_a_version)
 Test(line, inputs_and_depfiles_are_told_from_the_values_of_options)
 {
     static const struct {
-        enum family family;
+        const struct compiler_family *family;
         const char *text, *inputs, *depfiles;
-    } cases[] = {{FAMILY_GCC, "-c a.c -o b.o -I inc -include c.h", "a.c", ""},
-                 {FAMILY_GCC, "-MD -c src/a.c b.c", "src/a.c|b.c", "a.d|b.d"},
-                 {FAMILY_GCC, "-MMD a.c -oout.x/a", "a.c", "out.x/a.d"},
-                 {FAMILY_GCC, "-MD -MFx -MT t.o a.c -o a.o", "a.c", "x"},
-                 {FAMILY_GCC, "-Wp,-MMD,.a.d a.c", "a.c", ".a.d"},
-                 {FAMILY_GCC, "-M a.c -o deps", "a.c", "deps"},
-                 {FAMILY_NVCC, "k.cu --dependency-output=k.dep -Xcompiler -MD", "k.cu", "k.dep"},
-                 {FAMILY_NVCC, "k.cu -MD -odir=d --output-file k2.o", "k.cu", "k2.d"},
-                 {FAMILY_UNKNOWN, "from to a.c", "a.c", ""}};
+    } cases[] = {{&family_gcc, "-c a.c -o b.o -I inc -include c.h", "a.c", ""},
+                 {&family_gcc, "-MD -c src/a.c b.c", "src/a.c|b.c", "a.d|b.d"},
+                 {&family_gcc, "-MMD a.c -oout.x/a", "a.c", "out.x/a.d"},
+                 {&family_gcc, "-MD -MFx -MT t.o a.c -o a.o", "a.c", "x"},
+                 {&family_gcc, "-Wp,-MMD,.a.d a.c", "a.c", ".a.d"},
+                 {&family_gcc, "-M a.c -o deps", "a.c", "deps"},
+                 {&family_nvcc, "k.cu --dependency-output=k.dep -Xcompiler -MD", "k.cu", "k.dep"},
+                 {&family_nvcc, "k.cu -MD -odir=d --output-file k2.o", "k.cu", "k2.d"},
+                 {&family_unknown, "from to a.c", "a.c", ""}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct command_line line = read_line(cases[i].family, cases[i].text);
         cr_expect_str_eq(joined(line.inputs), cases[i].inputs, "%s", cases[i].text);
@@ -69,21 +69,21 @@ Test(line, inputs_and_depfiles_are_told_from_the_values_of_options)
 Test(line, what_cannot_be_cached_has_its_reason)
 {
     static const struct {
-        enum family family;
+        const struct compiler_family *family;
         const char *text, *reason;
-    } cases[] = {{FAMILY_GCC, "-v", "probe"},
-                 {FAMILY_GCC, "-### a.c", "probe"},
-                 {FAMILY_GCC, "-v a.c", "unsupported"},
-                 {FAMILY_GCC, "-ftime-report a.c", "unsupported"},
-                 {FAMILY_GCC, "-x c /dev/fd/63", "special_file"},
-                 {FAMILY_GCC, "-c /tmp/tmpxft_01_00-6_k.cudafe1.cpp", "nested"},
-                 {FAMILY_GCC, "-x c++-header a.h", ""},
-                 {FAMILY_CLANG, "-x c++-header a", "unsupported"},
-                 {FAMILY_CLANG, "-Xclang -emit-pch a.cpp", "unsupported"},
-                 {FAMILY_NVCC, "--run k.cu", "unsupported"},
-                 {FAMILY_NVCC, "-Xptxas -v --ptxas-options -v k.cu", ""},
-                 {FAMILY_PTXAS, "-v k.ptx", ""},
-                 {FAMILY_UNKNOWN, "-v --version", ""}};
+    } cases[] = {{&family_gcc, "-v", "probe"},
+                 {&family_gcc, "-### a.c", "probe"},
+                 {&family_gcc, "-v a.c", "unsupported"},
+                 {&family_gcc, "-ftime-report a.c", "unsupported"},
+                 {&family_gcc, "-x c /dev/fd/63", "special_file"},
+                 {&family_gcc, "-c /tmp/tmpxft_01_00-6_k.cudafe1.cpp", "nested"},
+                 {&family_gcc, "-x c++-header a.h", ""},
+                 {&family_clang, "-x c++-header a", "unsupported"},
+                 {&family_clang, "-Xclang -emit-pch a.cpp", "unsupported"},
+                 {&family_nvcc, "--run k.cu", "unsupported"},
+                 {&family_nvcc, "-Xptxas -v --ptxas-options -v k.cu", ""},
+                 {&family_ptxas, "-v k.ptx", ""},
+                 {&family_unknown, "-v --version", ""}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct command_line line = read_line(cases[i].family, cases[i].text);
         cr_expect_str_eq(line.bypass_detail ? reason_name(line.reason) : "", cases[i].reason, "%s",
@@ -114,22 +114,22 @@ static bool read_fake(void *content, const char *path, struct buf *text)
 Test(line, a_response_file_is_inlined_only_where_its_meaning_is_certain)
 {
     static const struct {
-        enum family family;
+        const struct compiler_family *family;
         char *word, *content, *words;
         bool inexact;
-    } cases[] = {{FAMILY_GCC, "@f", " a\r\n\t\"b c\"d @inner\n", "a|b cd|-inner", false},
-                 {FAMILY_GCC, "@f", "", "", false},
-                 {FAMILY_GCC, "@f", "'a b' c\\ d", "a b|c d", true},
-                 {FAMILY_GCC, "@f", "\"open", "open", true},
-                 {FAMILY_CLANG, "@f", "\xef\xbb\xbf-c", "\xef\xbb\xbf-c", true},
-                 {FAMILY_GCC, "@absent", "", "absent", true},
-                 {FAMILY_GCC, "@f", "@f", "f", true},
-                 {FAMILY_NVCC, "-optf=f,inner", "-I\"/a\" -isystem \"/b\"",
+    } cases[] = {{&family_gcc, "@f", " a\r\n\t\"b c\"d @inner\n", "a|b cd|-inner", false},
+                 {&family_gcc, "@f", "", "", false},
+                 {&family_gcc, "@f", "'a b' c\\ d", "a b|c d", true},
+                 {&family_gcc, "@f", "\"open", "open", true},
+                 {&family_clang, "@f", "\xef\xbb\xbf-c", "\xef\xbb\xbf-c", true},
+                 {&family_gcc, "@absent", "", "absent", true},
+                 {&family_gcc, "@f", "@f", "f", true},
+                 {&family_nvcc, "-optf=f,inner", "-I\"/a\" -isystem \"/b\"",
                   "-I/a|-isystem|/b|-inner", false},
-                 {FAMILY_NVCC, "-optf=f", "-DX=\"a\"", "-DX=a", true},
-                 {FAMILY_NVCC, "-optf=f", "-I\"/a b\"", "-I/a b", true},
-                 {FAMILY_NVCC, "@f", "a", "@f", false},
-                 {FAMILY_UNKNOWN, "@f", "a", "@f", false}};
+                 {&family_nvcc, "-optf=f", "-DX=\"a\"", "-DX=a", true},
+                 {&family_nvcc, "-optf=f", "-I\"/a b\"", "-I/a b", true},
+                 {&family_nvcc, "@f", "a", "@f", false},
+                 {&family_unknown, "@f", "a", "@f", false}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct response_expansion expansion = {&arena, cases[i].family, read_fake,
                                                cases[i].content};

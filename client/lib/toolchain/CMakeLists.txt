@@ -1,3 +1,0 @@
-kerncache_folder(
-  SOURCES arguments.c compiler.c
-  USES proto)

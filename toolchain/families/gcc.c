@@ -1,0 +1,50 @@
+/* The GNU compilers. */
+#include "base/file_info.h"
+#include "toolchain/family.h"
+#include "toolchain/program.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static const char *default_c(struct arena *arena)
+{
+    return program_find(arena, "gcc") ? "gcc" : "clang";
+}
+
+/* Inductor runs g++ and cpp_extension runs c++, which are nearly always one program. */
+static const char *default_cxx(struct arena *arena)
+{
+    const char *gnu = program_find(arena, "g++"), *system = program_find(arena, "c++");
+    if (!gnu || !system)
+        return gnu ? "g++" : "c++";
+    struct file_info a = file_stat(AT_FDCWD, gnu, 0), b = file_stat(AT_FDCWD, system, 0);
+    return same_stamp(&a, &b) ? "g++" : "c++";
+}
+
+/* cc and c++, unlike gcc and g++, may be links to clang. */
+static bool name_is_generic(const char *name)
+{
+    return !strchr(name, 'g');
+}
+
+static const struct compiler_variable compiler_variables[] = {
+    {.name = "CC", .default_compiler = default_c},
+    {.name = "CXX", .default_compiler = default_cxx},
+    {0},
+};
+
+const struct compiler_family family_gcc = {
+    .name = "gcc",
+    .default_programs = {[LANGUAGE_C] = "gcc", [LANGUAGE_CXX] = "g++"},
+    .compiler_variables = compiler_variables,
+    .name_is_generic = name_is_generic,
+    .lists[LIST_PROGRAMS] = WORDS("cc", "c++", "gcc", "g++"),
+    .lists[LIST_PATH_VARIABLES] = WORDS("GCC_EXEC_PREFIX=*"),
+    .lists[LIST_KEYED_VARIABLES] =
+        WORDS("GCC_COLORS=*", "GCC_URLS=*", "GCC_EXTRA_DIAGNOSTIC_OUTPUT=*", "GCC_COMPARE_DEBUG=*"),
+    .lists[LIST_DEPFILE_VARIABLES] = WORDS("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"),
+    .lists[LIST_VALUE_OPTIONS] = WORDS("-aux-info", "-dumpbase", "-dumpdir"),
+    .lists[LIST_PROBE_OPTIONS] = WORDS("-dumpspecs", "-dumpfullversion", "--target-help"),
+    .lists[LIST_REPORT_OPTIONS] = WORDS("-fmem-report"),
+    .lists[LIST_OWN_CACHE_OPTIONS] = WORDS("-fmodules-ts", "-fmodule-mapper=*"),
+};

@@ -1,0 +1,78 @@
+/* NVIDIA's CUDA compiler, which drives a host compiler. */
+#include "toolchain/family.h"
+#include "toolchain/program.h"
+
+#define TOOLKIT_FOLDER "/usr/local/cuda"
+
+/* In the order in which PyTorch, FlashInfer and DeepGEMM look. */
+static const char *default_nvcc(struct arena *arena)
+{
+    const char *toolkit = program_variable("CUDA_HOME");
+    if (!toolkit)
+        toolkit = program_variable("CUDA_PATH");
+    if (toolkit)
+        return arena_printf(arena, "%s/bin/nvcc", toolkit);
+    return program_find(arena, "nvcc") ? "nvcc" : TOOLKIT_FOLDER "/bin/nvcc";
+}
+
+/* CuPy does not read CUDA_HOME. */
+static const char *cupy_nvcc(struct arena *arena)
+{
+    const char *toolkit = program_variable("CUDA_PATH");
+    if (toolkit)
+        return arena_printf(arena, "%s/bin/nvcc", toolkit);
+    return program_find(arena, "nvcc") ? "nvcc" : default_nvcc(arena);
+}
+
+static const struct compiler_variable compiler_variables[] = {
+    {.name = "PYTORCH_NVCC", .default_compiler = default_nvcc},
+    {.name = "FLASHINFER_NVCC", .default_compiler = default_nvcc},
+    {.name = "DG_JIT_NVCC_COMPILER", .default_compiler = default_nvcc},
+    {.name = "NVCC", .default_compiler = cupy_nvcc},
+    {0},
+};
+
+const struct compiler_family family_nvcc = {
+    .name = "nvcc",
+    .default_programs = {[LANGUAGE_CUDA] = "nvcc"},
+    .toolkit_variable = "CUDA_HOME",
+    .toolkit_folder = TOOLKIT_FOLDER,
+    .host_option_prefix = "-Xcompiler=",
+    .compiler_variables = compiler_variables,
+    .temporary_file_mark = "/tmpxft_",
+    .memory_guess = 1024 << 20,
+    .no_joined_output = true,
+    .words_pass_a_shell = true,
+    .lists[LIST_PROGRAMS] = WORDS("nvcc"),
+    .lists[LIST_OWN_VARIABLES] = WORDS("INCLUDES=*", "SYSTEM_INCLUDES=*", "LIBRARIES=*"),
+    .lists[LIST_RESPONSE_FILE_OPTIONS] = WORDS("--options-file", "-optf"),
+    .lists[LIST_HOST_COMPILER_OPTIONS] = WORDS("-ccbin", "--compiler-bindir"),
+    .lists[LIST_RUN_OPTIONS] = WORDS("-run", "--run"),
+    .lists[LIST_SOURCE_EXTENSIONS] = WORDS(".cu"),
+    .lists[LIST_PATH_VARIABLES] = WORDS("CUDA_HOME=*", "CUDA_PATH=*"),
+    .lists[LIST_KEYED_VARIABLES] =
+        WORDS("NVCC_PREPEND_FLAGS=*", "NVCC_APPEND_FLAGS=*", "NVCC_CCBIN=*", "CUDAFE_FLAGS=*"),
+    .lists[LIST_FLAG_VARIABLES] = WORDS("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
+    .lists[LIST_GPU_VARIABLES] = WORDS("CUDA_VISIBLE_DEVICES=*"),
+    .lists[LIST_LAUNCHER_VARIABLES] =
+        WORDS("FLASHINFER_NVCC_LAUNCHER", "CMAKE_CUDA_COMPILER_LAUNCHER"),
+    .lists[LIST_DEFINE_OPTIONS] = WORDS("--define-macro"),
+    .lists[LIST_JOINED_DEFINE_OPTIONS] = WORDS("--define-macro=*"),
+    .lists[LIST_VALUE_OPTIONS] = WORDS("-arch", "-code", "-gencode", "-ccbin", "-odir", "-optf",
+                                       "--generate-code", "--compiler-bindir"),
+    .lists[LIST_WORD_OPTIONS] = WORDS("-arch", "-code", "-gencode"),
+    .lists[LIST_PATHLESS_OPTIONS] = WORDS("-G", "-arch*", "-code*", "-rdc=*", "--use_fast_math",
+                                          "--expt-*", "--extended-lambda", "-Xcompiler"),
+    .lists[LIST_OUTPUT_OPTIONS] = WORDS("--output-file"),
+    .lists[LIST_DEPFILE_OPTIONS] = WORDS("--dependency-output"),
+    .lists[LIST_ONLY_DEPFILE_OPTIONS] = WORDS("--generate-dependencies"),
+    .lists[LIST_ALSO_DEPFILE_OPTIONS] =
+        WORDS("--generate-dependencies-*", "--generate-nonsystem-dependencies-*"),
+    .lists[LIST_PATH_RECORDING_OPTIONS] =
+        WORDS("-G", "-lineinfo", "--generate-line-info", "--device-debug", "-dlto",
+              "--dlink-time-opt", "-lto", "lto_*", "-optix-ir", "--optix-ir", "-ltoir", "--ltoir"),
+    .lists[LIST_NOT_PATH_RECORDING_OPTIONS] = WORDS("-gencode*", "-gpu-*"),
+    .lists[LIST_NATIVE_GPU_OPTIONS] = WORDS("-arch=native", "--gpu-architecture=native"),
+    .lists[LIST_GPU_OPTIONS] = WORDS("-arch", "--gpu-architecture"),
+    .lists[LIST_PROBE_OPTIONS] = WORDS("-V", "-h", "--dryrun", "-dryrun", "--list-gpu-*"),
+};

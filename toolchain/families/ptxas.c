@@ -1,0 +1,15 @@
+/* NVIDIA's assembler for PTX, which reads its options as nvcc does. */
+#include "toolchain/family.h"
+
+const struct compiler_family family_ptxas = {
+    .name = "ptxas",
+    .no_joined_output = true,
+    .reports_repeat = true, /* -v prints the registers that each kernel uses */
+    .words_pass_a_shell = true,
+    .lists[LIST_PROGRAMS] = WORDS("ptxas"),
+    .lists[LIST_RESPONSE_FILE_OPTIONS] = WORDS("--options-file", "-optf"),
+    .lists[LIST_RUN_OPTIONS] = WORDS("-run", "--run"),
+    .lists[LIST_SOURCE_EXTENSIONS] = WORDS(".ptx"),
+    .lists[LIST_KEYED_VARIABLES] = WORDS("PTXAS_OPTIONS=*", "PTXAS_FLAGS=*"),
+    .lists[LIST_VALUE_OPTIONS] = WORDS("--gpu-name"),
+};

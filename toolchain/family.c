@@ -1,0 +1,79 @@
+#include "toolchain/family.h"
+
+#include "base/text.h"
+
+enum {
+    USUAL_MEMORY_GUESS = 256 << 20
+};
+
+const struct compiler_family *const families[] = {
+#define FAMILY(name) &family_##name,
+#include "toolchain/families.def"
+#undef FAMILY
+    NULL};
+
+const struct compiler_family family_unknown = {.name = "unknown"};
+
+const char *const *family_list(const struct compiler_family *family, enum family_list list)
+{
+    static const char *const empty[] = {NULL};
+    return family->lists[list] ? family->lists[list] : empty;
+}
+
+bool family_any_lists(enum family_list list, const char *text)
+{
+    /* A hit asks this for each variable of the environment, and the first byte settles most. */
+    for (size_t i = 0; families[i]; i++)
+        for (const char *const *word = families[i]->lists[list]; word && *word; word++)
+            if (**word == *text && matches_any(text, WORDS(*word)))
+                return true;
+    return false;
+}
+
+const struct compiler_family *family_named(const char *name)
+{
+    const char *dash = strrchr(name, '-'), *end = name + strlen(name);
+    if (dash && dash[1] && dash + 1 + strspn(dash + 1, "0123456789.") == end)
+        end = dash;
+    dash = memrchr(name, '-', end - name);
+    const char *start = dash ? dash + 1 : name;
+    for (size_t i = 0; families[i]; i++)
+        for (const char *const *known = family_list(families[i], LIST_PROGRAMS); *known; known++)
+            if (strlen(*known) == (size_t)(end - start) && starts_with(start, *known))
+                return families[i];
+    return &family_unknown;
+}
+
+/* Also finds the compiler behind a wrapper, as in NVCC="ccache nvcc". */
+static bool is_named_in(const struct compiler_family *family, struct strings words)
+{
+    for (size_t i = 1; i < words.count; i++)
+        if (ends_with(words.items[i], family->name))
+            return true;
+    return strstr(path_name(words.items[0]), family->name);
+}
+
+const struct compiler_family *family_for_module(enum language language, struct strings words)
+{
+    for (size_t i = 0; families[i]; i++)
+        if (families[i]->host_option_prefix && is_named_in(families[i], words))
+            return families[i];
+    for (size_t i = 0; families[i]; i++) {
+        bool compiles =
+            families[i]->default_programs[language] || families[i]->also_compiles[language];
+        if (compiles && strstr(path_name(words.items[0]), families[i]->name))
+            return families[i];
+    }
+    for (size_t i = 0; families[i]; i++)
+        if (families[i]->default_programs[language])
+            return families[i];
+    return &family_unknown;
+}
+
+uint64_t family_memory_guess(const char *program)
+{
+    for (size_t i = 0; families[i]; i++)
+        if (families[i]->memory_guess && strstr(program, families[i]->name))
+            return families[i]->memory_guess;
+    return USUAL_MEMORY_GUESS;
+}
