@@ -1,9 +1,11 @@
-/* From a command line to a request. */
+#include "client/launcher/describe.h"
+
 #include "base/file_info.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "client/launcher/launch.h"
 #include "client/launcher/response.h"
+#include "client/launcher/streams.h"
+#include "client/launcher/variables.h"
 #include "client/lib/plan/planner.h"
 #include "toolchain/program.h"
 
@@ -93,7 +95,7 @@ static char *make_label(struct launch *launch)
                         inputs->count ? " " : "", inputs->count ? path_name(inputs->items[0]) : "");
 }
 
-bool launch_describe(struct launch *launch, struct plan *plan, struct error *error)
+bool describe_command(struct launch *launch, struct plan *plan, struct error *error)
 {
     struct arena *arena = &launch->arena;
     struct response_expansion expansion = {
@@ -130,8 +132,8 @@ bool launch_describe(struct launch *launch, struct plan *plan, struct error *err
         plan_add_fact(plan, FACT_DEPFILE,
                       planner_template(plan, launch->command_line.depfiles.items[i]));
     add_inputs(launch, plan);
-    launch_add_streams(launch, plan);
-    launch_add_variables(launch, plan);
+    streams_add_to_plan(launch, plan);
+    variables_add_to_plan(launch, plan);
     plan->arena.failed |= arena->failed;
     if (!planner_finish(plan, error))
         launch_bypass(launch, error->code == ERR_LIMIT ? REASON_TOO_LARGE : REASON_CACHE_FAILED,

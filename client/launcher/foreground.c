@@ -86,7 +86,8 @@ void foreground_die(int number)
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, number);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* ours would replace the compiler's */
+    setrlimit(RLIMIT_CORE,
+              &(struct rlimit){0}); /* the launcher's core file would replace the compiler's */
     signal(number, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     raise(number);

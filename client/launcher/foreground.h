@@ -3,7 +3,7 @@
 #ifndef CLIENT_LAUNCHER_FOREGROUND_H
 #define CLIENT_LAUNCHER_FOREGROUND_H
 
-#include "client/lib/api/exchange.h"
+#include "client/lib/api/acquire.h"
 
 /* acquire_run(). Returns the last signal that came while the command ran, or 0. */
 int foreground_run(struct exchange *exchange);

@@ -4,8 +4,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/launcher/deliver.h"
+#include "client/launcher/describe.h"
 #include "client/launcher/foreground.h"
-#include "client/launcher/launch.h"
+#include "client/launcher/resolve.h"
 #include "client/lib/api/call.h"
 
 #include <stdio.h>
@@ -21,10 +22,10 @@ static void explain(const struct launch *launch, const char *outcome, const char
 {
     if (!variable_is_on("KERNCACHE_VERBOSE"))
         return;
-    struct error line;
-    error_set(&line, ERR_NONE, "%s: %s%s%s", path_name(launch->program), outcome,
+    struct error message;
+    error_set(&message, ERR_NONE, "%s: %s%s%s", path_name(launch->program), outcome,
               *detail ? ": " : "", detail);
-    error_print(&line);
+    error_print(&message);
 }
 
 static int bypass_after_error(struct launch *launch, const struct error *error)
@@ -57,15 +58,21 @@ static int finish(struct launch *launch, struct plan *plan, kc_result *result, i
 static int run_cached(struct launch *launch, kc_client *client, struct plan *plan)
 {
     struct error error;
-    struct exchange exchange = {client, plan, {.cancel = -1}};
-    if (!launch_describe(launch, plan, &error) ||
-        !exchange_deadline(-1, &exchange.deadline.at, &error)) {
+    struct exchange exchange = {.client = client, .plan = plan, .deadline.cancel = -1};
+    bool ok = describe_command(launch, plan, &error);
+    if (ok)
+        ok = exchange_deadline(-1, &exchange.deadline.at, &error);
+    if (!ok) {
         error_print(&error);
         return EXIT_USAGE;
     }
-    if (launch->command_line.bypass_detail || !(exchange.result = result_new()))
+    if (launch->command_line.bypass_detail)
         return RUN_UNCHANGED;
-    int status = finish(launch, plan, exchange.result, foreground_run(&exchange));
+    exchange.result = result_new();
+    if (!exchange.result)
+        return RUN_UNCHANGED;
+    int interruption = foreground_run(&exchange);
+    int status = finish(launch, plan, exchange.result, interruption);
     kc_result_free(exchange.result);
     return status;
 }
@@ -85,7 +92,7 @@ static int bypass(struct launch *launch, kc_client *client, bool require_hit)
     uncached.detail = (char *)launch->command_line.bypass_detail;
     call_count_bypass(client, &uncached);
     explain(launch, "run unchanged", launch->command_line.bypass_detail);
-    return launch_unchanged(launch);
+    return resolve_run_unchanged(launch);
 }
 
 static int run(struct launch *launch)
@@ -109,8 +116,8 @@ int launcher_main(int argc, char **argv, bool through_link)
     struct launch launch = {.argv = argv, .count = argc};
     struct error error;
     int status;
-    if (launch_resolve(&launch, through_link, &error)) {
-        status = getenv(NESTED_MARKER) ? launch_unchanged(&launch) : run(&launch);
+    if (resolve_compiler(&launch, through_link, &error)) {
+        status = getenv(NESTED_MARKER) ? resolve_run_unchanged(&launch) : run(&launch);
     } else if (through_link) {
         error_print(&error);
         status = EXIT_NOT_FOUND;

@@ -1,8 +1,8 @@
-/* From the name that the launcher was given to the real compiler, and running that directly. */
+#include "client/launcher/resolve.h"
+
 #include "base/file_info.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "client/launcher/launch.h"
 #include "toolchain/program.h"
 
 #include <errno.h>
@@ -56,7 +56,7 @@ static const struct compiler_family *family_of(const char *program)
     return target->known_behind_links ? target : named;
 }
 
-bool launch_resolve(struct launch *launch, bool through_link, struct error *error)
+bool resolve_compiler(struct launch *launch, bool through_link, struct error *error)
 {
     while (starts_with_cache(launch)) {
         launch->argv++;
@@ -80,7 +80,7 @@ bool launch_resolve(struct launch *launch, bool through_link, struct error *erro
                                   : "is neither a command nor a program in PATH");
 }
 
-int launch_unchanged(struct launch *launch)
+int resolve_run_unchanged(struct launch *launch)
 {
     if (getenv("PATH"))
         setenv("PATH", program_compiler_path(&launch->arena), true);

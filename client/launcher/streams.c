@@ -1,7 +1,6 @@
-/* The descriptors that a command inherits. The trace does not see reads and writes, so whatever a
- * command may get from these has to be in the key. */
+#include "client/launcher/streams.h"
+
 #include "base/files.h"
-#include "client/launcher/launch.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,15 +13,27 @@ enum {
 
 #define NULL_DEVICE makedev(1, 3)
 
-/* Leaves the input as good as unread, for a command that runs unchanged after all. */
-static bool take_input(bool seekable, struct buf *text, struct error *error)
+/* Reads standard input and seeks back, since the command may yet run unchanged. */
+static bool read_file_input(struct buf *text, struct error *error)
 {
-    off_t start = seekable ? lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
-    bool ok = read_all(STDIN_FILENO, seekable ? MAX_SOURCE_BYTES : SIZE_MAX / 2, text, error);
-    if (seekable)
-        return (lseek(STDIN_FILENO, start, SEEK_SET) >= 0 || fail_errno(error, "seek")) && ok;
-    int copy = ok ? memory_file("stdin", text->data, text->size, error) : -1;
-    ok = copy >= 0 && (dup2(copy, STDIN_FILENO) >= 0 || fail_errno(error, "dup2"));
+    off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    bool ok = read_all(STDIN_FILENO, MAX_SOURCE_BYTES, text, error);
+    if (lseek(STDIN_FILENO, start, SEEK_SET) < 0)
+        return fail_errno(error, "seek");
+    return ok;
+}
+
+/* Reads standard input, and puts a copy in its place for the same reason. */
+static bool read_pipe_input(struct buf *text, struct error *error)
+{
+    if (!read_all(STDIN_FILENO, SIZE_MAX / 2, text, error))
+        return false;
+    int copy = memory_file("stdin", text->data, text->size, error);
+    if (copy < 0)
+        return false;
+    bool ok = dup2(copy, STDIN_FILENO) >= 0;
+    if (!ok)
+        error_set_errno(error, "dup2");
     close_fd(&copy);
     return ok;
 }
@@ -31,7 +42,8 @@ static void add_input(struct launch *launch, struct plan *plan, const struct sta
 {
     bool null = S_ISCHR(status->st_mode) && status->st_rdev == NULL_DEVICE;
     bool file = S_ISREG(status->st_mode);
-    /* A pipe that the command would not have read may never end, or be meant for another. */
+    /* A pipe that the command would not have read may never end, or be meant for another process.
+     */
     if (!null && !file && (!launch->command_line.reads_input || S_ISCHR(status->st_mode))) {
         launch_bypass(launch, REASON_STANDARD_INPUT,
                       "the command may read its standard input; give it a file or /dev/null");
@@ -39,7 +51,12 @@ static void add_input(struct launch *launch, struct plan *plan, const struct sta
     }
     struct buf text = {0};
     struct error error;
-    if (null || take_input(file, &text, &error)) {
+    bool ok = true;
+    if (file)
+        ok = read_file_input(&text, &error);
+    else if (!null)
+        ok = read_pipe_input(&text, &error);
+    if (ok) {
         plan_add_source(plan, "stdin", buf_text(&text), text.size);
         plan_add_fact(plan, FACT_STDIN, "stdin");
     } else {
@@ -48,7 +65,7 @@ static void add_input(struct launch *launch, struct plan *plan, const struct sta
     buf_free(&text);
 }
 
-void launch_add_streams(struct launch *launch, struct plan *plan)
+void streams_add_to_plan(struct launch *launch, struct plan *plan)
 {
     struct stat status[STDERR_FILENO + 1];
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -64,10 +81,8 @@ void launch_add_streams(struct launch *launch, struct plan *plan)
         add_input(launch, plan, &status[STDIN_FILENO]);
     bool out = isatty(STDOUT_FILENO), err = isatty(STDERR_FILENO);
     bool same = status[STDOUT_FILENO].st_rdev == status[STDERR_FILENO].st_rdev;
-    if (out || err)
-        plan_add_fact(plan, FACT_TERMINAL,
-                      !err   ? "stdout"
-                      : !out ? "stderr"
-                      : same ? "one"
-                             : "two");
+    if (out && err)
+        plan_add_fact(plan, FACT_TERMINAL, same ? "one" : "two");
+    else if (out || err)
+        plan_add_fact(plan, FACT_TERMINAL, out ? "stdout" : "stderr");
 }

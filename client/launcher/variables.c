@@ -1,9 +1,8 @@
-/* The variables that a command gets beyond those of plan/environment.c. They go into the key as one
- * digest, so that no secret among them is stored with an entry. */
+#include "client/launcher/variables.h"
+
 #include "base/file_info.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "client/launcher/launch.h"
 #include "toolchain/program.h"
 
 #include <ctype.h>
@@ -94,7 +93,7 @@ static void add_digest(struct plan *plan, struct strings keyed)
     plan_add_fact(plan, FACT_ENVIRONMENT, hex(&digest, DIGEST_SIZE).text);
 }
 
-void launch_add_variables(struct launch *launch, struct plan *plan)
+void variables_add_to_plan(struct launch *launch, struct plan *plan)
 {
     struct arena *arena = &plan->arena;
     Wire__Context *context = &plan->context;

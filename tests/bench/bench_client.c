@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/file_info.h"
 #include "client/lib/api/exchange.h"
-#include "client/lib/api/request.h"
+#include "client/lib/api/request_plan.h"
 #include "proto/manifest.h"
 
 #include <fcntl.h>

@@ -17,7 +17,8 @@ static pid_t daemon_pid;
 
 void start_daemon(void)
 {
-    if ((daemon_pid = fork()) == 0) {
+    daemon_pid = fork();
+    if (daemon_pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         execl(KERNCACHED, "kerncached", "--socket=socket", "--cache-dir=cache", "--jobs=1",
               "--lease-timeout=2s", "--log-level=error", NULL);
@@ -35,6 +36,11 @@ void stop_daemon(void)
     kill(daemon_pid, SIGTERM);
     waitpid(daemon_pid, &status, 0);
     cr_assert_eq(status, 0);
+}
+
+void signal_daemon(int number)
+{
+    cr_assert_eq(kill(daemon_pid, number), 0);
 }
 
 void set_up(void)
@@ -76,14 +82,14 @@ kc_request *group(const char *key)
 
 kc_result *get(kc_request *request)
 {
-    kc_result *result = kc_get(client, request, PATIENCE_MS);
+    kc_result *result = kc_get(client, request, TIMEOUT_MS);
     kc_request_free(request);
     return result;
 }
 
 kc_job *start(kc_request *request)
 {
-    kc_job *job = kc_start(client, request, PATIENCE_MS);
+    kc_job *job = kc_start(client, request, TIMEOUT_MS);
     kc_request_free(request);
     return job;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    PATIENCE_MS = 60 * 1000
+    TIMEOUT_MS = 60 * 1000
 };
 
 extern kc_client *client;
@@ -16,6 +16,7 @@ void set_up(void);
 void tear_down(void);
 void start_daemon(void);
 void stop_daemon(void);
+void signal_daemon(int number);
 
 void put_file(const char *path, const char *text);
 

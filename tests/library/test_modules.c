@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <unistd.h>
 
 TestSuite(modules, .timeout = 100, .init = set_up, .fini = tear_down);
@@ -21,7 +22,7 @@ Test(modules, sources_from_memory_and_from_files_with_headers_and_libraries)
     kc_request_add(request, KC_LIBRARY, "libm.so.6");
     kc_request_add(request, KC_FLAG, "-DONE=1");
     kc_request_add(request, KC_SUFFIX, ".abi3.so");
-    cr_assert_eq(value_of(kc_get(client, request, PATIENCE_MS), KC_BUILT), 42);
+    cr_assert_eq(value_of(kc_get(client, request, TIMEOUT_MS), KC_BUILT), 42);
     kc_result *result = get(request);
     cr_assert_str_eq(kc_result_name(result, 0), "main.abi3.so");
     cr_assert_null(kc_result_path(result, 1));
@@ -60,7 +61,7 @@ Test(modules, many_jobs_are_polled_from_one_thread)
         fds[i] = (struct pollfd){kc_job_fd(jobs[i]), POLLIN};
     }
     for (int left = JOBS; left;) {
-        cr_assert_gt(poll(fds, JOBS, PATIENCE_MS), 0);
+        cr_assert_gt(poll(fds, JOBS, TIMEOUT_MS), 0);
         for (int i = 0; i < JOBS; i++) {
             if (fds[i].revents) {
                 cr_assert_eq(kc_job_wait(jobs[i], 0), 1);
@@ -140,4 +141,22 @@ Test(modules, a_result_outlives_its_client)
     cr_assert_eq(kc_result_save(result, 0, "copy.so"), KC_OK);
     cr_assert_eq(access("copy.so", X_OK), 0);
     cr_assert_eq(value_of(result, KC_BUILT), 5);
+}
+
+Test(modules, the_cause_of_a_timeout_tells_a_stopped_daemon_from_a_long_wait)
+{
+    kc_request *request = group("slow");
+    kc_result *lease = kc_get(client, request, TIMEOUT_MS);
+    cr_assert_eq(kc_result_cause(lease), KC_OK);
+    kc_result *waited = kc_get(client, request, 2000);
+    cr_expect_eq(kc_result_cause(waited), KC_E_TIMEOUT);
+    expect_error(waited, KC_E_TIMEOUT, "still");
+    kc_result_free(lease);
+
+    signal_daemon(SIGSTOP);
+    kc_result *unanswered = kc_get(client, request, 200);
+    signal_daemon(SIGCONT);
+    cr_expect_eq(kc_result_cause(unanswered), KC_E_DAEMON);
+    expect_error(unanswered, KC_E_TIMEOUT, "did not answer");
+    kc_request_free(request);
 }

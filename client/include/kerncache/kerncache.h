@@ -141,6 +141,10 @@ KC_API kc_outcome kc_result_outcome(const kc_result *result);
 KC_API const char *kc_result_reason(const kc_result *result); /* why it was not stored, or "" */
 KC_API const char *kc_result_key(const kc_result *result);    /* in hexadecimal, or "" */
 
+/* Like kc_result_status(), but KC_E_DAEMON for a KC_E_TIMEOUT in which the daemon did not answer,
+ * as when it is stopped. A timeout while the request waited for a build stays KC_E_TIMEOUT. */
+KC_API kc_status kc_result_cause(const kc_result *result);
+
 /* What the compiler printed, unchanged, on a hit too. Ends in a NUL that `size` does not count. */
 KC_API const char *kc_result_diagnostics(const kc_result *result, size_t *size);
 

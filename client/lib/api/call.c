@@ -10,9 +10,9 @@ static struct connection *new_connection(kc_client *client, bool may_start,
                                          struct deadline deadline, struct error *error)
 {
     struct daemon_address address;
-    return client_address(client, &address, error)
-               ? connect_daemon(&address, may_start, deadline, error)
-               : NULL;
+    if (!client_address(client, &address, error))
+        return NULL;
+    return connect_daemon(&address, may_start, deadline, error);
 }
 
 static void *call_on(struct connection *connection, const struct daemon_call *call,
@@ -22,15 +22,21 @@ static void *call_on(struct connection *connection, const struct daemon_call *ca
     message.method = (char *)call->method;
     message.body = message_pack(arena, call->body);
     message.descriptors = call->send ? call->send->count : 0;
-    if ((arena->failed && !fail_memory(error)) ||
-        !connection_send(connection, &message.base, call->send, deadline, error))
+    if (arena->failed) {
+        *error = out_of_memory;
+        return NULL;
+    }
+    if (!connection_send(connection, &message.base, call->send, deadline, error))
         return NULL;
     Wire__Frame *frame = connection_receive(connection, arena, deadline, error);
     struct descriptors unwanted = {0};
-    if (!frame ||
-        (frame->body_case != WIRE__FRAME__BODY_REPLY &&
-         !connection_unexpected(connection, frame, error)) ||
-        !channel_take_descriptors(&connection->channel, frame->reply->descriptors,
+    if (!frame)
+        return NULL;
+    if (frame->body_case != WIRE__FRAME__BODY_REPLY) {
+        connection_unexpected(connection, frame, error);
+        return NULL;
+    }
+    if (!channel_take_descriptors(&connection->channel, frame->reply->descriptors,
                                   call->receive ? call->receive : &unwanted, error))
         return NULL;
     descriptors_close(&unwanted);
@@ -43,8 +49,8 @@ static void *call_on(struct connection *connection, const struct daemon_call *ca
 void *call_daemon(kc_client *client, const struct daemon_call *call, struct arena *arena,
                   struct error *error)
 {
-    struct deadline deadline = {now_ms() + (call->timeout_ms ? call->timeout_ms : USUAL_TIMEOUT_MS),
-                                -1};
+    int timeout_ms = call->timeout_ms ? call->timeout_ms : USUAL_TIMEOUT_MS;
+    struct deadline deadline = {.at = now_ms() + timeout_ms, .cancel = -1};
     if (!client) {
         *error = out_of_memory;
         return NULL;
@@ -67,13 +73,17 @@ void *call_daemon(kc_client *client, const struct daemon_call *call, struct aren
 
 void call_count_bypass(kc_client *client, const Wire__Uncached *uncached)
 {
-    struct deadline none = {now_ms(), -1};
+    struct deadline no_wait = {.at = now_ms(), .cancel = -1};
     struct error ignored;
-    struct connection *connection = client ? client_reuse(client) : NULL;
-    if (!client || (!connection && !(connection = new_connection(client, false, none, &ignored))))
+    if (!client)
+        return;
+    struct connection *connection = client_reuse(client);
+    if (!connection)
+        connection = new_connection(client, false, no_wait, &ignored);
+    if (!connection)
         return;
     Wire__Bypass bypass = WIRE__BYPASS__INIT;
     bypass.uncached = (Wire__Uncached *)uncached;
-    connection_send(connection, &bypass.base, NULL, none, &ignored);
+    connection_send(connection, &bypass.base, NULL, no_wait, &ignored);
     client_put(client, connection, false);
 }

@@ -1,6 +1,7 @@
 #include "client/lib/api/client.h"
 
 #include "base/files.h"
+#include "client/lib/transport/library_lock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,7 @@ kc_client *kc_client_new(const char *socket)
     kc_client *client = malloc(sizeof *client);
     if (!client)
         return NULL;
-    *client = (kc_client){1, socket ? strdup(socket) : NULL};
+    *client = (kc_client){.references = 1, .socket = socket ? strdup(socket) : NULL};
     if (!socket || client->socket)
         return client;
     free(client);
@@ -34,7 +35,8 @@ kc_client *client_ref(kc_client *client)
     return client;
 }
 
-/* Sends what is owed, and frees a link that no one needs any more. Under the lock. */
+/* Unless the connection is busy, sends its queued Release frames, and frees it if no pool and no
+ * result has it. Under library_lock(). */
 static void flush_if_idle(struct connection *connection)
 {
     if (connection->busy)
@@ -110,7 +112,7 @@ void client_release(struct connection *connection, uint64_t hold)
 {
     Wire__Release release = WIRE__RELEASE__INIT;
     release.hold = hold;
-    struct error ignored; /* it is then held until the connection ends */
+    struct error ignored; /* without the frame, the entry is held until the connection ends */
     library_lock();
     frame_pack(&connection->releases, &release.base, &ignored);
     connection->holds--;

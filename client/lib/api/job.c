@@ -1,8 +1,9 @@
-/* kc_get(), and the same on a thread of its own. */
+/* kc_get(), and kc_start(), which does the same on a thread of its own. */
 #include "base/clock.h"
 #include "base/files.h"
-#include "client/lib/api/exchange.h"
-#include "client/lib/api/request.h"
+#include "client/lib/api/acquire.h"
+#include "client/lib/api/request_plan.h"
+#include "client/lib/transport/library_lock.h"
 #include "client/lib/transport/thread.h"
 
 #include <poll.h>
@@ -15,9 +16,9 @@ struct kc_job {
     struct daemon_address address;
     struct thread thread;
     bool started;
-    int done;           /* an eventfd; -1 for a job that failed at once, until it is asked for */
+    int done;           /* an eventfd; -1 for a job that failed at once, until kc_job_fd() */
     char progress[256]; /* under library_lock() */
-    char shown[256];
+    char shown[256];    /* the copy of `progress` that kc_job_progress() returned */
 };
 
 /* False with the result's error set. */
@@ -27,9 +28,12 @@ static bool prepare(struct exchange *exchange, kc_client *client, const kc_reque
     struct error *error = &exchange->result->error;
     exchange->deadline.cancel = -1;
     exchange->client = client ? client_ref(client) : NULL;
-    return (client || fail_memory(error)) &&
-           exchange_deadline(timeout, &exchange->deadline.at, error) &&
-           (exchange->plan = request_plan(request, error));
+    if (!client)
+        return fail_memory(error);
+    if (!exchange_deadline(timeout, &exchange->deadline.at, error))
+        return false;
+    exchange->plan = request_plan(request, error);
+    return exchange->plan != NULL;
 }
 
 static kc_result *finish_exchange(struct exchange *exchange)
@@ -68,7 +72,10 @@ static void *run(void *data)
 kc_job *kc_start(kc_client *client, const kc_request *request, int timeout)
 {
     kc_job *job = calloc(1, sizeof *job);
-    if (!job || !(job->exchange.result = result_new())) {
+    if (!job)
+        return NULL;
+    job->exchange.result = result_new();
+    if (!job->exchange.result) {
         free(job);
         return NULL;
     }
@@ -85,8 +92,11 @@ kc_job *kc_start(kc_client *client, const kc_request *request, int timeout)
         return job;
     }
     job->done = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    job->started = job->done >= 0 ? thread_start(&job->thread, run, job, error)
-                                  : fail_errno(error, "start a job");
+    if (job->done < 0) {
+        error_set_errno(error, "start a job");
+        return job;
+    }
+    job->started = thread_start(&job->thread, run, job, error);
     if (!job->started)
         close_fd(&job->done);
     return job;
@@ -94,7 +104,7 @@ kc_job *kc_start(kc_client *client, const kc_request *request, int timeout)
 
 static bool is_running_here(const kc_job *job)
 {
-    return job && job->started && thread_is_ours(&job->thread);
+    return job && job->started && thread_is_in_this_process(&job->thread);
 }
 
 int kc_job_fd(kc_job *job)
@@ -107,9 +117,10 @@ int kc_job_fd(kc_job *job)
 int kc_job_wait(kc_job *job, int timeout)
 {
     struct error not_yet;
-    return !is_running_here(job) ||
-           deadline_wait((struct deadline){timeout < 0 ? INT64_MAX : now_ms() + timeout, -1},
-                         job->done, POLLIN, &not_yet);
+    if (!is_running_here(job))
+        return 1;
+    struct deadline deadline = {.at = timeout < 0 ? INT64_MAX : now_ms() + timeout, .cancel = -1};
+    return deadline_wait(deadline, job->done, POLLIN, &not_yet);
 }
 
 const char *kc_job_progress(kc_job *job)
@@ -129,7 +140,8 @@ static kc_result *end_job(kc_job *job, bool cancel)
     bool inherited = job->started && !is_running_here(job);
     if (job->started)
         thread_stop(&job->thread, cancel);
-    /* A fork() may have caught the thread anywhere, so the child leaves its memory alone. */
+    /* A fork() may have caught the thread anywhere, so the child frees none of that thread's
+     * memory. */
     kc_result *result = inherited ? result_new() : finish_exchange(&job->exchange);
     if (inherited && result)
         error_set(&result->error, ERR_CANCELLED, "the job belongs to the parent of this process");

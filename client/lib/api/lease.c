@@ -29,14 +29,18 @@ static void *send_heartbeats(void *data)
     Wire__Heartbeat heartbeat = WIRE__HEARTBEAT__INIT;
     struct error error;
     struct deadline deadline = {.cancel = lease->heartbeat_thread.cancel};
-    do {
+    for (;;) {
         deadline.at = now_ms() + lease->heartbeat_ms;
         deadline_wait(deadline, -1, 0, &error);
+        if (error.code != ERR_TIMEOUT)
+            return NULL;
         deadline.at = INT64_MAX;
-    } while (error.code == ERR_TIMEOUT &&
-             connection_send(lease->connection, &heartbeat.base, NULL, deadline, &error));
-    return NULL;
+        if (!connection_send(lease->connection, &heartbeat.base, NULL, deadline, &error))
+            return NULL;
+    }
 }
+
+static void drop_lease(kc_result *result, bool failed);
 
 bool lease_begin(struct exchange *exchange, uint32_t heartbeat_ms, struct error *error)
 {
@@ -53,6 +57,7 @@ bool lease_begin(struct exchange *exchange, uint32_t heartbeat_ms, struct error 
     lease->client = client_ref(exchange->client);
     exchange->connection = NULL;
     result->lease = lease;
+    result->drop_lease = drop_lease;
     result->outcome = KC_LEASED;
     return true;
 }
@@ -77,7 +82,9 @@ static kc_status add_file(kc_result *result, const char *name, int fd, uint32_t 
         output->mode = mode;
         ARENA_PUSH(&result->arena, product->outputs, product->n_outputs, output);
     }
-    if (fd >= 0 && (!result->arena.failed || fail_memory(error)) && outputs_check(product, error)) {
+    if (fd >= 0 && result->arena.failed) {
+        *error = out_of_memory;
+    } else if (fd >= 0 && outputs_check(product, error)) {
         lease->files.fds[lease->files.count++] = fd;
         return KC_OK;
     }
@@ -131,7 +138,8 @@ static void end_lease(kc_result *result, struct lease *lease)
     kc_client_free(lease->client);
 }
 
-void lease_drop(kc_result *result, bool failed)
+/* Gives up the result's lease, if it has one. */
+static void drop_lease(kc_result *result, bool failed)
 {
     if (!result->lease)
         return;
@@ -140,8 +148,8 @@ void lease_drop(kc_result *result, bool failed)
     abandon.failed = failed;
     struct error ignored;
     if (lease->connection) {
-        connection_send(lease->connection, &abandon.base, NULL, (struct deadline){now_ms(), -1},
-                        &ignored);
+        connection_send(lease->connection, &abandon.base, NULL,
+                        (struct deadline){.at = now_ms(), .cancel = -1}, &ignored);
         lease->connection->broken = true; /* the daemon may have ended the lease and said so */
     }
     result->outcome = KC_FAILED;
@@ -151,7 +159,7 @@ void lease_drop(kc_result *result, bool failed)
 void kc_lease_fail(kc_result *lease)
 {
     if (lease)
-        lease_drop(lease, true);
+        drop_lease(lease, true);
 }
 
 kc_status kc_lease_publish(kc_result *lease)
@@ -160,16 +168,19 @@ kc_status kc_lease_publish(kc_result *lease)
         return kc_result_status(lease);
     if (lease->lease->error.code) { /* a group is whole or absent */
         lease->error = lease->lease->error;
-        lease_drop(lease, true);
+        drop_lease(lease, true);
         return kc_result_status(lease);
     }
     struct lease *held = take_lease(lease);
     held->product.cost_ms = now_ms() - held->since;
     Wire__Publish publish = WIRE__PUBLISH__INIT;
     publish.product = &held->product;
-    struct plan none = {0};
-    struct exchange exchange = {
-        held->client, &none, {now_ms() + PUBLISH_MS, -1}, lease, .connection = held->connection};
+    struct plan empty_plan = {0};
+    struct exchange exchange = {.client = held->client,
+                                .plan = &empty_plan,
+                                .deadline = {.at = now_ms() + PUBLISH_MS, .cancel = -1},
+                                .result = lease,
+                                .connection = held->connection};
     if (!exchange_publish(&exchange, &publish, &held->files)) {
         held->connection->broken = true;
         lease->outcome = KC_FAILED;

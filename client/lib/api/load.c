@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "client/lib/api/result.h"
+#include "client/lib/transport/library_lock.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -59,24 +60,35 @@ static int find_loaded(const struct digest *digest)
     return module ? module->fd : -1;
 }
 
+/* Copies `from` to a memory file that stays open for good. -1 with the result's error set. */
+static int add_loaded(kc_result *result, int from, const struct digest *digest)
+{
+    int fd = memory_file(kc_result_name(result, 0), "", 0, &result->error);
+    if (fd < 0)
+        return -1;
+    struct loaded_module *module = malloc(sizeof *module);
+    if (!module || !copy_bytes(from, fd)) {
+        error_set_errno(&result->error, "copy %s to memory", kc_result_name(result, 0));
+        free(module);
+        close_fd(&fd);
+        return -1;
+    }
+    library_lock();
+    *module = (struct loaded_module){.digest = *digest, .fd = fd, .next = loaded};
+    loaded = module;
+    library_unlock();
+    return fd;
+}
+
 static int copy_to_memory(kc_result *result)
 {
     struct digest digest;
-    int from = open_and_hash(result, 0, &digest), fd = from < 0 ? -1 : find_loaded(&digest);
-    if (from >= 0 && fd < 0 &&
-        (fd = memory_file(kc_result_name(result, 0), "", 0, &result->error)) >= 0) {
-        struct loaded_module *module = malloc(sizeof *module);
-        if (module && copy_bytes(from, fd)) {
-            library_lock();
-            *module = (struct loaded_module){digest, fd, loaded};
-            loaded = module;
-            library_unlock();
-        } else {
-            error_set_errno(&result->error, "copy %s to memory", kc_result_name(result, 0));
-            free(module);
-            close_fd(&fd);
-        }
-    }
+    int from = open_and_hash(result, 0, &digest);
+    if (from < 0)
+        return -1;
+    int fd = find_loaded(&digest);
+    if (fd < 0)
+        fd = add_loaded(result, from, &digest);
     close_fd(&from);
     return fd;
 }
@@ -90,8 +102,8 @@ void *kc_result_load(kc_result *result, int dlopen_flags)
         int fd = copy_to_memory(result);
         if (fd < 0)
             return NULL;
-        path_format(path, "/proc/self/./fd/%d",
-                    fd); /* no one else's earlier name for this number */
+        /* With "./", the name differs from any under which other code has loaded this number. */
+        path_format(path, "/proc/self/./fd/%d", fd);
     }
     void *module = dlopen(path, dlopen_flags & (RTLD_NOW | RTLD_LAZY) ? dlopen_flags
                                                                       : dlopen_flags | RTLD_NOW);
@@ -103,16 +115,20 @@ void *kc_result_load(kc_result *result, int dlopen_flags)
 static void remove_old_copies(const char *copies)
 {
     DIR *folder = opendir(copies);
-    for (struct dirent *item; folder && (item = readdir(folder));) {
+    if (!folder)
+        return;
+    for (struct dirent *item = readdir(folder); item; item = readdir(folder)) {
         char path[PATH_MAX];
         struct stat status;
         struct error ignored;
-        if (*item->d_name != '.' && path_format(path, "%s/%s", copies, item->d_name) &&
-            !lstat(path, &status) && status.st_mtime < time(NULL) - COPY_LIFE_SECONDS)
+        if (*item->d_name == '.' || !path_format(path, "%s/%s", copies, item->d_name))
+            continue;
+        if (lstat(path, &status))
+            continue;
+        if (status.st_mtime < time(NULL) - COPY_LIFE_SECONDS)
             remove_tree(path, &ignored);
     }
-    if (folder)
-        closedir(folder);
+    closedir(folder);
 }
 
 static bool has_content(const char *path, const struct digest *digest)
@@ -120,10 +136,11 @@ static bool has_content(const char *path, const struct digest *digest)
     struct digest found;
     uint64_t size;
     int fd = open_to_hash(path);
-    bool same =
-        fd >= 0 && digest_fd(fd, -1, UINT64_MAX, &found, &size) && digest_equal(digest, &found);
+    if (fd < 0)
+        return false;
+    bool hashed = digest_fd(fd, -1, UINT64_MAX, &found, &size);
     close_fd(&fd);
-    return same;
+    return hashed && digest_equal(digest, &found);
 }
 
 static char *copy_into(kc_result *result, size_t index, const char *parent, struct error *error)
@@ -137,7 +154,11 @@ static char *copy_into(kc_result *result, size_t index, const char *parent, stru
     char *copies = arena_printf(&result->arena, "%s/copies", parent);
     char *folder = arena_printf(&result->arena, "%s/%s", copies, hex(&digest, 16).text);
     char *path = arena_printf(&result->arena, "%s/%s", folder, kc_result_name(result, index));
-    bool ok = (!result->arena.failed || fail_memory(error)) && make_folders(folder, 0700, error);
+    bool ok = !result->arena.failed;
+    if (ok)
+        ok = make_folders(folder, 0700, error);
+    else
+        *error = out_of_memory;
     if (ok)
         utimensat(AT_FDCWD, folder, NULL, 0);
     if (ok && !has_content(path, &digest)) {
@@ -148,27 +169,43 @@ static char *copy_into(kc_result *result, size_t index, const char *parent, stru
     return ok ? path : NULL;
 }
 
+/* A copy in the first private folder that takes one, or NULL. */
+static char *copy_to_private_folder(kc_result *result, size_t index, bool needs_exec,
+                                    struct error *error)
+{
+    static bool (*const find_parent[])(char *, struct error *) = {private_temporary_folder,
+                                                                  user_cache_folder};
+    for (size_t i = 0; i < COUNT(find_parent); i++) {
+        char parent[PATH_MAX];
+        if (!find_parent[i](parent, error))
+            continue;
+        if (needs_exec && !allows_exec(parent))
+            continue;
+        char *path = copy_into(result, index, parent, error);
+        if (path)
+            return path;
+    }
+    return NULL;
+}
+
 const char *kc_result_shared_path(kc_result *result, size_t index)
 {
     if (is_usable_in_place(result, index))
         return result->paths[index];
     if (index >= kc_result_count(result)) {
-        result_open(result, index); /* says why */
+        result_open(result, index); /* sets the result's error */
         return NULL;
     }
-    /* A copy that cannot be executed is still better than none. */
-    static bool (*const parents[])(char *, struct error *) = {private_temporary_folder,
-                                                              user_cache_folder};
     struct error error;
-    for (size_t i = 0; i < 2 * COUNT(parents); i++) {
-        char parent[PATH_MAX], *path;
-        if (i == COUNT(parents) && !result->outputs.count)
-            return result->paths[index];
-        if (parents[i % COUNT(parents)](parent, &error) &&
-            (i >= COUNT(parents) || allows_exec(parent)) &&
-            (path = copy_into(result, index, parent, &error)))
-            return path;
-    }
+    const char *path = copy_to_private_folder(result, index, true, &error);
+    if (path)
+        return path;
+    /* A path that cannot be executed is still better than none. */
+    if (!result->outputs.count)
+        return result->paths[index];
+    path = copy_to_private_folder(result, index, false, &error);
+    if (path)
+        return path;
     result->error = error;
     error_prefix(&result->error, "no folder takes a copy of %s; set TMPDIR to a writable one",
                  kc_result_name(result, index));

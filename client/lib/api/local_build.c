@@ -34,7 +34,7 @@ static struct connection *live_daemon(const struct local_build *build)
     return connection && !connection->broken ? connection : NULL;
 }
 
-/* A foreground command takes as long as it takes, as it would without the cache. */
+/* A foreground command has no time limit, as without the cache. */
 static void extend_deadline(struct exchange *exchange)
 {
     if (exchange->plan->foreground)
@@ -59,8 +59,9 @@ static bool answer_stamps(struct local_build *build, const Wire__StampQuery *que
         if (daemon)
             daemon->broken = true;
     }
-    return (!arena->failed || fail_memory(error)) &&
-           connection_send(build->runner, frame ? &frame->stamp_reply->base : &nothing.base, NULL,
+    if (arena->failed)
+        return fail_memory(error);
+    return connection_send(build->runner, frame ? &frame->stamp_reply->base : &nothing.base, NULL,
                            exchange->deadline, error);
 }
 
@@ -70,8 +71,10 @@ static bool read_runner_frame(struct local_build *build, Wire__Heartbeat *heartb
     struct exchange *exchange = build->exchange;
     Wire__Frame *frame =
         connection_receive(build->runner, &exchange->result->arena, exchange->deadline, error);
+    if (!frame && error->code == ERR_DAEMON)
+        return fail(error, ERR_SYSTEM, "the runner was killed");
     if (!frame)
-        return error->code == ERR_DAEMON ? fail(error, ERR_SYSTEM, "the runner was killed") : false;
+        return false;
     if (frame->body_case == WIRE__FRAME__BODY_HEARTBEAT) {
         heartbeat->memory = frame->heartbeat->memory;
         return true;
@@ -81,12 +84,13 @@ static bool read_runner_frame(struct local_build *build, Wire__Heartbeat *heartb
     if (frame->body_case != WIRE__FRAME__BODY_PUBLISH)
         return connection_unexpected(build->runner, frame, error);
     build->publish = frame->publish;
-    return outputs_check(frame->publish->product, error) &&
-           channel_take_descriptors(&build->runner->channel, frame->publish->product->n_outputs,
+    if (!outputs_check(frame->publish->product, error))
+        return false;
+    return channel_take_descriptors(&build->runner->channel, frame->publish->product->n_outputs,
                                     &build->outputs, error);
 }
 
-/* The daemon speaks to a lease holder only to end the lease. */
+/* The daemon sends a lease holder a frame only to end the lease. True if the build goes on. */
 static bool read_daemon_frame(struct local_build *build, struct error *error)
 {
     struct exchange *exchange = build->exchange;
@@ -106,9 +110,9 @@ static bool supervise(struct local_build *build, struct error *error)
         struct connection *daemon = live_daemon(build);
         int64_t wake = daemon && next_heartbeat < exchange->deadline.at ? next_heartbeat
                                                                         : exchange->deadline.at;
-        struct pollfd fds[] = {{build->runner->channel.fd, POLLIN},
-                               {daemon ? daemon->channel.fd : -1, POLLIN},
-                               {exchange->deadline.cancel, POLLIN}};
+        struct pollfd fds[] = {{.fd = build->runner->channel.fd, .events = POLLIN},
+                               {.fd = daemon ? daemon->channel.fd : -1, .events = POLLIN},
+                               {.fd = exchange->deadline.cancel, .events = POLLIN}};
         bool buffered = build->runner->channel.in.size;
         if (poll(fds, COUNT(fds), buffered ? 0 : ms_until(wake)) < 0 && errno != EINTR)
             return fail_errno(error, "poll");
@@ -135,15 +139,19 @@ static void remove_work_of(const struct local_build *build)
     struct error ignored;
     snprintf(prefix, sizeof prefix, WORK_PREFIX "%d-", build->pid);
     DIR *folder = opendir(build->work_parent);
-    for (struct dirent *item; folder && (item = readdir(folder));)
-        if (starts_with(item->d_name, prefix) &&
-            path_format(path, "%s/%s", build->work_parent, item->d_name))
+    if (!folder)
+        return;
+    for (struct dirent *item = readdir(folder); item; item = readdir(folder)) {
+        if (!starts_with(item->d_name, prefix))
+            continue;
+        if (path_format(path, "%s/%s", build->work_parent, item->d_name))
             remove_tree(path, &ignored);
-    if (folder)
-        closedir(folder);
+    }
+    closedir(folder);
 }
 
-/* Without its channel, a runner kills the build and clears up. If it was killed itself, we do. */
+/* A runner whose connection closes kills the build and removes its work folder. If the runner was
+ * killed itself, this function does both. */
 static void end_runner(struct local_build *build)
 {
     struct exchange *exchange = build->exchange;
@@ -167,7 +175,8 @@ static bool run_once(struct local_build *build, struct error *error)
     struct exchange *exchange = build->exchange;
     struct plan *plan = exchange->plan;
     int other;
-    if (!(build->runner = connection_new(&other, error)))
+    build->runner = connection_new(&other, error);
+    if (!build->runner)
         return false;
     bool started = start_runner(other, plan->foreground, &build->pid, error);
     close_fd(&other);
@@ -182,15 +191,17 @@ static bool run_once(struct local_build *build, struct error *error)
     run.context = &plan->context;
     run.work_parent = (char *)build->work_parent;
     run.untraced = plan->disable;
-    run.foreground = exchange->result->ran_here = plan->foreground;
-    bool ok = connection_send(build->runner, &run.base, NULL, exchange->deadline, error) &&
-              supervise(build, error);
+    run.foreground = plan->foreground;
+    exchange->result->ran_here = plan->foreground;
+    bool ok = connection_send(build->runner, &run.base, NULL, exchange->deadline, error);
+    if (ok)
+        ok = supervise(build, error);
     end_runner(build);
     return ok;
 }
 
-/* A foreground command that failed or cannot be stored has nothing for others: they run their own.
- */
+/* Ends the lease of a foreground command that failed or cannot be stored. Each waiter then runs the
+ * command itself. */
 static void finish_unpublished(struct local_build *build)
 {
     struct exchange *exchange = build->exchange;
@@ -209,7 +220,8 @@ static void finish_unpublished(struct local_build *build)
 bool local_build_run(struct exchange *exchange, uint32_t heartbeat_ms, struct error *error)
 {
     for (;;) {
-        struct local_build build = {exchange, heartbeat_ms,
+        struct local_build build = {.exchange = exchange,
+                                    .heartbeat_ms = heartbeat_ms,
                                     .work_parent = exchange->plan->temporary_folder};
         if (!run_once(&build, error)) {
             descriptors_close(&build.outputs);
@@ -222,7 +234,7 @@ bool local_build_run(struct exchange *exchange, uint32_t heartbeat_ms, struct er
         }
         if (exchange_publish(exchange, build.publish, &build.outputs))
             return true;
-        if (exchange->plan->foreground) { /* its work is done, and must not be done twice */
+        if (exchange->plan->foreground) { /* the command has run, and must not run twice */
             finish_unpublished(&build);
             return true;
         }

@@ -1,4 +1,5 @@
-/* Builds in this process's own place, through a runner: under a lease, or with no daemon. */
+/* A local build: a runner that this process starts, under a lease or with no daemon. It blocks.
+ * One thread per exchange. */
 #ifndef CLIENT_LIB_API_LOCAL_BUILD_H
 #define CLIENT_LIB_API_LOCAL_BUILD_H
 

@@ -3,6 +3,7 @@
 #define CLIENT_LIB_API_MODULE_H
 
 #include "client/lib/api/request.h"
+#include "client/lib/plan/plan.h"
 
 bool module_plan(struct plan *plan, const kc_request *request, struct error *error);
 

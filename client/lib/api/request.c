@@ -1,8 +1,6 @@
 #include "client/lib/api/request.h"
 
 #include "base/text.h"
-#include "client/lib/api/module.h"
-#include "client/lib/plan/planner.h"
 
 #include <stdlib.h>
 
@@ -61,7 +59,7 @@ kc_status kc_request_add(kc_request *request, kc_field field, const char *value)
     if (!value || (!*value && field != KC_SUFFIX && field != KC_LABEL && field != KC_FLAG))
         return refuse(request, "%s is empty", "a path or name in the request");
     if (field == KC_SOURCE_FILE)
-        return add_source(request, (struct request_source){value});
+        return add_source(request, (struct request_source){.name = value});
     if (request->kind != WIRE__KIND__KIND_MODULE && field != KC_LABEL)
         return refuse(request, "a group takes no compiler's option, such as %s", value);
     if (*value || field != KC_FLAG)
@@ -82,8 +80,11 @@ static kc_status add_text(kc_request *request, const char *name, const void *tex
     for (size_t i = 0; i < request->source_count; i++)
         if (request->sources[i].text && !strcmp(request->sources[i].name, name))
             return refuse(request, "two sources or headers are called %s", name);
-    return add_source(request, (struct request_source){
-                                   name, arena_copy(&request->arena, text, size), size, header});
+    return add_source(request,
+                      (struct request_source){.name = name,
+                                              .text = arena_copy(&request->arena, text, size),
+                                              .size = size,
+                                              .header = header});
 }
 
 kc_status kc_request_add_source(kc_request *request, const char *name, const void *text,
@@ -119,39 +120,4 @@ const char *request_field(const kc_request *request, kc_field field)
 {
     const struct strings *values = &request->fields[field];
     return values->count ? values->items[values->count - 1] : NULL;
-}
-
-static bool plan_group(struct plan *plan, const kc_request *request)
-{
-    const char *label = request_field(request, KC_LABEL);
-    plan->request.name = arena_strdup(&plan->arena, request->name);
-    plan->label = arena_strndup(&plan->arena, label ? label : request->name, MAX_NAME_BYTES);
-    plan_add_fact(plan, FACT_KEY, hex(&request->key, DIGEST_SIZE).text);
-    return true;
-}
-
-struct plan *request_plan(const kc_request *request, struct error *error)
-{
-    if (status_of(request) || request->error.code) {
-        *error = status_of(request) ? out_of_memory : request->error;
-        return NULL;
-    }
-    struct plan *plan = plan_new(request->kind, error);
-    if (!plan)
-        return NULL;
-    bool *options[OPTIONS] = {[KC_RECACHE] = &plan->recache,
-                              [KC_DISABLE] = &plan->disable,
-                              [KC_NO_WAIT] = &plan->no_wait,
-                              [KC_REQUIRE_HIT] = &plan->require_hit};
-    for (size_t i = 0; i < OPTIONS; i++)
-        if (options[i] && request->options[i])
-            *options[i] = request->options[i] > 0;
-    if (request->options[KC_PRIVATE] > 0)
-        plan_add_fact(plan, FACT_PRIVATE, "");
-    if ((request->kind == WIRE__KIND__KIND_GROUP ? plan_group(plan, request)
-                                                 : module_plan(plan, request, error)) &&
-        planner_finish(plan, error))
-        return plan;
-    plan_free(plan);
-    return NULL;
 }

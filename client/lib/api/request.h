@@ -1,9 +1,9 @@
-/* What the caller has said of a request so far. One thread at a time. */
+/* A kc_request: the sources, fields and options that the caller has added. One thread at a time. */
 #ifndef CLIENT_LIB_API_REQUEST_H
 #define CLIENT_LIB_API_REQUEST_H
 
-#include "client/lib/plan/plan.h"
 #include "kerncache/kerncache.h"
+#include "proto/request.h"
 
 enum {
     FIELDS = KC_LABEL + 1,
@@ -26,13 +26,10 @@ struct kc_request {
     size_t source_count;
     struct strings fields[FIELDS];
     signed char options[OPTIONS]; /* 1 for on, -1 for off, 0 for the default */
-    struct error error;           /* the first */
+    struct error error;           /* of the first call that failed */
 };
 
 /* The last value given, or NULL. */
 const char *request_field(const kc_request *request, kc_field field);
-
-/* Takes NULL. */
-struct plan *request_plan(const kc_request *request, struct error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "client/lib/api/lease.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -51,7 +50,10 @@ void result_set(kc_result *result, kc_outcome outcome, Wire__Product *product,
         return;
     }
     result->error = (struct error){0};
-    result->outcome = failure ? KC_FAILED : uncached ? KC_UNCACHED : outcome;
+    if (failure)
+        result->outcome = KC_FAILED;
+    else
+        result->outcome = uncached ? KC_UNCACHED : outcome;
     result->reason = uncached ? uncached->detail : "";
     result->product = product;
     result->failure = failure;
@@ -66,9 +68,17 @@ kc_status kc_result_status(const kc_result *result)
     return result ? (kc_status)result->error.code : KC_E_MEMORY;
 }
 
+kc_status kc_result_cause(const kc_result *result)
+{
+    kc_status status = kc_result_status(result);
+    return status == KC_E_TIMEOUT && result->daemon_silent ? KC_E_DAEMON : status;
+}
+
 const char *kc_result_error(const kc_result *result)
 {
-    return !result ? out_of_memory.message : result->error.code ? result->error.message : "";
+    if (!result)
+        return out_of_memory.message;
+    return result->error.code ? result->error.message : "";
 }
 
 kc_outcome kc_result_outcome(const kc_result *result)
@@ -125,9 +135,10 @@ int result_open(kc_result *result, size_t index)
 kc_status kc_result_save(kc_result *result, size_t index, const char *path)
 {
     int fd = result_open(result, index);
-    bool ok =
-        fd >= 0 && copy_file(fd, path, result->product->outputs[index]->mode & 0100 ? 0777 : 0666,
-                             &result->error);
+    if (fd < 0)
+        return kc_result_status(result);
+    mode_t mode = result->product->outputs[index]->mode & 0100 ? 0777 : 0666;
+    bool ok = copy_file(fd, path, mode, &result->error);
     close_fd(&fd);
     return ok ? KC_OK : kc_result_status(result);
 }
@@ -136,7 +147,8 @@ void kc_result_free(kc_result *result)
 {
     if (!result)
         return;
-    lease_drop(result, false);
+    if (result->lease)
+        result->drop_lease(result, false);
     if (result->connection)
         client_release(result->connection, result->hold);
     descriptors_close(&result->outputs);

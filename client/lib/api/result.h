@@ -1,4 +1,4 @@
-/* The end of a request. One thread at a time. */
+/* A kc_result: a request's outcome, files and messages. One thread at a time. */
 #ifndef CLIENT_LIB_API_RESULT_H
 #define CLIENT_LIB_API_RESULT_H
 
@@ -8,6 +8,7 @@
 struct kc_result {
     struct arena arena;
     struct error error;
+    bool daemon_silent; /* an ERR_TIMEOUT came with no word of what the request waited for */
     kc_outcome outcome;
     struct hex key;
     const char *reason;
@@ -19,9 +20,11 @@ struct kc_result {
     struct descriptors outputs; /* if the paths are those of descriptors */
     bool ran_here;              /* a foreground command, whose files and messages are out already */
 
-    struct connection *connection; /* on which it is held */
+    struct connection *connection; /* on which the daemon holds the entry */
     uint64_t hold;
-    struct lease *lease;
+
+    struct lease *lease;                                /* with KC_LEASED */
+    void (*drop_lease)(kc_result *result, bool failed); /* set with `lease`, for kc_result_free() */
 };
 
 kc_result *result_new(void); /* or NULL */

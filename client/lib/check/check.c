@@ -28,11 +28,11 @@ void check_differ(struct check *check, const void *detail, size_t size, const ch
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     check->difference = arena_strdup(check->arena, text);
-    /* Not of the text, which has this caller's own folders in it. */
+    /* `text` has this caller's own folders in it, so the variant is of `detail` alone. */
     check->variant = fingerprint_of(detail, size);
 }
 
-/* Takes the next file's stamps, and tells whether the look's is among them. */
+/* Takes the next file's stamps, and tells whether `info->stamp` is among them. */
 static bool take_stamps(bytes_t *stamps, const struct file_info *info)
 {
     size_t count = stamps->len ? stamps->data[0] : 0, size = 1 + count * FINGERPRINT_SIZE;
@@ -50,8 +50,9 @@ void check_file(struct check *check, const char *path, const char *shown,
 {
     if (take_stamps(&check->stamps, info))
         return;
-    ARENA_PUSH(check->arena, check->unverified, check->unverified_count,
-               ((struct unverified_file){path, shown, digest, *info}));
+    ARENA_PUSH(
+        check->arena, check->unverified, check->unverified_count,
+        ((struct unverified_file){.path = path, .shown = shown, .digest = digest, .info = *info}));
 }
 
 static bool hash(struct check *check, int fd, struct digest *digest)
@@ -66,7 +67,7 @@ static bool hash(struct check *check, int fd, struct digest *digest)
     return true;
 }
 
-/* Sets `*known` to a digest for each unknown file, or leaves it NULL. */
+/* Sets `*known` to a digest for each unverified file, or leaves it NULL. */
 static bool ask_memo(struct check *check, const uint8_t **known, struct error *error)
 {
     uint64_t bytes = 0;
@@ -98,10 +99,13 @@ static bool check_unverified(struct check *check, struct error *error)
         int fd = -1;
         if (known && !sodium_is_zero(known + i * DIGEST_SIZE, DIGEST_SIZE)) {
             memcpy(&digest, known + i * DIGEST_SIZE, DIGEST_SIZE);
-        } else if (!hash(check, fd = open_to_hash(file->path), &digest)) {
-            if (errno == EMFILE || errno == ENFILE)
-                return fail_errno(error, "read %s", file->path);
-            check_differ(check, file->digest, DIGEST_SIZE, "%s cannot be read", file->shown);
+        } else {
+            fd = open_to_hash(file->path);
+            if (!hash(check, fd, &digest)) {
+                if (errno == EMFILE || errno == ENFILE)
+                    return fail_errno(error, "read %s", file->path);
+                check_differ(check, file->digest, DIGEST_SIZE, "%s cannot be read", file->shown);
+            }
         }
         if (!check->difference && !digest_equal(&digest, file->digest))
             check_differ(check, &digest, sizeof digest, "%s changed", file->shown);
@@ -128,10 +132,9 @@ static const Wire__Output *find_bad_output(struct check *check, const int *fds)
             continue;
         struct digest digest;
         int own = fds ? -1 : open_to_hash(path);
-        bool right =
-            hash(check, fds ? fds[i] : own, &digest) && digest_equal(&digest, output->digest.data);
+        bool hashed = hash(check, fds ? fds[i] : own, &digest);
         close_fd(&own);
-        if (!right)
+        if (!hashed || !digest_equal(&digest, output->digest.data))
             return output;
     }
     return NULL;
@@ -145,11 +148,13 @@ static bool check_outputs(struct check *check, struct descriptors *outputs, stru
     Wire__Fetch fetch = WIRE__FETCH__INIT;
     Wire__Frame *frame = connection_ask(check->connection, &fetch.base, WIRE__FRAME__BODY_FILES,
                                         check->arena, check->deadline, error);
-    if (!frame ||
-        !channel_take_descriptors(&check->connection->channel, frame->files->count, outputs, error))
+    if (!frame)
         return false;
-    if (outputs->count == check->candidate->product->n_outputs &&
-        !(bad = find_bad_output(check, outputs->fds)))
+    if (!channel_take_descriptors(&check->connection->channel, frame->files->count, outputs, error))
+        return false;
+    if (outputs->count == check->candidate->product->n_outputs)
+        bad = find_bad_output(check, outputs->fds);
+    if (!bad)
         return true;
     descriptors_close(outputs);
     check->damaged = true;
@@ -157,22 +162,22 @@ static bool check_outputs(struct check *check, struct descriptors *outputs, stru
     return true;
 }
 
-bool check_candidate(struct check *check, bool inputs, struct descriptors *outputs,
-                     struct error *error)
+void check_skip_inputs(struct check *check)
 {
-    check->stamps = check->candidate->stamps;
-    if (inputs) {
-        check_rows(check);
-    } else {
-        struct manifest_reader reader;
-        manifest_open(&reader, check->candidate->product);
-        for (struct row row; manifest_next(&reader, &row);)
-            if (row.kind == ROW_FILE)
-                take_stamps(&check->stamps, &(struct file_info){0});
-    }
+    struct manifest_reader reader;
+    manifest_open(&reader, check->candidate->product);
+    for (struct row row; manifest_next(&reader, &row);)
+        if (row.kind == ROW_FILE)
+            take_stamps(&check->stamps, &(struct file_info){0});
+}
+
+bool check_contents(struct check *check, struct descriptors *outputs, struct error *error)
+{
     if (!check->difference && !check_unverified(check, error))
         return false;
     if (!check->difference && !check_outputs(check, outputs, error))
         return false;
-    return !check->arena->failed || fail_memory(error);
+    if (check->arena->failed)
+        return fail_memory(error);
+    return true;
 }

@@ -19,21 +19,24 @@ struct check {
     bool damaged;
     struct buf learned;
 
+    bytes_t stamps; /* starts as the candidate's; each file that is checked takes its own off */
+
     /* private */
-    bytes_t stamps;
     struct unverified_file *unverified;
     size_t unverified_count;
 };
 
-/* False on an error, which is not a difference. Without `inputs`, only the outputs are checked.
- * If the store cannot be opened from here, `outputs` gets a descriptor for each. */
-bool check_candidate(struct check *check, bool inputs, struct descriptors *outputs,
-                     struct error *error);
+/* A check is check_rows() or check_skip_inputs(), and then check_contents(). */
+void check_skip_inputs(struct check *check);
 
-/* For the check's own files. */
+/* Hashes the inputs that check_file() left, and checks the outputs. False on an error, which is not
+ * a difference. If the store cannot be opened from here, `outputs` gets a descriptor for each. */
+bool check_contents(struct check *check, struct descriptors *outputs, struct error *error);
+
+/* Records why the candidate does not match. Callers that find the same `detail` can share a build.
+ */
 void check_differ(struct check *check, const void *detail, size_t size, const char *format, ...)
     PRINTF_LIKE(4);
-void check_rows(struct check *check);
 
 /* Takes the next file's stamps. If none matches, the file is left to be hashed. The strings
  * must live in the arena. */

@@ -1,5 +1,4 @@
-/* The manifest's rows, each against what is there now. */
-#include "client/lib/check/check.h"
+#include "client/lib/check/check_rows.h"
 
 #include "base/host.h"
 #include "base/text.h"
@@ -23,19 +22,20 @@ struct row_check {
 
 static void check_tie(struct row_check *state, const struct row *row)
 {
-    const char *now = slot_value(&state->slots, row->slot, row->flags & ROW_REAL);
-    const char *then = template_expand(&state->slots, row->value);
-    if (!then || strcmp(now, then))
-        check_differ(state->check, now, strlen(now), "the entry is tied to the folder %s, not %s",
-                     then ? then : row->value, *now ? now : "none");
+    const char *current = slot_value(&state->slots, row->slot, row->flags & ROW_REAL);
+    const char *recorded = template_expand(&state->slots, row->value);
+    if (!recorded || strcmp(current, recorded))
+        check_differ(state->check, current, strlen(current),
+                     "the entry is tied to the folder %s, not %s", recorded ? recorded : row->value,
+                     *current ? current : "none");
 }
 
 static void check_host(struct row_check *state, const struct row *row)
 {
-    const char *now = strcmp(row->path, FACT_CPU) ? "unknown" : host_cpu(state->check->arena);
-    if (strcmp(now, row->value))
-        check_differ(state->check, now, strlen(now), "the %s is %s, not %s", row->path, now,
-                     row->value);
+    const char *current = strcmp(row->path, FACT_CPU) ? "unknown" : host_cpu(state->check->arena);
+    if (strcmp(current, row->value))
+        check_differ(state->check, current, strlen(current), "the %s is %s, not %s", row->path,
+                     current, row->value);
 }
 
 static bool same_program(const char *a, const char *b)
@@ -52,22 +52,26 @@ static void check_search(struct row_check *state, const struct row *row)
     struct arena *arena = state->check->arena;
     const Wire__Context *context = &state->check->plan->context;
     const char *list = environment_value(context->environment, context->n_environment, "PATH");
-    struct strings then = *row->value ? strings_split(arena, row->value, ':') : (struct strings){0};
-    struct strings now = search_path(arena, list, row->path, then.count ? then.count : 1);
-    for (size_t i = 0; i < then.count || i < now.count; i++) {
-        const char *was = i < then.count ? template_expand(&state->slots, then.items[i]) : NULL;
-        const char *is = i < now.count ? now.items[i] : NULL;
-        if (!was || !is || !same_program(was, is)) {
-            is = is ? is : "nothing";
-            check_differ(state->check, is, strlen(is), "for %s, PATH finds %s, not %s", row->path,
-                         is, was ? was : "nothing");
+    struct strings recorded =
+        *row->value ? strings_split(arena, row->value, ':') : (struct strings){0};
+    struct strings current =
+        search_path(arena, list, row->path, recorded.count ? recorded.count : 1);
+    for (size_t i = 0; i < recorded.count || i < current.count; i++) {
+        const char *recorded_path =
+            i < recorded.count ? template_expand(&state->slots, recorded.items[i]) : NULL;
+        const char *current_path = i < current.count ? current.items[i] : NULL;
+        if (!recorded_path || !current_path || !same_program(recorded_path, current_path)) {
+            current_path = current_path ? current_path : "nothing";
+            check_differ(state->check, current_path, strlen(current_path),
+                         "for %s, PATH finds %s, not %s", row->path, current_path,
+                         recorded_path ? recorded_path : "nothing");
             return;
         }
     }
 }
 
-/* Keeps a row about a path for check_path(). The row's own path is then the end of the whole one
- * that a message gives. */
+/* Keeps a row about a path for check_path(). `row.path` becomes the path as a message shows it:
+ * relative if it is in the working folder, else absolute. */
 static void keep_row(struct row_check *state, struct row row)
 {
     struct arena *arena = state->check->arena;
@@ -101,10 +105,11 @@ static const char *compare_file_info(const struct row *row, const struct file_in
         [ROW_FILE] = FILE_TYPE_REGULAR,    [ROW_LISTING] = FILE_TYPE_FOLDER};
     if (info->type == FILE_TYPE_DENIED || info->type == FILE_TYPE_FAILED)
         return "cannot be read";
-    if (info->type != expected[row->kind])
-        return row->kind == ROW_ABSENT          ? "appeared"
-               : info->type == FILE_TYPE_ABSENT ? "is gone"
-                                                : "changed its type";
+    if (info->type != expected[row->kind]) {
+        if (row->kind == ROW_ABSENT)
+            return "appeared";
+        return info->type == FILE_TYPE_ABSENT ? "is gone" : "changed its type";
+    }
     return info->executable == !!(row->flags & ROW_EXECUTABLE) ? NULL : "changed its mode";
 }
 
@@ -130,20 +135,24 @@ static const char *check_path(struct row_check *state, size_t index)
     }
     struct file_info info =
         file_stat(folder, rest, row->flags & ROW_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
-    const char *how = compare_file_info(row, &info);
+    const char *change = compare_file_info(row, &info);
     struct digest digest;
-    if (!how && row->kind == ROW_FILE)
+    if (!change && row->kind == ROW_FILE)
         check_file(state->check, path, row->path, &info, row->digest);
-    if (!how && row->kind == ROW_LISTING &&
-        !(hash_listing(path, &digest) && digest_equal(&digest, row->digest)))
-        return "holds other files";
-    return how;
+    if (!change && row->kind == ROW_LISTING) {
+        bool hashed = hash_listing(path, &digest);
+        if (!hashed || !digest_equal(&digest, row->digest))
+            return "holds other files";
+    }
+    return change;
 }
 
 void check_rows(struct check *check)
 {
     const Wire__Context *context = &check->plan->context;
-    struct row_check state = {check, {check->arena, context->slots, context->n_slots}};
+    struct row_check state = {
+        .check = check,
+        .slots = {.arena = check->arena, .values = context->slots, .count = context->n_slots}};
     struct manifest_reader reader;
     manifest_open(&reader, check->candidate->product);
     for (struct row row; !check->difference && manifest_next(&reader, &row);) {
@@ -159,10 +168,10 @@ void check_rows(struct check *check)
     if (reader.malformed)
         check_differ(check, NULL, 0, "the entry's manifest is from a newer release");
     for (size_t i = 0; i < state.count && !check->difference; i++) {
-        const char *how = check_path(&state, i), *shown = state.rows[i].path,
+        const char *change = check_path(&state, i), *shown = state.rows[i].path,
                    *name = path_name(shown);
-        if (how)
-            check_differ(check, name, strlen(name), "%s %s", shown, how);
+        if (change)
+            check_differ(check, name, strlen(name), "%s %s", shown, change);
     }
     dirfd_cache_close(&state.dirfds);
 }

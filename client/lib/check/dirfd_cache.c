@@ -58,8 +58,10 @@ int dirfd_cache_find(struct dirfd_cache *dirfds, const char *const *paths, size_
         if (opened >= 0) {
             __auto_type top = &dirfds->open[dirfds->count++];
             top->path = path;
-            top->size = start = size;
-            top->fd = fd = opened;
+            top->size = size;
+            top->fd = opened;
+            start = size;
+            fd = opened;
         }
     }
     *rest = path + start;

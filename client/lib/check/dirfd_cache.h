@@ -1,6 +1,6 @@
 /* The kernel walks a path one name at a time, which is a third of a hit. Rows are sorted, so where
- * enough of the next ones lie below one folder, it is opened and they start from there.
- * One thread per set. */
+ * enough of the next ones lie below one folder, that folder is opened and their lookups start
+ * there. One thread per cache. */
 #ifndef CLIENT_LIB_CHECK_DIRFD_CACHE_H
 #define CLIENT_LIB_CHECK_DIRFD_CACHE_H
 
@@ -20,8 +20,8 @@ struct dirfd_cache {
     size_t count;
 };
 
-/* For the first of `count` absolute paths, which must outlast the set: a folder's descriptor or
- * AT_FDCWD, and in `*rest` the way from there. */
+/* For the first of `count` absolute paths, which must outlast the cache: a folder's descriptor or
+ * AT_FDCWD, and in `*rest` the path from that folder. */
 int dirfd_cache_find(struct dirfd_cache *dirfds, const char *const *paths, size_t count,
                      const char **rest);
 

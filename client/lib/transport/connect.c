@@ -27,15 +27,20 @@ bool connect_find_address(const char *chosen, struct daemon_address *address, st
         chosen = getenv("KERNCACHE_SOCKET");
     if (!chosen || !*chosen)
         chosen = access(SYSTEM_SOCKET, F_OK) == 0 ? SYSTEM_SOCKET : NULL;
-    if (chosen)
-        return path_format(address->socket, "%s", chosen) || fail_errno(error, "the socket's path");
-    const char *runtime = getenv("XDG_RUNTIME_DIR"), *folder = getenv("KERNCACHE_DIR");
-    if (runtime && *runtime == '/' && !(folder && *folder) && /* the systemd user unit's */
-        path_format(address->socket, "%s/kerncache/socket", runtime) &&
-        !access(address->socket, F_OK))
+    if (chosen) {
+        if (!path_format(address->socket, "%s", chosen))
+            return fail_errno(error, "the socket's path");
         return true;
-    return user_cache_folder(address->cache_dir, error) &&
-           on_demand_socket(address->socket, address->cache_dir, error);
+    }
+    const char *runtime = getenv("XDG_RUNTIME_DIR"), *folder = getenv("KERNCACHE_DIR");
+    if (runtime && *runtime == '/' && !(folder && *folder)) { /* the systemd user unit's socket */
+        bool fits = path_format(address->socket, "%s/kerncache/socket", runtime);
+        if (fits && !access(address->socket, F_OK))
+            return true;
+    }
+    if (!user_cache_folder(address->cache_dir, error))
+        return false;
+    return on_demand_socket(address->socket, address->cache_dir, error);
 }
 
 bool connect_pause(struct deadline deadline, struct error *error)
@@ -43,8 +48,11 @@ bool connect_pause(struct deadline deadline, struct error *error)
     if (now_ms() >= deadline.at)
         return fail(error, ERR_TIMEOUT, "timed out");
     struct error waited;
-    deadline_wait((struct deadline){now_ms() + PAUSE_MS, deadline.cancel}, -1, 0, &waited);
-    return waited.code == ERR_TIMEOUT || fail(error, waited.code, "%s", waited.message);
+    deadline_wait((struct deadline){.at = now_ms() + PAUSE_MS, .cancel = deadline.cancel}, -1, 0,
+                  &waited);
+    if (waited.code != ERR_TIMEOUT)
+        return fail(error, waited.code, "%s", waited.message);
+    return true;
 }
 
 /* Whoever can write to the socket's folder could replace the socket anyway. */
@@ -52,16 +60,20 @@ static bool owns_folder(uid_t daemon, const char *path, mode_t forbidden)
 {
     char folder[PATH_MAX];
     struct stat status;
-    return path_format(folder, "%.*s.", (int)(path_name(path) - path), path) &&
-           !stat(folder, &status) && status.st_uid == daemon && !(status.st_mode & forbidden);
+    if (!path_format(folder, "%.*s.", (int)(path_name(path) - path), path))
+        return false;
+    if (stat(folder, &status))
+        return false;
+    return status.st_uid == daemon && !(status.st_mode & forbidden);
 }
 
-/* Whoever set up our container chose this very socket. */
+/* A socket that is itself a mount point was chosen by whoever set up the container. */
 static bool is_mounted(const char *path)
 {
     struct statx status;
-    return !statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status) &&
-           status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+    if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status))
+        return false;
+    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 }
 
 static bool is_trusted(int fd, const char *path, struct error *error)
@@ -69,7 +81,8 @@ static bool is_trusted(int fd, const char *path, struct error *error)
     struct ucred daemon;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}))
         return fail_errno(error, "identify the daemon");
-    /* In a user namespace, one uid stands for every user outside it, and so equals no one's. */
+    /* In a user namespace, one uid stands for every user outside it, so that uid identifies no one.
+     */
     bool unmapped = daemon.uid == USUAL_UNMAPPED_UID && daemon.uid == unmapped_uid();
     if ((!unmapped && daemon.uid == geteuid()) || daemon.uid == 0 ||
         owns_folder(daemon.uid, path, unmapped ? S_IWOTH | S_IWGRP : S_IWOTH) || is_mounted(path))
@@ -90,15 +103,21 @@ static struct connection *connect_to(const char *path, struct deadline deadline,
         return NULL;
     bool ok = socket_address(&address, &folder, path, error);
     while (ok && connect(connection->channel.fd, (struct sockaddr *)&address, sizeof address))
-        ok = errno == EAGAIN ? connect_pause(deadline, error) : fail_errno(error, "%s", path);
+        if (errno == EAGAIN)
+            ok = connect_pause(deadline, error);
+        else
+            ok = fail_errno(error, "%s", path);
     close_fd(&folder);
     if (!ok && error->code == ERR_SYSTEM) {
         error->code = ERR_DAEMON;
         error_prefix(error, "no daemon");
     }
     Wire__Hello hello = hello_message();
-    if (ok && is_trusted(connection->channel.fd, path, error) &&
-        channel_queue(&connection->channel, &hello.base, NULL, error))
+    if (ok)
+        ok = is_trusted(connection->channel.fd, path, error);
+    if (ok)
+        ok = channel_queue(&connection->channel, &hello.base, NULL, error);
+    if (ok)
         return connection;
     connection_free(connection);
     return NULL;
@@ -107,7 +126,7 @@ static struct connection *connect_to(const char *path, struct deadline deadline,
 struct connection *connect_daemon(const struct daemon_address *address, bool may_start,
                                   struct deadline deadline, struct error *error)
 {
-    /* Another client's daemon may have the folder but no socket yet, or be on its way out. */
+    /* Another client's daemon may have the folder but no socket yet, or be exiting. */
     for (int64_t first = now_ms(), started = 0;;) {
         struct connection *connection = connect_to(address->socket, deadline, error);
         if (connection || !may_start || !*address->cache_dir ||
@@ -119,10 +138,12 @@ struct connection *connect_daemon(const struct daemon_address *address, bool may
                          address->cache_dir);
             return NULL;
         }
-        bool due = !started || now_ms() - started > START_AGAIN_MS;
-        if (due ? !start_daemon(address->cache_dir, deadline, error)
-                : !connect_pause(deadline, error))
+        if (!started || now_ms() - started > START_AGAIN_MS) {
+            if (!start_daemon(address->cache_dir, deadline, error))
+                return NULL;
+            started = now_ms();
+        } else if (!connect_pause(deadline, error)) {
             return NULL;
-        started = due ? now_ms() : started;
+        }
     }
 }

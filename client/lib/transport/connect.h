@@ -15,11 +15,11 @@ struct daemon_address {
 /* `chosen` is the caller's socket, or NULL. */
 bool connect_find_address(const char *chosen, struct daemon_address *address, struct error *error);
 
-/* A busy link, with Hello queued. No daemon is ERR_DAEMON. */
+/* A busy connection, with Hello queued. No daemon is ERR_DAEMON. */
 struct connection *connect_daemon(const struct daemon_address *address, bool may_start,
                                   struct deadline deadline, struct error *error);
 
-/* Sleeps a little, unless the deadline has passed. */
+/* Sleeps between two tries to connect. False if the deadline has passed or is cancelled. */
 bool connect_pause(struct deadline deadline, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "client/lib/transport/connection.h"
 
 #include "base/files.h"
+#include "client/lib/transport/library_lock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -8,47 +9,28 @@
 #include <utlist.h>
 
 struct connection *connections;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static unsigned fork_count;
 
-static void lock(void)
+/* The child has one thread, and fork() held library_lock(), so the list is whole. */
+static void close_all_in_child(void)
 {
-    pthread_mutex_lock(&mutex);
-}
-
-void library_unlock(void)
-{
-    pthread_mutex_unlock(&mutex);
-}
-
-static void in_child(void)
-{
-    fork_count++;
     for (struct connection *connection = connections; connection; connection = connection->next) {
         close_fd(&connection->channel.fd);
         connection->broken = true;
     }
-    library_unlock();
 }
 
-static void watch_forks(void)
+static void register_fork_handler(void)
 {
-    pthread_atfork(lock, library_unlock, in_child);
+    pthread_atfork(NULL, NULL, close_all_in_child);
 }
 
-void library_lock(void)
+/* Sets `ends[0]`, and with `pair` also `ends[1]`. False with errno. */
+static bool make_socket(bool pair, int *ends)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-    lock();
-}
-
-unsigned library_fork_count(void)
-{
-    library_lock();
-    unsigned now = fork_count;
-    library_unlock();
-    return now;
+    if (pair)
+        return !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    ends[0] = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return ends[0] >= 0;
 }
 
 struct connection *connection_new(int *other, struct error *error)
@@ -58,10 +40,11 @@ struct connection *connection_new(int *other, struct error *error)
         *error = out_of_memory;
         return NULL;
     }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_fork_handler);
     int ends[2] = {-1, -1};
     library_lock(); /* no fork() may fall between the socket and its place in the list */
-    if (other ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0
-              : (ends[0] = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) >= 0) {
+    if (make_socket(other != NULL, ends)) {
         *connection = (struct connection){.channel.fd = ends[0], .hello_read = other, .busy = true};
         DL_PREPEND(connections, connection);
     } else {
@@ -111,11 +94,23 @@ bool connection_unexpected(struct connection *connection, const Wire__Frame *fra
     return fail(error, ERR_PROTOCOL, "a frame of the kind %s was not expected", frame_name(frame));
 }
 
+/* Reads the Hello that a daemon sends first. */
+static bool accept_hello(struct connection *connection, const Wire__Frame *frame,
+                         struct error *error)
+{
+    if (frame->body_case != WIRE__FRAME__BODY_HELLO)
+        return connection_unexpected(connection, frame, error);
+    connection->hello_read = hello_check(frame->hello, error);
+    return connection->hello_read;
+}
+
 Wire__Frame *connection_receive(struct connection *connection, struct arena *arena,
                                 struct deadline deadline, struct error *error)
 {
-    for (Wire__Frame *frame;
-         (frame = channel_receive(&connection->channel, arena, deadline, error));) {
+    for (;;) {
+        Wire__Frame *frame = channel_receive(&connection->channel, arena, deadline, error);
+        if (!frame)
+            break;
         if (frame->body_case == WIRE__FRAME__BODY_ERROR) {
             connection->broken |= !connection->hello_read || frame->error->code == ERR_PROTOCOL;
             fail_as_told(error, frame->error);
@@ -123,11 +118,8 @@ Wire__Frame *connection_receive(struct connection *connection, struct arena *are
         }
         if (connection->hello_read)
             return frame;
-        if (frame->body_case == WIRE__FRAME__BODY_HELLO
-                ? !hello_check(frame->hello, error)
-                : !connection_unexpected(connection, frame, error))
+        if (!accept_hello(connection, frame, error))
             break;
-        connection->hello_read = true;
     }
     connection->broken = true;
     return NULL;
@@ -137,11 +129,12 @@ Wire__Frame *connection_ask(struct connection *connection, const ProtobufCMessag
                             Wire__Frame__BodyCase expected, struct arena *arena,
                             struct deadline deadline, struct error *error)
 {
-    Wire__Frame *frame = connection_send(connection, body, NULL, deadline, error)
-                             ? connection_receive(connection, arena, deadline, error)
-                             : NULL;
-    return frame &&
-                   (frame->body_case == expected || connection_unexpected(connection, frame, error))
-               ? frame
-               : NULL;
+    if (!connection_send(connection, body, NULL, deadline, error))
+        return NULL;
+    Wire__Frame *frame = connection_receive(connection, arena, deadline, error);
+    if (frame && frame->body_case != expected) {
+        connection_unexpected(connection, frame, error);
+        return NULL;
+    }
+    return frame;
 }

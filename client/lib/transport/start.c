@@ -13,7 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Puts `fd` at `target`. Unless `foreground`, the program gets nothing else of ours. */
+/* Puts `fd` at `target`. Unless `foreground`, the program gets no other descriptor of this process.
+ */
 static bool spawn(char *const *argv, char *const *environment, int fd, int target, bool foreground,
                   pid_t *pid, struct error *error)
 {
@@ -32,7 +33,7 @@ static bool spawn(char *const *argv, char *const *environment, int fd, int targe
     return true;
 }
 
-/* Our own environment's entry that chooses the tracer, or NULL. */
+/* The environment's KERNCACHE_TRACER=VALUE, or NULL. */
 static char *tracer_choice(void)
 {
     static const char name[] = "KERNCACHE_TRACER=";
@@ -45,29 +46,29 @@ static char *tracer_choice(void)
 bool start_runner(int control, bool foreground, pid_t *pid, struct error *error)
 {
     char path[PATH_MAX];
-    return installed_path(path, INSTALLED_RUNNER, error) &&
-           spawn((char *[]){path, NULL}, (char *[]){tracer_choice(), NULL}, control, 3, foreground,
+    if (!installed_path(path, INSTALLED_RUNNER, error))
+        return false;
+    return spawn((char *[]){path, NULL}, (char *[]){tracer_choice(), NULL}, control, 3, foreground,
                  pid, error);
 }
 
 static char *config_file(struct arena *arena)
 {
-    const char *configs = getenv("XDG_CONFIG_HOME"), *parent = getenv("HOME");
+    const char *configs = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
     char *path = configs && *configs == '/'
                      ? arena_printf(arena, "%s/kerncache/kerncached.conf", configs)
                      : arena_printf(arena, "%s/.config/kerncache/kerncached.conf",
-                                    parent && *parent == '/' ? parent : "");
-    return access(path, F_OK) && errno == EACCES ? "/dev/null" : path; /* in another's home */
+                                    home && *home == '/' ? home : "");
+    return access(path, F_OK) && errno == EACCES ? "/dev/null" : path; /* $HOME is another user's */
 }
 
-/* Reads what the daemon says until it is ready, or has given up. */
-static bool await_daemon(struct connection *report, pid_t pid, struct deadline deadline,
+/* Reads the daemon's standard error, which closes once the daemon listens or has failed. */
+static bool await_daemon(struct connection *daemon_stderr, pid_t pid, struct deadline deadline,
                          struct error *error)
 {
-    bool listening = true;
-    while (listening)
-        listening = deadline_wait(deadline, report->channel.fd, POLLIN, error) &&
-                    channel_fill(&report->channel, error);
+    while (deadline_wait(deadline, daemon_stderr->channel.fd, POLLIN, error))
+        if (!channel_fill(&daemon_stderr->channel, error))
+            break;
     if (error->code != ERR_DAEMON)
         kill(pid, SIGKILL); /* only the process that waits for the daemon */
     int status = 0;         /* stays so if the host program reaps its children itself */
@@ -76,11 +77,11 @@ static bool await_daemon(struct connection *report, pid_t pid, struct deadline d
         return fail_within(error, "start the daemon");
     if (!status || WEXITSTATUS(status) == EXIT_FOLDER_TAKEN)
         return true;
-    const char *said = buf_text(&report->channel.in);
-    size_t size = strlen(said) - ends_with(said, "\n");
-    const char *line = size ? memrchr(said, '\n', size) : NULL;
-    line = line ? line + 1 : said;
-    return fail(error, ERR_DAEMON, "the daemon could not start: %.*s", (int)(said + size - line),
+    const char *output = buf_text(&daemon_stderr->channel.in);
+    size_t size = strlen(output) - ends_with(output, "\n");
+    const char *line = size ? memrchr(output, '\n', size) : NULL;
+    line = line ? line + 1 : output;
+    return fail(error, ERR_DAEMON, "the daemon could not start: %.*s", (int)(output + size - line),
                 line);
 }
 
@@ -92,14 +93,18 @@ bool start_daemon(const char *cache_dir, struct deadline deadline, struct error 
                     "--config", config_file(&arena), NULL};
     int other = -1;
     pid_t pid;
-    struct connection *report = NULL;
-    bool ok = installed_path(path, INSTALLED_DAEMON, error) &&
-              (!arena.failed || fail_memory(error)) && (report = connection_new(&other, error)) &&
-              spawn(argv, (char *[]){"PATH=/usr/local/bin:/usr/bin:/bin", tracer_choice(), NULL},
-                    other, STDERR_FILENO, false, &pid, error);
+    bool ok = installed_path(path, INSTALLED_DAEMON, error);
+    if (ok && arena.failed)
+        ok = fail_memory(error);
+    struct connection *daemon_stderr = ok ? connection_new(&other, error) : NULL;
+    char *environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin", tracer_choice(), NULL};
+    ok = daemon_stderr != NULL;
+    if (ok)
+        ok = spawn(argv, environment, other, STDERR_FILENO, false, &pid, error);
     close_fd(&other);
-    ok = ok && await_daemon(report, pid, deadline, error);
-    connection_free(report);
+    if (ok)
+        ok = await_daemon(daemon_stderr, pid, deadline, error);
+    connection_free(daemon_stderr);
     arena_free(&arena);
     return ok;
 }

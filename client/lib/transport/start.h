@@ -1,4 +1,4 @@
-/* Starts the installation's programs from inside someone else's process. Any thread. */
+/* Starts the installation's programs from inside the host program. Any thread. */
 #ifndef CLIENT_LIB_TRANSPORT_START_H
 #define CLIENT_LIB_TRANSPORT_START_H
 
@@ -6,11 +6,11 @@
 
 #include <sys/types.h>
 
-/* Returns once the daemon listens, or has found that another has the folder. */
+/* Returns once the daemon listens, or has found that another daemon has `cache_dir`. */
 bool start_daemon(const char *cache_dir, struct deadline deadline, struct error *error);
 
-/* With `control` as its descriptor 3. In the `foreground` it shares the caller's descriptors,
- * process group and signal state; otherwise none of them. */
+/* The runner gets `control` as its descriptor 3. In the `foreground` it shares the caller's
+ * descriptors, process group and signal state; otherwise none of them. */
 bool start_runner(int control, bool foreground, pid_t *pid, struct error *error);
 
 #endif

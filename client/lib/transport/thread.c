@@ -1,7 +1,7 @@
 #include "client/lib/transport/thread.h"
 
 #include "base/files.h"
-#include "client/lib/transport/connection.h"
+#include "client/lib/transport/library_lock.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,7 +10,8 @@
 bool thread_start(struct thread *thread, void *(*run)(void *), void *data, struct error *error)
 {
     thread->fork_count = library_fork_count();
-    if ((thread->cancel = eventfd(0, EFD_CLOEXEC)) < 0)
+    thread->cancel = eventfd(0, EFD_CLOEXEC);
+    if (thread->cancel < 0)
         return fail_errno(error, "start a thread");
     sigset_t all, before;
     sigfillset(&all);
@@ -24,14 +25,14 @@ bool thread_start(struct thread *thread, void *(*run)(void *), void *data, struc
     return fail_errno(error, "start a thread");
 }
 
-bool thread_is_ours(const struct thread *thread)
+bool thread_is_in_this_process(const struct thread *thread)
 {
     return thread->fork_count == library_fork_count();
 }
 
 void thread_stop(struct thread *thread, bool cancel)
 {
-    if (thread_is_ours(thread)) {
+    if (thread_is_in_this_process(thread)) {
         if (cancel)
             eventfd_write(thread->cancel, 1);
         pthread_join(thread->id, NULL);

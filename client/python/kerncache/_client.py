@@ -13,7 +13,6 @@ from ._library import DEFAULT_TIMEOUT, Field, Option, library
 StrPath = str | os.PathLike[str]
 
 _SIGNAL_CHECK_MS = 50  # Python runs a signal's handler only between calls
-_SILENT = "the daemon did not answer"  # a daemon that is stopped is as good as none
 _LONGEST_PAUSE = 120.0
 _daemon_paused_until = 0.0
 
@@ -73,17 +72,16 @@ class Result:
         return os.fsdecode(path)
 
     def check(self, status: int | None = None) -> None:
-        """Raises the result's error, if it or the call on it that gave `status` has one."""
+        """Raises the result's error, if any. `status` is what a call on the result returned."""
         if status is None:
-            status = self._library.kc_result_status(self.handle)
+            # The cause makes a stopped daemon a DaemonError, so that get() does without it.
+            status = self._library.kc_result_cause(self.handle)
         if not status:
             return
         name = self._library.kc_status_name(status).decode()
         message = self._library.kc_result_error(self.handle).decode(errors="replace") or name
         if name == "compile":
             raise CompileError(message, self.diagnostics)
-        if name == "timeout" and message.endswith(_SILENT):
-            name = "daemon"
         raise BY_STATUS.get(name, Error)(message, name)
 
 
@@ -137,6 +135,6 @@ class Request:
         try:
             result.check()
         except Error:
-            result.close()  # the traceback would keep it
+            result.close()  # the traceback would keep the result and its hold alive
             raise
         return result

@@ -47,6 +47,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "kc_job_finish": (c_void_p, c_void_p),
     "kc_job_free": (None, c_void_p),
     "kc_result_status": (c_int, c_void_p),
+    "kc_result_cause": (c_int, c_void_p),
     "kc_result_error": (c_char_p, c_void_p),
     "kc_result_outcome": (c_int, c_void_p),
     "kc_result_reason": (c_char_p, c_void_p),

@@ -1,3 +1,3 @@
 kerncache_unit_tests(unit-launcher
-  SOURCES line.c
+  SOURCES command_line.c
   LIBRARIES client-launcher)

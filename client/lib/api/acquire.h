@@ -1,0 +1,11 @@
+/* Takes a request from its plan to its result: the client's side of the protocol. It blocks.
+ * One thread per exchange. */
+#ifndef CLIENT_LIB_API_ACQUIRE_H
+#define CLIENT_LIB_API_ACQUIRE_H
+
+#include "client/lib/api/exchange.h"
+
+/* Fills in the exchange's result. If the daemon is lost, connects and asks again. */
+void acquire_run(struct exchange *exchange);
+
+#endif
