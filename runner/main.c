@@ -1,6 +1,6 @@
 /* kerncache-runner: runs one request's commands, traces them, and reports the manifest and the
  * outputs. The daemon or a lease holder starts it, with a socket as descriptor 3: see Run in
- * proto/wire.proto. With --probe, it says which tracer works here. */
+ * proto/wire.proto. With --probe, the runner prints which tracer works here. */
 #include "base/clock.h"
 #include "base/text.h"
 #include "runner/exec/command.h"
@@ -22,7 +22,7 @@ enum {
     CONTROL_FD = 3
 };
 
-static const struct deadline no_deadline = {INT64_MAX, -1};
+static const struct deadline no_deadline = {.at = INT64_MAX, .cancel = -1};
 
 static bool receive_run(struct build *build, struct error *error)
 {
@@ -37,9 +37,13 @@ static bool receive_run(struct build *build, struct error *error)
         build->printed.relay_fd = STDOUT_FILENO;
         build->diagnostics.relay_fd = STDERR_FILENO;
     }
-    return request_check(build->request, error) &&
-           context_check(build->run->context, build->request, error) &&
-           (!build->run->n_sandbox || shared_build_begin(build, frame->run, error));
+    if (!request_check(build->request, error))
+        return false;
+    if (!context_check(build->run->context, build->request, error))
+        return false;
+    if (build->run->n_sandbox)
+        return shared_build_begin(build, frame->run, error);
+    return true;
 }
 
 static void start_trace(struct build *build, struct relocation *relocation)
@@ -59,15 +63,16 @@ static void start_trace(struct build *build, struct relocation *relocation)
         trace_mark_uncached(&build->trace, REASON_DISABLED, "the cache is switched off");
 }
 
-/* Sets `*program` to the last one run. */
+/* Sets `*program` to the program of the last command that ran. */
 static bool run_commands(struct build *build, const char **program, struct error *error)
 {
     int64_t start = now_ms();
     for (size_t i = 0; i < build->request->n_commands && !build->status; i++) {
         const Wire__Command *command = build->request->commands[i];
         struct strings argv = {0};
-        if (!workspace_expand(build, command->argv, command->n_argv, &argv, error) ||
-            !command_run(build, argv.items, !build->run->untraced, error))
+        if (!workspace_expand(build, command->argv, command->n_argv, &argv, error))
+            return false;
+        if (!command_run(build, argv.items, !build->run->untraced, error))
             return false;
         *program = argv.items[0];
     }
@@ -111,7 +116,7 @@ static void make_manifest(struct build *build, struct relocation *relocation, co
         shared_build_tie(build, relocation);
     if (!trace->uncached && !inputs_verify(build, relocation, &error))
         trace_mark_uncached(trace, REASON_NO_TRACING, "%s", error.message);
-    if (!trace->uncached && build->time_macro && !epoch_is_obeyed(build, program))
+    if (!trace->uncached && build->uses_time_macro && !epoch_is_obeyed(build, program))
         trace_mark_uncached(trace, REASON_TIME_MACRO,
                             "an input uses __TIME__ or __DATE__, and %s ignores SOURCE_DATE_EPOCH",
                             program);
@@ -127,8 +132,11 @@ static void make_manifest(struct build *build, struct relocation *relocation, co
 
 static bool build_and_publish(struct build *build, struct error *error)
 {
-    if (!command_hold_signals(error) || !receive_run(build, error) ||
-        !workspace_create(build, error))
+    if (!command_hold_signals(error))
+        return false;
+    if (!receive_run(build, error))
+        return false;
+    if (!workspace_create(build, error))
         return false;
     struct relocation *relocation = relocation_new(&build->slots);
     if (!relocation)
@@ -162,7 +170,8 @@ static bool build_and_publish(struct build *build, struct error *error)
     publish.failure = failure.status ? &failure : NULL;
     publish.uncached = build->trace.uncached ? &uncached : NULL;
     publish.learned = bytes_of_buf(&build->learned);
-    /* The descriptors keep the files, and whoever has the report may kill us at once. */
+    /* The receiver of Publish may kill the runner at once, so the work folder is removed first. The
+     * descriptors in `outputs` keep the output files. */
     workspace_remove(build);
     return channel_send(&build->control, &publish.base, &build->outputs, no_deadline, error);
 }
@@ -178,8 +187,8 @@ int main(int argc, char **argv)
         return 2;
     }
     struct build build = {.control = {.fd = CONTROL_FD},
-                          .printed = {-1, -1, -1},
-                          .diagnostics = {-1, -1, -1},
+                          .printed = CAPTURE_CLOSED,
+                          .diagnostics = CAPTURE_CLOSED,
                           .product = WIRE__PRODUCT__INIT};
     struct error error, ignored;
     if (build_and_publish(&build, &error))

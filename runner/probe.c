@@ -5,12 +5,15 @@
 
 #include <stdio.h>
 
-static int answer(const char *text, int status)
+static int print_result(const char *text, int status)
 {
-    return puts(text) < 0 || fflush(stdout) ? 1 : status;
+    if (puts(text) < 0 || fflush(stdout))
+        return 1;
+    return status;
 }
 
-static int trace_something(void)
+/* Runs /bin/true under a tracer. */
+static int trace_true(void)
 {
     static Wire__Run run = WIRE__RUN__INIT;
     static Wire__Request request = WIRE__REQUEST__INIT;
@@ -19,29 +22,35 @@ static int trace_something(void)
                                  .request = &request,
                                  .cwd = "/",
                                  .input = "/dev/null",
-                                 .trace = {&build.arena, "/", "/dev/null"},
-                                 .printed = {-1, -1, -1},
-                                 .diagnostics = {-1, -1, -1}};
+                                 .trace = {.arena = &build.arena, .cwd = "/", .work = "/dev/null"},
+                                 .printed = CAPTURE_CLOSED,
+                                 .diagnostics = CAPTURE_CLOSED};
     struct error error;
     if (!command_run(&build, (char *[]){"/bin/true", NULL}, true, &error))
-        return answer(error.message, 1);
+        return print_result(error.message, 1);
     if (build.trace.uncached && build.trace.reason == REASON_NO_TRACING)
-        return answer(build.trace.detail, 1);
-    if (build.status || !build.trace.paths)
-        return answer(build.status ? "/bin/true failed" : "the tracer saw no system call", 1);
-    return answer(build.tracer, 0);
+        return print_result(build.trace.detail, 1);
+    if (build.status)
+        return print_result("/bin/true failed", 1);
+    if (!build.trace.paths)
+        return print_result("the tracer saw no system call", 1);
+    return print_result(build.tracer, 0);
 }
 
 int probe_tracer(void)
 {
     struct error error;
-    return command_hold_signals(&error) ? trace_something() : answer(error.message, 1);
+    if (!command_hold_signals(&error))
+        return print_result(error.message, 1);
+    return trace_true();
 }
 
 int probe_sandbox(char *const *trees, size_t count)
 {
     struct error error;
-    return command_hold_signals(&error) && sandbox_enter(trees, count, &error)
-               ? trace_something()
-               : answer(error.message, 1);
+    if (!command_hold_signals(&error))
+        return print_result(error.message, 1);
+    if (!sandbox_enter(trees, count, &error))
+        return print_result(error.message, 1);
+    return trace_true();
 }

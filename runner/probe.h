@@ -1,5 +1,5 @@
-/* Finds out what works on this host, by doing it. Each prints its answer, and returns the exit
- * status. */
+/* Tests whether tracing and the sandbox work on this host, by running /bin/true. Each function
+ * prints its result and returns the exit status. */
 #ifndef RUNNER_PROBE_H
 #define RUNNER_PROBE_H
 
@@ -8,7 +8,7 @@
 /* Prints the name of the tracer that a build would get, or why there is none. */
 int probe_tracer(void);
 
-/* The same inside a sandbox of these trees. */
+/* Like probe_tracer(), inside a sandbox that shows `trees`. */
 int probe_sandbox(char *const *trees, size_t count);
 
 #endif

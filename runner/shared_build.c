@@ -9,28 +9,28 @@ enum {
     MOST_FOLDERS = 32
 };
 
-static bool is_toolchain(const Wire__Run *run, const char *path, struct error *error)
+static bool check_toolchain_path(const Wire__Run *run, const char *path, struct error *error)
 {
-    return path && *path == '/'
-               ? sandbox_only_root_can_change(path, error)
-               : fail(error, ERR_DENIED, "%s names a folder or program by no whole path",
-                      run->request->name);
+    if (!path || *path != '/')
+        return fail(error, ERR_DENIED, "%s names a folder or program by no whole path",
+                    run->request->name);
+    return sandbox_only_root_can_change(path, error);
 }
 
 static bool is_tool_folder(const Wire__Run *run, const char *folder)
 {
-    bool shown = !strcmp(folder, "/bin") || !strcmp(folder, "/sbin");
+    bool in_sandbox = !strcmp(folder, "/bin") || !strcmp(folder, "/sbin");
     for (size_t i = 0; i < run->n_sandbox; i++)
-        shown |= path_below(folder, run->sandbox[i]) != NULL;
+        in_sandbox |= path_below(folder, run->sandbox[i]) != NULL;
     struct error ignored;
-    return shown && (ends_with(folder, "/bin") || ends_with(folder, "/sbin")) &&
+    return in_sandbox && (ends_with(folder, "/bin") || ends_with(folder, "/sbin")) &&
            is_plain_path(folder + 1) && !access(folder, X_OK) &&
            sandbox_only_root_can_change(folder, &ignored);
 }
 
 /* Each client repeats the build's searches with its own PATH, and rejects a different answer. So
- * the caller may choose among root's folders of tools. The system's always follow, as a search that
- * had nowhere to look would leave no record. */
+ * the caller may choose among the tool folders that only root can change. /usr/bin and /bin always
+ * follow, because a search of an empty PATH would leave no trace. */
 static char *shared_path(struct arena *arena, const Wire__Run *run)
 {
     const char *given =
@@ -54,11 +54,13 @@ bool shared_build_begin(struct build *build, Wire__Run *run, struct error *error
     context->slots[SLOT_CWD] = context->slots[SLOT_WORK] = "";
     context->slots[SLOT_HOME] = SANDBOX_HOME;
     for (size_t slot = SLOT_ARGUMENT; slot < context->n_slots; slot++)
-        if (!is_toolchain(run, context->slots[slot], error))
+        if (!check_toolchain_path(run, context->slots[slot], error))
             return false;
-    struct slots slots = {&build->arena, context->slots, context->n_slots};
+    struct slots slots = {
+        .arena = &build->arena, .values = context->slots, .count = context->n_slots};
     for (size_t i = 0; i < request->n_commands; i++)
-        if (!is_toolchain(run, template_expand(&slots, request->commands[i]->argv[0]), error))
+        if (!check_toolchain_path(run, template_expand(&slots, request->commands[i]->argv[0]),
+                                  error))
             return false;
     environment[0] = shared_path(&build->arena, run);
     context->environment = environment;
@@ -70,20 +72,21 @@ bool shared_build_begin(struct build *build, Wire__Run *run, struct error *error
 
 void shared_build_tie(struct build *build, struct relocation *relocation)
 {
-    /* Relocation guesses which slot a path came from, and a caller could choose slots that make it
+    /* Relocation guesses which slot a path came from, and a caller could choose slots that make the
      * guess wrong. */
     for (size_t slot = SLOT_ARGUMENT; slot < build->slots.count; slot++) {
         const char *value = slot_value(&build->slots, slot, false);
         relocation_scan_output(relocation, value, strlen(value));
     }
     EACH_TRACED_PATH (&build->trace, traced)
-        if (traced->uses & USES_CHANGING) /* which failed here, but might not for the caller */
+        if (traced->uses & USES_CHANGING) /* denied in the sandbox, but maybe not to the caller */
             trace_mark_uncached(&build->trace, REASON_SIDE_EFFECT, "the build wrote to %s",
                                 traced->path);
 }
 
 bool shared_build_check(const struct build *build, struct error *error)
 {
-    return !build->trace.uncached ||
-           fail(error, ERR_DENIED, "it cannot be shared: %s", build->trace.detail);
+    if (build->trace.uncached)
+        return fail(error, ERR_DENIED, "it cannot be shared: %s", build->trace.detail);
+    return true;
 }

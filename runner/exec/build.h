@@ -1,4 +1,5 @@
-/* The one build that a runner does: what it was asked, and what it has found so far. */
+/* The one build that a runner does: the request, and the results so far. The runner has one thread.
+ */
 #ifndef RUNNER_EXEC_BUILD_H
 #define RUNNER_EXEC_BUILD_H
 
@@ -10,7 +11,7 @@
 
 struct build {
     struct arena arena;
-    struct channel control; /* to the daemon or the client; its end cancels the build */
+    struct channel control; /* to the daemon or the client; closing it cancels the build */
     const Wire__Run *run;
     const Wire__Request *request;
 
@@ -20,13 +21,14 @@ struct build {
     struct strings environment; /* of the commands */
 
     struct trace trace;
-    const char *tracer; /* the name of the one in use */
+    const char *tracer; /* the name of the tracer in use */
     struct capture printed, diagnostics;
     int status; /* of the last command, as from wait() */
     uint64_t peak_memory;
 
-    bool time_macro, native; /* an input mentions __TIME__ or the like; -march=native */
-    struct buf learned;      /* struct stamp_digest, for the stamp memo */
+    bool uses_time_macro; /* an input mentions __TIME__ or the like */
+    bool mentions_native; /* an input has "=native", as in -march=native */
+    struct buf learned;   /* new struct stamp_digest records, for the stamp memo */
     struct descriptors outputs;
     Wire__Product product;
 };

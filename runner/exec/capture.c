@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "proto/limits.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -11,7 +12,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* A terminal like `model`, so that the command colours its messages as it would there. */
+/* Opens a pseudo-terminal with the settings and size of the terminal `model`, so that the command
+ * still colours its messages. */
 static bool open_terminal(int model, int ends[2])
 {
     struct termios settings;
@@ -20,7 +22,9 @@ static bool open_terminal(int model, int ends[2])
         return false;
     const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
     ends[0] = posix_openpt(flags);
-    ends[1] = ends[0] >= 0 && !unlockpt(ends[0]) ? ioctl(ends[0], TIOCGPTPEER, flags) : -1;
+    ends[1] = -1;
+    if (ends[0] >= 0 && !unlockpt(ends[0]))
+        ends[1] = ioctl(ends[0], TIOCGPTPEER, flags);
     if (ends[1] < 0) {
         close_fd(&ends[0]);
         return false;
@@ -41,10 +45,12 @@ static bool has_one_terminal(void)
 
 bool capture_open(struct capture *capture, struct error *error)
 {
+    assert(capture->read_end < 0 && capture->write_end < 0);
     if (capture->relay_fd == STDOUT_FILENO && has_one_terminal())
         return true;
     int ends[2];
-    if (!open_terminal(capture->relay_fd, ends) && pipe2(ends, O_CLOEXEC))
+    bool is_terminal = open_terminal(capture->relay_fd, ends);
+    if (!is_terminal && pipe2(ends, O_CLOEXEC))
         return fail_errno(error, "make a pipe");
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     capture->read_end = ends[0];
@@ -52,7 +58,7 @@ bool capture_open(struct capture *capture, struct error *error)
     return true;
 }
 
-static void keep(struct capture *capture, const char *text, size_t size)
+static void append_text(struct capture *capture, const char *text, size_t size)
 {
     static const char note[] = "\n[kerncache: the rest of the messages was left out]\n";
     if (capture->truncated)
@@ -74,12 +80,14 @@ bool capture_read(struct capture *capture)
         close_fd(&capture->read_end);
     if (got <= 0)
         return false;
-    keep(capture, block, got);
-    if (capture->relay_fd < 0 || capture->relay_errno || write_all(capture->relay_fd, block, got))
+    append_text(capture, block, got);
+    if (capture->relay_fd < 0 || capture->relay_errno)
+        return true;
+    if (write_all(capture->relay_fd, block, got))
         return true;
     if (errno == EPIPE) {
         capture->truncated = true;
-        close_fd(&capture->read_end); /* the command meets the broken pipe itself */
+        close_fd(&capture->read_end); /* the command's next write gets EPIPE too */
     } else {
         capture->relay_errno = errno;
     }

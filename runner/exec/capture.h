@@ -6,16 +6,21 @@
 
 struct capture {
     int read_end, write_end; /* -1 while closed */
-    int relay_fd;            /* where to pass it on, or -1 */
+    int relay_fd;            /* where the output is copied to, or -1 */
     struct buf text;
-    bool truncated;  /* it passed MAX_DIAGNOSTIC_BYTES */
-    int relay_errno; /* the errno with which passing it on failed, unless that was a broken pipe */
+    bool truncated;  /* `text` is incomplete: MAX_DIAGNOSTIC_BYTES, or EPIPE on `relay_fd` */
+    int relay_errno; /* of a failed write to `relay_fd`, other than EPIPE */
 };
 
-/* Leaves standard output's closed if it shares a terminal with standard error: one capture then
- * takes both, and keeps their order. */
+#define CAPTURE_CLOSED                                  \
+    {                                                   \
+        .read_end = -1, .write_end = -1, .relay_fd = -1 \
+    }
+
+/* The capture of standard output stays closed if that stream shares a terminal with standard error.
+ * The capture of standard error then takes both streams, in their order. */
 bool capture_open(struct capture *capture, struct error *error);
-bool capture_read(struct capture *capture);  /* false if nothing was there */
+bool capture_read(struct capture *capture);  /* false if there was nothing to read */
 void capture_close(struct capture *capture); /* after a last read */
 
 #endif

@@ -6,6 +6,7 @@
 #include "runner/sandbox/sandbox.h"
 #include "runner/trace/tracer.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -22,58 +23,73 @@ enum {
     EXIT_NOT_STARTED = 127
 };
 
-static int signals = -1;
-static sigset_t first_mask;
+static int signal_fd = -1;
+static sigset_t original_mask;
 
 struct running_command {
     struct build *build;
     char *const *argv;
     struct tracer tracer;
     pid_t pid;
-    int socket_fd; /* the child reports on it why it could not start */
+    int socket_fd; /* to the child, which sends a struct error if it cannot execute */
     bool ended;
 };
 
 bool command_hold_signals(struct error *error)
 {
     static const int held[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGPIPE};
+    assert(signal_fd < 0);
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < sizeof held / sizeof *held; i++)
         sigaddset(&set, held[i]);
-    signal(SIGCHLD, SIG_DFL); /* if it is ignored, children leave no status */
-    sigprocmask(SIG_BLOCK, &set, &first_mask);
-    signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    signal(SIGCHLD, SIG_DFL); /* with SIGCHLD ignored, children leave no exit status */
+    sigprocmask(SIG_BLOCK, &set, &original_mask);
+    signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     process_tree_adopt_orphans();
-    return signals >= 0 || fail_errno(error, "signalfd");
+    if (signal_fd < 0)
+        return fail_errno(error, "signalfd");
+    return true;
 }
 
 static bool redirect(const struct build *build)
 {
-    int input = build->input ? open(build->input, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    if (build->input) {
+        int input = open(build->input, O_RDONLY | O_CLOEXEC);
+        if (input < 0 || dup2(input, STDIN_FILENO) < 0)
+            return false;
+    }
     const struct capture *printed =
         build->printed.write_end >= 0 ? &build->printed : &build->diagnostics;
-    return input >= 0 && (!build->input || dup2(input, STDIN_FILENO) >= 0) &&
-           dup2(printed->write_end, STDOUT_FILENO) >= 0 &&
-           dup2(build->diagnostics.write_end, STDERR_FILENO) >= 0;
+    if (dup2(printed->write_end, STDOUT_FILENO) < 0)
+        return false;
+    return dup2(build->diagnostics.write_end, STDERR_FILENO) >= 0;
 }
 
-static void become_command(const struct running_command *command, int socket_fd)
+static bool prepare_child(const struct build *build, struct error *error)
+{
+    if (chdir(build->cwd))
+        return fail_errno(error, "enter %s", build->cwd);
+    if (!redirect(build))
+        return fail_errno(error, "redirect the compiler");
+    return sandbox_restrict(error);
+}
+
+static void exec_child(const struct running_command *command, int socket_fd)
 {
     const struct build *build = command->build;
     struct error error;
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-    sigprocmask(SIG_SETMASK, &first_mask, NULL);
-    if (!build->run->foreground) /* the daemon's libraries may have left descriptors open to us */
+    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    if (!build->run->foreground) /* the daemon's libraries may have left descriptors open */
         close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-    bool ready = (!chdir(build->cwd) || fail_errno(&error, "enter %s", build->cwd)) &&
-                 (redirect(build) || fail_errno(&error, "redirect the compiler")) &&
-                 sandbox_restrict(&error);
+    bool ready = prepare_child(build, &error);
     if (command->tracer.kind && !tracer_enter(&command->tracer, socket_fd))
         _exit(EXIT_NOT_STARTED);
-    /* The parent's word keeps our report apart from the tracer's. */
-    char word;
-    if (read(socket_fd, &word, 1) == 1 && ready) {
+    /* The parent sends one byte once tracer_attach() is done. An error that was written earlier
+     * would be read as the tracer's message. */
+    char go;
+    if (read(socket_fd, &go, 1) == 1 && ready) {
         execve(command->argv[0], command->argv, build->environment.items);
         error_set_errno(&error, "run the compiler %s", command->argv[0]);
         error.code = ERR_INVALID;
@@ -82,10 +98,23 @@ static void become_command(const struct running_command *command, int socket_fd)
     _exit(EXIT_NOT_STARTED);
 }
 
-static bool start(struct running_command *command, const struct tracer_kind *kind,
-                  struct error *error)
+/* Attaches the tracer to the new child, and then lets the child go on to execve(). */
+static bool release_child(struct running_command *command, struct error *error)
+{
+    struct tracer *tracer = &command->tracer;
+    if (tracer->kind && !tracer_attach(tracer, command->pid, command->socket_fd, error))
+        return false;
+    if (!write_all(command->socket_fd, "", 1))
+        return fail_errno(error, "start the compiler");
+    return true;
+}
+
+/* `kind` is NULL for no tracer. A failure leaves no child, so another kind may be tried. */
+static bool fork_child(struct running_command *command, const struct tracer_kind *kind,
+                       struct error *error)
 {
     int ends[2];
+    assert(command->socket_fd < 0);
     command->tracer.kind = kind;
     if (kind && !tracer_prepare(&command->tracer, error))
         return false;
@@ -93,16 +122,14 @@ static bool start(struct running_command *command, const struct tracer_kind *kin
         return fail_errno(error, "make a socket pair");
     command->pid = fork();
     if (command->pid == 0)
-        become_command(command, ends[1]);
+        exec_child(command, ends[1]);
     close_fd(&ends[1]);
     command->socket_fd = ends[0];
-    if (command->pid > 0 &&
-        (!kind || tracer_attach(&command->tracer, command->pid, ends[0], error)) &&
-        (write_all(ends[0], "", 1) || fail_errno(error, "start the compiler")))
-        return true;
     if (command->pid < 0) {
         error_set_errno(error, "start the compiler");
     } else {
+        if (release_child(command, error))
+            return true;
         kill(command->pid, SIGKILL);
         waitpid(command->pid, NULL, 0);
     }
@@ -111,17 +138,41 @@ static bool start(struct running_command *command, const struct tracer_kind *kin
     return false;
 }
 
-static bool start_traced(struct running_command *command, const struct tracer_kind *const *kinds)
+/* Tries each of `kinds`. If none works, the build is marked as uncached, with all the reasons. */
+static bool fork_traced_child(struct running_command *command,
+                              const struct tracer_kind *const *kinds)
 {
     struct buf reasons = {0};
-    for (struct error error; *kinds && !start(command, *kinds, &error); kinds++)
+    for (; *kinds; kinds++) {
+        struct error error;
+        if (fork_child(command, *kinds, &error))
+            break;
         buf_printf(&reasons, "%s%s", reasons.size ? "; " : "", error.message);
+    }
     if (*kinds)
         command->build->tracer = (*kinds)->name;
     else
         trace_mark_uncached(&command->build->trace, REASON_NO_TRACING, "%s", buf_text(&reasons));
     buf_free(&reasons);
     return *kinds;
+}
+
+static bool start(struct running_command *command, bool traced, struct error *error)
+{
+    struct build *build = command->build;
+    const struct tracer_kind *const *kinds = NULL;
+    if (traced) {
+        kinds = tracer_kinds(error);
+        if (!kinds)
+            return false;
+    }
+    if (!capture_open(&build->diagnostics, error))
+        return false;
+    if (build->request->kind != WIRE__KIND__KIND_MODULE && !capture_open(&build->printed, error))
+        return false;
+    if (traced && fork_traced_child(command, kinds))
+        return true;
+    return fork_child(command, NULL, error);
 }
 
 static void note_memory(struct build *build, uint64_t memory)
@@ -134,7 +185,10 @@ static void reap(struct running_command *command)
 {
     int status;
     struct rusage usage;
-    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
+    for (;;) {
+        pid_t pid = wait4(-1, &status, WNOHANG | __WALL, &usage);
+        if (pid <= 0)
+            return;
         if (WIFSTOPPED(status)) {
             tracer_resume(&command->tracer, pid, status);
             continue;
@@ -150,8 +204,9 @@ static void reap(struct running_command *command)
 static bool read_signals(struct running_command *command, struct error *error)
 {
     struct signalfd_siginfo info;
-    /* One at a time: under ptrace they never stop coming, and the pipes must be read too. */
-    if (read(signals, &info, sizeof info) == sizeof info) {
+    /* One signal at a time: under ptrace SIGCHLD never stops coming, and the pipes must be read
+     * too. */
+    if (read(signal_fd, &info, sizeof info) == sizeof info) {
         if (info.ssi_signo == SIGCHLD)
             reap(command);
         else if (info.ssi_signo == SIGPIPE)
@@ -170,13 +225,16 @@ static void send_heartbeat(struct build *build)
     heartbeat.memory = process_tree_memory();
     note_memory(build, heartbeat.memory);
     struct error ignored; /* a closed channel shows in poll() */
-    if (build->control.out.size || channel_queue(&build->control, &heartbeat.base, NULL, &ignored))
-        channel_flush(&build->control, &ignored);
+    if (!build->control.out.size &&
+        !channel_queue(&build->control, &heartbeat.base, NULL, &ignored))
+        return;
+    channel_flush(&build->control, &ignored);
 }
 
 static bool supervise(struct running_command *command, struct error *error)
 {
     struct build *build = command->build;
+    assert(command->pid > 0 && command->socket_fd >= 0);
     enum {
         TRACER,
         PRINTED,
@@ -186,11 +244,13 @@ static bool supervise(struct running_command *command, struct error *error)
         WATCHED
     };
     for (int64_t heartbeat = now_ms() + HEARTBEAT_MS; !command->ended;) {
-        struct pollfd fds[WATCHED] = {{command->tracer.fd, POLLIN},
-                                      {build->printed.read_end, POLLIN},
-                                      {build->diagnostics.read_end, POLLIN},
-                                      {signals, POLLIN},
-                                      {build->control.fd, POLLRDHUP}};
+        struct pollfd fds[WATCHED] = {
+            [TRACER] = {.fd = command->tracer.fd, .events = POLLIN},
+            [PRINTED] = {.fd = build->printed.read_end, .events = POLLIN},
+            [DIAGNOSTICS] = {.fd = build->diagnostics.read_end, .events = POLLIN},
+            [SIGNALS] = {.fd = signal_fd, .events = POLLIN},
+            [CONTROL] = {.fd = build->control.fd, .events = POLLRDHUP},
+        };
         if (poll(fds, WATCHED, ms_until(heartbeat)) < 0 && errno != EINTR)
             return fail_errno(error, "poll");
         if (fds[TRACER].revents & POLLIN)
@@ -210,21 +270,22 @@ static bool supervise(struct running_command *command, struct error *error)
             heartbeat = now_ms() + HEARTBEAT_MS;
         }
     }
-    return recv(command->socket_fd, error, sizeof *error, MSG_DONTWAIT) != sizeof *error;
+    ssize_t got = recv(command->socket_fd, error, sizeof *error, MSG_DONTWAIT);
+    return got != sizeof *error; /* exec_child() sent no error */
 }
 
 bool command_run(struct build *build, char *const *argv, bool traced, struct error *error)
 {
-    struct running_command command = {
-        build, argv, {.trace = &build->trace, .fd = -1}, .socket_fd = -1};
-    const struct tracer_kind *const *kinds = NULL;
-    bool ok =
-        (!traced || (kinds = tracer_kinds(error))) && capture_open(&build->diagnostics, error) &&
-        (build->request->kind == WIRE__KIND__KIND_MODULE || capture_open(&build->printed, error));
-    ok = ok && ((traced && start_traced(&command, kinds)) || start(&command, NULL, error));
+    assert(signal_fd >= 0); /* command_hold_signals() was called */
+    struct running_command command = {.build = build,
+                                      .argv = argv,
+                                      .tracer = {.trace = &build->trace, .fd = -1},
+                                      .socket_fd = -1};
+    bool ok = start(&command, traced, error);
     close_fd(&build->printed.write_end);
     close_fd(&build->diagnostics.write_end);
-    ok = ok && supervise(&command, error);
+    if (ok)
+        ok = supervise(&command, error);
 
     if (!command.ended && command.socket_fd >= 0)
         kill(command.pid, SIGKILL);

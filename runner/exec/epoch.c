@@ -6,17 +6,17 @@
 
 bool epoch_is_obeyed(const struct build *build, const char *compiler)
 {
-    static const char question[] = "__DATE__ __TIME__\n";
-    static const char answer[] = "\"Jan  2 1970\" \"00:00:07\"";
+    static const char test_source[] = "__DATE__ __TIME__\n";
+    static const char expected[] = "\"Jan  2 1970\" \"00:00:07\"";
     Wire__Request request = *build->request;
-    request.kind = WIRE__KIND__KIND_MODULE; /* all that it prints goes to `diagnostics` */
+    request.kind = WIRE__KIND__KIND_MODULE; /* all that the compiler prints goes to `diagnostics` */
     struct build probe = {.control = {.fd = build->control.fd},
                           .run = build->run,
                           .request = &request,
                           .cwd = build->cwd,
                           .input = "/dev/null",
-                          .printed = {-1, -1, -1},
-                          .diagnostics = {-1, -1, -1}};
+                          .printed = CAPTURE_CLOSED,
+                          .diagnostics = CAPTURE_CLOSED};
     for (size_t i = 0; i < build->environment.count; i++) {
         const char *variable = build->environment.items[i];
         strings_add(&probe.arena, &probe.environment,
@@ -26,10 +26,12 @@ bool epoch_is_obeyed(const struct build *build, const char *compiler)
     char *source = arena_printf(&probe.arena, "%s/tmp/epoch.c", build->work);
     char *argv[] = {(char *)compiler, "-E", source, NULL};
     struct error error;
-    bool obeyed = !probe.arena.failed &&
-                  write_file(source, question, strlen(question), 0600, &error) &&
-                  command_run(&probe, argv, false, &error) &&
-                  strstr(buf_text(&probe.diagnostics.text), answer);
+    bool ok = !probe.arena.failed;
+    if (ok)
+        ok = write_file(source, test_source, strlen(test_source), 0600, &error);
+    if (ok)
+        ok = command_run(&probe, argv, false, &error);
+    bool obeyed = ok && strstr(buf_text(&probe.diagnostics.text), expected);
     buf_free(&probe.diagnostics.text);
     buf_free(&probe.control.out);
     arena_free(&probe.arena);

@@ -1,5 +1,5 @@
-/* Asks the compiler whether SOURCE_DATE_EPOCH fixes its __DATE__ and __TIME__: gcc's, but not
- * clang's before version 16. */
+/* Asks the compiler whether SOURCE_DATE_EPOCH fixes its __DATE__ and __TIME__. gcc obeys the
+ * variable, and clang does from version 16. */
 #ifndef RUNNER_EXEC_EPOCH_H
 #define RUNNER_EXEC_EPOCH_H
 

@@ -30,8 +30,9 @@ static bool write_source(struct build *build, const Wire__Source *source, bytes_
         return fail(error, ERR_PROTOCOL, "the source '%s' does not match its digest", source->name);
     char *path = arena_printf(&build->arena, "%s/src/%s", build->work, source->name);
     char *folder = arena_strndup(&build->arena, path, path_name(path) - path);
-    return make_folders(folder, 0700, error) &&
-           write_file(path, content.data, content.len, 0600, error);
+    if (!make_folders(folder, 0700, error))
+        return false;
+    return write_file(path, content.data, content.len, 0600, error);
 }
 
 static bool make_work_folder(struct build *build, struct error *error)
@@ -46,7 +47,8 @@ static bool make_work_folder(struct build *build, struct error *error)
         arena_printf(&build->arena, "%s/" WORK_PREFIX "%d-XXXXXX", path[1] ? path : "", getpid());
     if (!mkdtemp(work))
         return fail_errno(error, "create a folder in %s", parent);
-    build->work = build->slots.values[SLOT_WORK] = work;
+    build->work = work;
+    build->slots.values[SLOT_WORK] = work;
     static const char *const parts[] = {"src", "out", "tmp"};
     for (size_t i = 0; i < COUNT(parts); i++)
         if (!make_folders(arena_printf(&build->arena, "%s/%s", work, parts[i]), 0700, error))
@@ -77,7 +79,8 @@ bool workspace_create(struct build *build, struct error *error)
 {
     const Wire__Context *context = build->run->context;
     struct arena *arena = &build->arena;
-    build->slots = (struct slots){arena, context->slots, context->n_slots};
+    build->slots =
+        (struct slots){.arena = arena, .values = context->slots, .count = context->n_slots};
     if (!make_work_folder(build, error))
         return false;
     for (size_t i = 0; i < build->request->n_sources; i++)
@@ -97,7 +100,11 @@ bool workspace_create(struct build *build, struct error *error)
         build->input = arena_printf(arena, "%s/src/%s", build->work, input);
     else if (!build->run->foreground)
         build->input = "/dev/null";
-    return make_environment(build, error) && (!arena->failed || fail_memory(error));
+    if (!make_environment(build, error))
+        return false;
+    if (arena->failed)
+        return fail_memory(error);
+    return true;
 }
 
 void workspace_remove(struct build *build)

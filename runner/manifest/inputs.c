@@ -13,7 +13,7 @@ enum {
     SNIFFED_BYTES = 1024
 };
 
-static void changed(struct build *build, const char *path)
+static void mark_changed(struct build *build, const char *path)
 {
     trace_mark_uncached(&build->trace, REASON_INPUT_CHANGED, "%s changed during the build", path);
 }
@@ -28,9 +28,9 @@ static void scan_text(struct build *build, struct relocation *relocation, const 
     else if (macros && !build_variable(build, "SOURCE_DATE_EPOCH"))
         trace_mark_uncached(&build->trace, REASON_TIME_MACRO,
                             "%s uses __TIME__ or __DATE__, and SOURCE_DATE_EPOCH is not set", name);
-    build->time_macro |= macros != 0;
+    build->uses_time_macro |= macros != 0;
     if (size && memmem(text, size, "=native", 7))
-        build->native = true;
+        build->mentions_native = true;
 }
 
 static bool scan_file(struct build *build, struct relocation *relocation,
@@ -66,7 +66,7 @@ static bool find_digest(struct build *build, struct traced_path *traced, int fd,
         if (!hash_with_stamp(fd, &learned, &lasting))
             return fail_errno(error, "read %s", traced->path);
         if (traced->hashed && !digest_equal(&traced->digest, &learned.digest))
-            changed(build, traced->path);
+            mark_changed(build, traced->path);
         if (!memcmp(&learned.stamp, &traced->target.stamp, FINGERPRINT_SIZE))
             learned.stamp = sandbox_stamp(traced->path, &traced->target);
         if (lasting)
@@ -83,23 +83,26 @@ static bool scan_and_hash(struct build *build, struct relocation *relocation,
 {
     int fd = open_to_hash(traced->path);
     if (fd < 0 && errno == EACCES && !(traced->uses & USE_EXEC)) {
-        traced->hashed = false; /* the build could not read it either */
+        traced->hashed = false; /* the build could not read the file either */
         return true;
     }
     if (fd < 0 && errno == ENOENT) {
-        changed(build, traced->path);
+        mark_changed(build, traced->path);
         return true;
     }
-    bool ok = fd >= 0 ? scan_file(build, relocation, traced, fd, text, error) &&
-                            find_digest(build, traced, fd, known, error)
-                      : fail_errno(error, "read %s", traced->path);
+    if (fd < 0)
+        return fail_errno(error, "read %s", traced->path);
+    bool ok = scan_file(build, relocation, traced, fd, text, error);
+    if (ok)
+        ok = find_digest(build, traced, fd, known, error);
     close_fd(&fd);
     return ok;
 }
 
-static const uint8_t *ask_memo(struct build *build, struct error *error)
+/* Returns a digest for each file that the build read, in the order of the trace, or NULL. */
+static const uint8_t *query_memo(struct build *build, struct error *error)
 {
-    const struct deadline no_deadline = {INT64_MAX, -1};
+    const struct deadline no_deadline = {.at = INT64_MAX, .cancel = -1};
     struct buf stamps = {0};
     EACH_TRACED_PATH (&build->trace, traced) {
         if (!traced_path_is_read(traced))
@@ -110,12 +113,15 @@ static const uint8_t *ask_memo(struct build *build, struct error *error)
     Wire__StampQuery query = WIRE__STAMP_QUERY__INIT;
     query.stamps = bytes_of_buf(&stamps);
     size_t expected = stamps.size / FINGERPRINT_SIZE * DIGEST_SIZE;
-    bool sent = stamps.failed
-                    ? fail_memory(error)
-                    : channel_send(&build->control, &query.base, NULL, no_deadline, error);
+    bool sent;
+    if (stamps.failed)
+        sent = fail_memory(error);
+    else
+        sent = channel_send(&build->control, &query.base, NULL, no_deadline, error);
     buf_free(&stamps);
-    Wire__Frame *reply =
-        sent ? channel_receive(&build->control, &build->arena, no_deadline, error) : NULL;
+    if (!sent)
+        return NULL;
+    Wire__Frame *reply = channel_receive(&build->control, &build->arena, no_deadline, error);
     if (!reply)
         return NULL;
     if (reply->body_case == WIRE__FRAME__BODY_STAMP_REPLY &&
@@ -148,8 +154,8 @@ static void scan_request(struct build *build, struct relocation *relocation)
         scan_text(build, relocation, request->sources[i]->name, (const char *)content.data,
                   content.len, true);
     }
-    /* As templates, which spell no slot. Each is followed by a slash, as a folder's name would be.
-     */
+    /* The arguments and variables are scanned as templates, which contain no slot's value. Each
+     * gets a slash after it, so that a final component counts as a folder's name. */
     struct buf words = {0};
     for (size_t i = 0; i < request->n_commands; i++)
         for (size_t j = 0; j < request->commands[i]->n_argv; j++)
@@ -163,7 +169,7 @@ static void scan_request(struct build *build, struct relocation *relocation)
 
 bool inputs_verify(struct build *build, struct relocation *relocation, struct error *error)
 {
-    const uint8_t *known = ask_memo(build, error);
+    const uint8_t *known = query_memo(build, error);
     bool ok = known;
     struct buf text = {0};
     scan_request(build, relocation);
@@ -174,10 +180,10 @@ bool inputs_verify(struct build *build, struct relocation *relocation, struct er
         }
         if (traced->link)
             relocation_scan_input(relocation, traced->link, strlen(traced->link));
-        /* Last, so that it also covers the time spent hashing. */
+        /* is_unchanged() comes last, so that it also covers the time spent hashing. */
         if (!traced->dropped && (traced_path_is_read(traced) || !(traced->uses & USES_CHANGING)) &&
             !is_unchanged(traced))
-            changed(build, traced->path);
+            mark_changed(build, traced->path);
     }
     buf_free(&text);
     return ok;

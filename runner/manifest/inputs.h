@@ -1,5 +1,5 @@
-/* After the build: makes sure that nothing it saw has changed since, finds the digest of each file
- * that it read, and scans the text among them for what a digest does not cover. */
+/* After the build: makes sure that no traced path has changed since, finds the digest of each file
+ * that the build read, and scans the text files among them for time macros and slots' values. */
 #ifndef RUNNER_MANIFEST_INPUTS_H
 #define RUNNER_MANIFEST_INPUTS_H
 

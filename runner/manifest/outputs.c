@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,13 +11,13 @@
 #include <sys/stat.h>
 
 /* The path with the links and ".." of its folder resolved. */
-static char *resolved(struct arena *arena, const char *path)
+static char *resolve_folder(struct arena *arena, const char *path)
 {
     char folder[PATH_MAX];
     const char *name = path_name(path);
-    return realpath(arena_strndup(arena, path, name - path), folder)
-               ? arena_printf(arena, "%s/%s", folder, name)
-               : arena_strdup(arena, path);
+    if (!realpath(arena_strndup(arena, path, name - path), folder))
+        return arena_strdup(arena, path);
+    return arena_printf(arena, "%s/%s", folder, name);
 }
 
 void outputs_separate(struct build *build)
@@ -27,17 +28,19 @@ void outputs_separate(struct build *build)
         if (!(traced->uses & USES_CHANGING) || traced_path_is_read(traced) ||
             traced->target.type == FILE_TYPE_FOLDER)
             continue;
-        strings_add(&build->arena, &written, resolved(&build->arena, traced->path));
+        strings_add(&build->arena, &written, resolve_folder(&build->arena, traced->path));
         strings_add(&build->arena, &names, path_name(traced->path));
         traced->dropped = !opaque || file_stat(AT_FDCWD, traced->path, 0).type == FILE_TYPE_ABSENT;
     }
-    /* The build may have probed the same files under another spelling. */
+    /* The build may have probed the same files by another path. */
     EACH_TRACED_PATH (&build->trace, traced)
         if (!(traced->uses & USES_CHANGING) &&
             strings_contain(names.items, names.count, path_name(traced->path)) &&
-            strings_contain(written.items, written.count, resolved(&build->arena, traced->path)))
+            strings_contain(written.items, written.count,
+                            resolve_folder(&build->arena, traced->path)))
             traced->dropped = !traced_path_is_read(traced);
-    /* A compiler only asks whether a file is there. Another program may go by its size. */
+    /* A compiler only asks whether a file is there. Another program may depend on the file's size.
+     */
     EACH_TRACED_PATH (&build->trace, traced)
         if (opaque && traced->uses & (USE_PROBE | USE_NOFOLLOW) &&
             !(traced->uses & USES_CHANGING) && traced->target.type == FILE_TYPE_REGULAR)
@@ -68,9 +71,15 @@ static void scan_ptx(struct relocation *relocation, const char *path)
     struct buf text = {0}, decoded = {0};
     struct error ignored;
     read_file(path, SIZE_MAX / 2, &text, &ignored);
-    for (char *at = text.data; at && (at = strstr(at, "= {"));) {
-        for (at += 2; *at == '{' || *at == ',';)
-            buf_add(&decoded, &(char){(char)strtol(at + 1, &at, 10)}, 1);
+    char *at = text.data;
+    while (at) {
+        at = strstr(at, "= {");
+        if (!at)
+            break;
+        for (at += 2; *at == '{' || *at == ',';) {
+            char byte = (char)strtol(at + 1, &at, 10);
+            buf_add(&decoded, &byte, 1);
+        }
         buf_add(&decoded, "", 1);
     }
     relocation_scan_output(relocation, decoded.data, decoded.size);
@@ -88,8 +97,9 @@ static bool is_depfile(struct build *build, const char *path)
 {
     for (size_t i = 0; i < build->request->n_facts; i++) {
         const Wire__Fact *fact = build->request->facts[i];
-        char *named =
-            strcmp(fact->name, FACT_DEPFILE) ? NULL : template_expand(&build->slots, fact->value);
+        if (strcmp(fact->name, FACT_DEPFILE))
+            continue;
+        char *named = template_expand(&build->slots, fact->value);
         if (!named)
             continue;
         named = arena_printf(&build->arena, "%s/%s", *named == '/' ? "" : build->cwd, named);
@@ -98,6 +108,21 @@ static bool is_depfile(struct build *build, const char *path)
             return true;
     }
     return false;
+}
+
+/* Closes `fd`, the depfile at `path`, and returns a file in memory with its template, or -1. */
+static int make_depfile_template(int fd, struct relocation *relocation, const char *path,
+                                 const char *name, struct error *error)
+{
+    struct buf text = {0};
+    bool ok = scan_content(fd, relocation, &text);
+    close_fd(&fd);
+    if (ok && !text.failed)
+        fd = memory_file(name, text.data, text.size, error);
+    else
+        error_set_errno(error, "read %s", path);
+    buf_free(&text);
+    return fd;
 }
 
 static bool add_output(struct build *build, struct relocation *relocation, const char *path,
@@ -118,20 +143,17 @@ static bool add_output(struct build *build, struct relocation *relocation, const
     output->mode = status.st_mode & 0777;
     bool ok = true;
     if (is_depfile(build, path)) {
-        struct buf text = {0};
         output->role = WIRE__OUTPUT__ROLE__DEPFILE;
-        ok = (scan_content(fd, relocation, &text) && !text.failed) ||
-             fail_errno(error, "read %s", path);
-        close_fd(&fd);
-        ok = ok && (fd = memory_file(name, text.data, text.size, error)) >= 0;
-        buf_free(&text);
+        fd = make_depfile_template(fd, relocation, path, name, error);
     } else if (!request_fact(build->request, FACT_RELOCATE)) {
-        ok = scan_content(fd, relocation, NULL) || fail_errno(error, "read %s", path);
+        if (!scan_content(fd, relocation, NULL))
+            ok = fail_errno(error, "read %s", path);
         if (ends_with(path, ".ptx"))
             scan_ptx(relocation, path);
     }
     if (fd < 0)
         return false;
+    assert(build->outputs.count < MAX_OUTPUTS);
     build->outputs.fds[build->outputs.count++] = fd;
     ARENA_PUSH(&build->arena, build->product.outputs, build->product.n_outputs, output);
     return ok;
@@ -147,7 +169,7 @@ static bool collect_module(struct build *build, struct relocation *relocation, s
     return fail(error, ERR_COMPILE, "the compiler exited with status 0, but wrote no output");
 }
 
-/* What a hit could not repeat, or NULL. */
+/* Describes a change to the path that a hit could not repeat, or returns NULL. */
 static const char *side_effect(const struct traced_path *traced, const struct file_info *now,
                                bool opaque)
 {
@@ -160,13 +182,13 @@ static const char *side_effect(const struct traced_path *traced, const struct fi
         return "wrote to a link or a device,";
     if (traced->uses & USE_CREATE || (!existed && traced->uses & USE_UPDATE))
         return NULL;
-    /* What a wrapper around a known compiler appends to is its log. */
+    /* Around a known compiler, a file that is only appended to is a wrapper's log. */
     if (same_stamp(now, &traced->self) || (!opaque && !(traced->uses & USE_UPDATE)))
         return NULL;
     return "changed in place";
 }
 
-/* The command has done its work, so trouble here costs only the entry. */
+/* The command has succeeded, so a failure here only keeps the result from being stored. */
 static void collect_written(struct build *build, struct relocation *relocation)
 {
     struct arena *arena = &build->arena;
@@ -191,8 +213,8 @@ static void collect_written(struct build *build, struct relocation *relocation)
         char *template = relocation_template(relocation, traced->path);
         if (traced->relative) {
             struct buf text = {0};
-            const char *rest = path_below(traced->path, build->cwd);
-            template_quote(&text, rest, strlen(rest));
+            const char *subpath = path_below(traced->path, build->cwd);
+            template_quote(&text, subpath, strlen(subpath));
             template = arena_strdup(arena, buf_text(&text));
             arena->failed |= text.failed;
             buf_free(&text);
@@ -209,7 +231,7 @@ bool outputs_collect(struct build *build, struct relocation *relocation, struct 
 {
     if (build->request->kind == WIRE__KIND__KIND_MODULE)
         return collect_module(build, relocation, error);
-    if (build->printed.relay_errno) { /* the command could not notice, so we fail in its place */
+    if (build->printed.relay_errno) { /* the command could not notice, so the runner fails for it */
         error_set(error, ERR_COMPILE, "write to standard output: %s",
                   strerror(build->printed.relay_errno));
         fprintf(stderr, "kerncache: %s\n", error->message);

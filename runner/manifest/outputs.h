@@ -1,5 +1,5 @@
-/* After the build: finds what it wrote, opens that for publishing, and takes it out of the inputs.
- */
+/* After the build: finds the files that the build wrote, opens them for publishing, and removes
+ * them from the inputs. */
 #ifndef RUNNER_MANIFEST_OUTPUTS_H
 #define RUNNER_MANIFEST_OUTPUTS_H
 
@@ -12,8 +12,8 @@ void outputs_separate(struct build *build);
 /* Opens a module's file, or each file that a command left behind. */
 bool outputs_collect(struct build *build, struct relocation *relocation, struct error *error);
 
-/* Ties the entry to the slots that a temporary file spells out. nvcc compresses device code, so
- * its __FILE__ strings show only there. */
+/* Ties the entry to the slots whose values appear in a temporary file. nvcc compresses device code,
+ * so the __FILE__ strings of device code show only in the temporary PTX. */
 void outputs_scan_temporary(void *relocation, const char *path);
 
 #endif

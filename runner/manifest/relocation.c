@@ -5,24 +5,24 @@
 #include <assert.h>
 #include <ctype.h>
 
-/* One subpath to write a slot's value: as given, or with links resolved. */
+/* A slot's value as a path may start with it: as given, or with links resolved. */
 struct slot_prefix {
     size_t slot, size;
     const char *value;
-    bool real;
-    bool system;   /* no path is put down to it */
-    bool has_row;  /* some row was */
-    bool in_input; /* a text input starts_with_path it out */
-    bool tied;
-    const struct slot_prefix
-        *dotdot_into; /* ".." may have led from this slot to that one around it */
+    bool real;     /* links are resolved */
+    bool system;   /* is_system_path(): no path is assigned to this prefix */
+    bool has_row;  /* the manifest has a row below this prefix */
+    bool in_input; /* a text input contains `value` */
+    bool tied;     /* the entry is valid only where the slot has this value */
+    /* An enclosing slot, in which ".." from this slot may have reached a file. */
+    const struct slot_prefix *dotdot_into;
 };
 
-/* A folder's name on the subpath from one slot to another inside it. */
+/* A folder's name in the subpath from one slot to another slot inside it. */
 struct path_component {
     const char *name;
     size_t size;
-    bool in_input;
+    bool in_input; /* a text input contains the name, with a slash after it */
 };
 
 struct relocation {
@@ -31,7 +31,7 @@ struct relocation {
     struct path_component *components;
     size_t prefix_count, component_count;
     struct strings dotdot_subpaths; /* what follows "../" in the inputs */
-    bool used[SLOT_ARGUMENT];
+    bool used[SLOT_ARGUMENT];       /* see relocation_use() */
 };
 
 #define EACH_PREFIX(relocation, at)                       \
@@ -43,7 +43,11 @@ static void add_prefixes(struct relocation *relocation, size_t slot)
     const char *given = slot_value(relocation->slots, slot, false);
     for (int real = 0; real < 2; real++) {
         const char *value = slot_value(relocation->slots, slot, real);
-        struct slot_prefix prefix = {slot, strlen(value), value, real, is_system_path(value)};
+        struct slot_prefix prefix = {.slot = slot,
+                                     .size = strlen(value),
+                                     .value = value,
+                                     .real = real,
+                                     .system = is_system_path(value)};
         if (prefix.size > 1 && !(real && !strcmp(value, given)))
             ARENA_PUSH(relocation->slots->arena, relocation->prefixes, relocation->prefix_count,
                        prefix);
@@ -60,19 +64,28 @@ static struct path_component *find_component(const struct relocation *relocation
     return NULL;
 }
 
-/* Whether the inputs spell each name in `subpath`. The first call makes them look for the names. */
-static bool subpath_is_in_inputs(struct relocation *relocation, const char *subpath)
+/* Makes scan() look for each name in `subpath`. */
+static void add_components(struct relocation *relocation, const char *subpath)
 {
-    bool in_input = true;
     for (size_t size; *subpath; subpath += size + (subpath[size] == '/')) {
         size = strcspn(subpath, "/");
-        struct path_component *component = find_component(relocation, subpath, size);
-        in_input &= component && component->in_input;
-        if (!component)
+        struct path_component component = {.name = subpath, .size = size};
+        if (!find_component(relocation, subpath, size))
             ARENA_PUSH(relocation->slots->arena, relocation->components,
-                       relocation->component_count, ((struct path_component){subpath, size}));
+                       relocation->component_count, component);
     }
-    return in_input;
+}
+
+/* Whether the inputs contain each name in `subpath`, which add_components() was given. */
+static bool subpath_is_in_inputs(const struct relocation *relocation, const char *subpath)
+{
+    for (size_t size; *subpath; subpath += size + (subpath[size] == '/')) {
+        size = strcspn(subpath, "/");
+        const struct path_component *component = find_component(relocation, subpath, size);
+        if (!component || !component->in_input)
+            return false;
+    }
+    return true;
 }
 
 struct relocation *relocation_new(struct slots *slots)
@@ -90,13 +103,13 @@ struct relocation *relocation_new(struct slots *slots)
         EACH_PREFIX (relocation, outer) {
             const char *subpath = path_below(inner->value, outer->value);
             if (subpath)
-                subpath_is_in_inputs(relocation, subpath);
+                add_components(relocation, subpath);
         }
     }
     return relocation;
 }
 
-static struct slot_prefix *innermost(const struct relocation *relocation, const char *path)
+static struct slot_prefix *innermost_prefix(const struct relocation *relocation, const char *path)
 {
     struct slot_prefix *best = NULL;
     EACH_PREFIX (relocation, at)
@@ -107,16 +120,18 @@ static struct slot_prefix *innermost(const struct relocation *relocation, const 
 
 struct slot_path relocation_find(const struct relocation *relocation, const char *path)
 {
-    const struct slot_prefix *in = innermost(relocation, path);
-    return in ? (struct slot_path){in->slot, path_below(path, in->value), in->real}
-              : (struct slot_path){SLOT_NONE, path};
+    const struct slot_prefix *owner = innermost_prefix(relocation, path);
+    if (!owner)
+        return (struct slot_path){.slot = SLOT_NONE, .subpath = path};
+    return (struct slot_path){
+        .slot = owner->slot, .subpath = path_below(path, owner->value), .real = owner->real};
 }
 
 struct slot_path relocation_note_row(struct relocation *relocation, const char *path)
 {
-    struct slot_prefix *in = innermost(relocation, path);
-    if (in)
-        in->has_row = true;
+    struct slot_prefix *owner = innermost_prefix(relocation, path);
+    if (owner)
+        owner->has_row = true;
     return relocation_find(relocation, path);
 }
 
@@ -149,6 +164,7 @@ bool relocation_leads_to_slot(const struct relocation *relocation, const char *p
 
 void relocation_use(struct relocation *relocation, size_t slot)
 {
+    assert(slot < SLOT_ARGUMENT);
     relocation->used[slot] = true;
 }
 
@@ -157,7 +173,7 @@ static bool is_used(const struct relocation *relocation, const struct slot_prefi
     return prefix->slot >= SLOT_ARGUMENT || relocation->used[prefix->slot];
 }
 
-/* The length of the deepest folder that holds both. */
+/* The length of the deepest folder that holds both `path` and `folder`. */
 static size_t common_folder(const char *path, const char *folder)
 {
     size_t common = 0, i = 0;
@@ -169,11 +185,12 @@ static size_t common_folder(const char *path, const char *folder)
 
 void relocation_note_file(struct relocation *relocation, const char *path)
 {
-    const struct slot_prefix *in = innermost(relocation, path);
-    if (in && in->slot != SLOT_HOME)
+    const struct slot_prefix *owner = innermost_prefix(relocation, path);
+    if (owner && owner->slot != SLOT_HOME)
         return;
     bool system = is_system_path(path);
-    size_t nearest = in ? in->size + 1 : 1;
+    size_t nearest = owner ? owner->size + 1 : 1;
+    /* Pass 0 finds how near the nearest slots are, and pass 1 ties those slots. */
     for (int pass = 0; pass < 2; pass++) {
         EACH_PREFIX (relocation, at) {
             size_t common = common_folder(path, at->value);
@@ -185,47 +202,50 @@ void relocation_note_file(struct relocation *relocation, const char *path)
     }
 }
 
-/* ".." may have led from any slot below the first `top` bytes of `path` to that path, in `in`. */
-static void note_dotdot(struct relocation *relocation, struct slot_prefix *in, const char *path,
+/* `path` lies in `owner`. ".." may have led to it from any slot below its first `top` bytes. */
+static void note_dotdot(struct relocation *relocation, struct slot_prefix *owner, const char *path,
                         size_t top)
 {
     EACH_PREFIX (relocation, at) {
-        if (at->slot == in->slot || !is_used(relocation, at) || at->size <= top ||
+        if (at->slot == owner->slot || !is_used(relocation, at) || at->size <= top ||
             at->value[top] != '/' || memcmp(at->value, path, top))
             continue;
-        if (top >= in->size && (!at->dotdot_into || at->dotdot_into == in))
-            at->dotdot_into = in;
+        if (top >= owner->size && (!at->dotdot_into || at->dotdot_into == owner))
+            at->dotdot_into = owner;
         else
-            at->tied = in->tied = true;
+            at->tied = owner->tied = true;
     }
 }
 
 void relocation_note_resolved(struct relocation *relocation, const char *path)
 {
-    struct slot_prefix *in = innermost(relocation, path);
-    if (!in || strstr(slot_value(relocation->slots, in->slot, false), "/.."))
+    struct slot_prefix *owner = innermost_prefix(relocation, path);
+    if (!owner || strstr(slot_value(relocation->slots, owner->slot, false), "/.."))
         return;
     for (size_t i = 0; i < relocation->dotdot_subpaths.count; i++) {
         const char *subpath = relocation->dotdot_subpaths.items[i];
         size_t size = strlen(subpath);
-        for (const char *at = path; (at = strstr(at + 1, subpath));)
+        for (const char *at = strstr(path + 1, subpath); at; at = strstr(at + 1, subpath))
             if (at[-1] == '/' && (!at[size] || at[size] == '/'))
-                note_dotdot(relocation, in, path, at - 1 - path);
+                note_dotdot(relocation, owner, path, at - 1 - path);
     }
 }
 
 void relocation_tie(struct relocation *relocation, const char *path)
 {
-    struct slot_prefix *in = innermost(relocation, path);
-    if (in)
-        in->tied = true;
+    struct slot_prefix *owner = innermost_prefix(relocation, path);
+    if (owner)
+        owner->tied = true;
 }
 
 static void add_tie(struct relocation *relocation, struct row_list *rows,
                     const struct slot_prefix *prefix, struct slot_path to)
 {
-    struct row row = {ROW_TIE, prefix->real ? ROW_REAL : 0, prefix->slot, "",
-                      make_template(relocation, to)};
+    struct row row = {.kind = ROW_TIE,
+                      .flags = prefix->real ? ROW_REAL : 0,
+                      .slot = prefix->slot,
+                      .path = "",
+                      .value = make_template(relocation, to)};
     ARENA_PUSH(relocation->slots->arena, rows->items, rows->count, row);
 }
 
@@ -233,7 +253,8 @@ void relocation_add_ties(struct relocation *relocation, struct row_list *rows)
 {
     EACH_PREFIX (relocation, inner) {
         if (inner->tied || (inner->in_input && inner->has_row))
-            add_tie(relocation, rows, inner, (struct slot_path){SLOT_NONE, inner->value});
+            add_tie(relocation, rows, inner,
+                    (struct slot_path){.slot = SLOT_NONE, .subpath = inner->value});
         EACH_PREFIX (relocation, outer) {
             const char *subpath = path_below(inner->value, outer->value);
             bool descended = subpath && inner->has_row && outer->slot != inner->slot &&
@@ -241,7 +262,8 @@ void relocation_add_ties(struct relocation *relocation, struct row_list *rows)
                              subpath_is_in_inputs(relocation, subpath);
             if (descended || (subpath && inner->dotdot_into == outer))
                 add_tie(relocation, rows, inner,
-                        (struct slot_path){outer->slot, subpath, outer->real});
+                        (struct slot_path){
+                            .slot = outer->slot, .subpath = subpath, .real = outer->real});
         }
     }
 }
@@ -270,15 +292,25 @@ static void note_dotdot_subpath(struct relocation *relocation, const char *start
         strings_add(relocation->slots->arena, known, subpath);
 }
 
-/* Looks at the paths that start within `size` bytes. They may go on to `readable`. */
+/* Scans the paths that start within the first `size` bytes. A path may extend to `readable` bytes.
+ */
 static void scan(struct relocation *relocation, const char *text, size_t size, size_t readable,
                  bool input)
 {
+    assert(size <= readable);
     const char *end = size ? text + size : text;
-    for (const char *at = text; at < end && (at = memchr(at, '/', end - at)); at++) {
-        EACH_PREFIX (relocation, prefix)
-            if (starts_with_path(at, text + readable, prefix->value, prefix->size))
-                *(input ? &prefix->in_input : &prefix->tied) = true;
+    for (const char *at = text; at < end; at++) {
+        at = memchr(at, '/', end - at);
+        if (!at)
+            break;
+        EACH_PREFIX (relocation, prefix) {
+            if (!starts_with_path(at, text + readable, prefix->value, prefix->size))
+                continue;
+            if (input)
+                prefix->in_input = true;
+            else
+                prefix->tied = true;
+        }
         if (input && at - text >= 2 && at[-1] == '.' && at[-2] == '.')
             note_dotdot_subpath(relocation, at + 1, end);
         for (size_t i = 0; input && i < relocation->component_count; i++) {

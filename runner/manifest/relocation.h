@@ -2,10 +2,10 @@
  *
  * A path below a slot is taken to have come from that slot, so that another caller checks its own
  * folder instead. Where the path may have had another origin, a tie keeps the guess safe:
- *   - an input, output or message spells the slot's value out;
+ *   - an input, output or message contains the slot's value;
  *   - a source in the slot uses __FILE__;
- *   - the slot lies inside another, and the inputs spell the names that lead from there to it;
- *   - the inputs spell a way through ".." from another slot to a file that was read;
+ *   - the slot lies inside another, and the inputs name each folder between the two;
+ *   - the inputs contain a path through ".." from another slot to a file that was read;
  *   - a file outside every slot was read, which ".." from the nearest slot may have reached. */
 #ifndef RUNNER_MANIFEST_RELOCATION_H
 #define RUNNER_MANIFEST_RELOCATION_H
@@ -15,10 +15,11 @@
 
 struct relocation;
 
+/* A path as a slot and the part below it. With SLOT_NONE, `subpath` is the whole path. */
 struct slot_path {
     size_t slot;
     const char *subpath; /* points into the path */
-    bool real;           /* it was spelled with the slot's real path */
+    bool real;           /* the path starts with the slot's real path */
 };
 
 struct relocation *relocation_new(struct slots *slots); /* in the slots' arena, or NULL */
@@ -28,10 +29,11 @@ struct slot_path relocation_find(const struct relocation *relocation, const char
 struct slot_path relocation_note_row(struct relocation *relocation, const char *path);
 char *relocation_template(struct relocation *relocation, const char *path);
 
-/* Whether the path is a slot's value or lies on the way to one. */
+/* Whether the path is a slot's value or a folder above one. */
 bool relocation_leads_to_slot(const struct relocation *relocation, const char *path);
 
-/* Notes that the build may have composed paths from this slot: CWD and HOME need to be message. */
+/* Notes that the build may have composed paths from this slot: CWD and HOME count only after this
+ * call. */
 void relocation_use(struct relocation *relocation, size_t slot);
 
 /* Notes that the build read the file at this absolute path. */
@@ -44,6 +46,7 @@ void relocation_note_resolved(struct relocation *relocation, const char *path);
 /* Ties the entry to the slot that this absolute path is in. */
 void relocation_tie(struct relocation *relocation, const char *path);
 
+/* These find the slots' values in a text that the build read, or in anything that it wrote. */
 void relocation_scan_input(struct relocation *relocation, const char *text, size_t size);
 void relocation_scan_output(struct relocation *relocation, const char *text, size_t size);
 
@@ -56,6 +59,7 @@ struct row_list {
     size_t count;
 };
 
+/* Call last, after every row was noted. */
 void relocation_add_ties(struct relocation *relocation, struct row_list *rows);
 
 #endif

@@ -5,23 +5,27 @@
 #include "base/text.h"
 #include "runner/manifest/searches.h"
 
+#include <assert.h>
 #include <fcntl.h>
 
 struct manifest_writer {
     struct build *build;
     struct relocation *relocation;
     struct row_list rows;
-    char folder[PATH_MAX]; /* the last one found to exist */
+    char folder[PATH_MAX]; /* the last folder found to exist */
 };
 
-/* A missing folder stands for everything in it, which saves a hit most of its look-ups. `rest` is
- * the end of `path`. Returns the shortest start of `rest` that is missing. */
+/* A missing folder stands for everything in it, which saves a hit most of its look-ups. `subpath`
+ * is the end of `path`. Returns the shortest start of `subpath` that is missing. */
 static const char *shortest_absent(struct manifest_writer *writer, const char *path,
-                                   const char *rest)
+                                   const char *subpath)
 {
     char *parent = arena_strdup(&writer->build->arena, path);
-    size_t start = rest - path, end = strlen(parent);
-    for (char *slash; (slash = strrchr(parent, '/')) && (size_t)(slash - parent) > start;) {
+    size_t start = subpath - path, end = strlen(parent);
+    for (;;) {
+        char *slash = strrchr(parent, '/');
+        if (!slash || (size_t)(slash - parent) <= start)
+            break;
         *slash = '\0';
         if (path_below(writer->folder, parent))
             break;
@@ -31,16 +35,20 @@ static const char *shortest_absent(struct manifest_writer *writer, const char *p
         }
         end = slash - parent;
     }
-    return end > start ? arena_strndup(&writer->build->arena, rest, end - start) : rest;
+    return end > start ? arena_strndup(&writer->build->arena, subpath, end - start) : subpath;
 }
 
 static enum row_kind kind_of(const struct traced_path *traced, const struct file_info *info)
 {
     switch (info->type) {
     case FILE_TYPE_REGULAR:
-        return !traced_path_is_read(traced) ? ROW_PRESENT : traced->hashed ? ROW_FILE : ROW_DENIED;
+        if (!traced_path_is_read(traced))
+            return ROW_PRESENT;
+        return traced->hashed ? ROW_FILE : ROW_DENIED;
     case FILE_TYPE_FOLDER:
-        return !(traced->uses & USE_LIST) ? ROW_FOLDER : traced->hashed ? ROW_LISTING : ROW_DENIED;
+        if (!(traced->uses & USE_LIST))
+            return ROW_FOLDER;
+        return traced->hashed ? ROW_LISTING : ROW_DENIED;
     case FILE_TYPE_LINK:
         return ROW_LINK;
     case FILE_TYPE_SPECIAL:
@@ -53,7 +61,7 @@ static enum row_kind kind_of(const struct traced_path *traced, const struct file
 }
 
 /* An optimiser can fold __FILE__ into a length, a hash or instructions, where no search finds it.
- * Headers are left out: most have it in macros that a build never expands. */
+ * Headers are left out: most have __FILE__ in macros that a build never expands. */
 static bool shows_own_path(const struct build *build, const char *path)
 {
     static const char *const sources[] = {".c", ".cc", ".cpp", ".cxx", ".cu", NULL};
@@ -63,8 +71,9 @@ static bool shows_own_path(const struct build *build, const char *path)
         return false;
     struct buf text = {0};
     struct error ignored;
-    bool shows = !read_file(path, SIZE_MAX / 2, &text, &ignored) ||
-                 strstr(buf_text(&text), "_FILE__") || strstr(buf_text(&text), "__builtin_FILE");
+    bool readable = read_file(path, SIZE_MAX / 2, &text, &ignored);
+    bool shows = !readable || strstr(buf_text(&text), "_FILE__") ||
+                 strstr(buf_text(&text), "__builtin_FILE");
     buf_free(&text);
     return shows;
 }
@@ -72,10 +81,12 @@ static bool shows_own_path(const struct build *build, const char *path)
 static void add_row(struct manifest_writer *writer, const struct traced_path *traced,
                     const struct file_info *info, bool nofollow, bool relative)
 {
-    struct row row = {kind_of(traced, info), .value = traced->link, .digest = traced->digest.bytes};
+    struct row row = {
+        .kind = kind_of(traced, info), .value = traced->link, .digest = traced->digest.bytes};
     if (!relative && (row.kind == ROW_FOLDER || row.kind == ROW_LINK) &&
         relocation_leads_to_slot(writer->relocation, traced->path)) {
-        /* realpath() passed through. Only whether the slot's own folder exists can matter. */
+        /* realpath() walked through this path. Only whether the slot's own folder exists can
+         * matter. */
         struct slot_path location = relocation_find(writer->relocation, traced->path);
         if (nofollow || location.slot < SLOT_ARGUMENT || *location.subpath)
             return;
@@ -84,9 +95,12 @@ static void add_row(struct manifest_writer *writer, const struct traced_path *tr
     if (row.kind == ROW_ABSENT && traced->uses == USE_NOFOLLOW && *path_name(traced->path) == '-')
         return;
 
-    struct slot_path location =
-        relative ? (struct slot_path){SLOT_CWD, path_below(traced->path, writer->build->cwd)}
-                 : relocation_note_row(writer->relocation, traced->path);
+    struct slot_path location;
+    if (relative)
+        location = (struct slot_path){.slot = SLOT_CWD,
+                                      .subpath = path_below(traced->path, writer->build->cwd)};
+    else
+        location = relocation_note_row(writer->relocation, traced->path);
     row.slot = location.slot;
     row.path = row.kind == ROW_ABSENT ? shortest_absent(writer, traced->path, location.subpath)
                                       : location.subpath;
@@ -115,7 +129,8 @@ static void add_rows(struct manifest_writer *writer, const struct traced_path *t
 
 void rows_write_manifest(struct build *build, struct relocation *relocation)
 {
-    struct manifest_writer writer = {build, relocation};
+    assert(!build->trace.uncached);
+    struct manifest_writer writer = {.build = build, .relocation = relocation};
     searches_add_rows(build, relocation, &writer.rows);
     EACH_TRACED_PATH (&build->trace, traced)
         if (traced->relative && traced->target.type != FILE_TYPE_ABSENT &&
@@ -127,8 +142,9 @@ void rows_write_manifest(struct build *build, struct relocation *relocation)
         if (!traced->dropped && traced->absolute)
             add_rows(&writer, traced, false);
     }
-    if (build->native && !build->trace.native_cpu) { /* a wrapper or a response file asks for it */
-        struct row cpu = {ROW_HOST, .path = FACT_CPU, .value = host_cpu(&build->arena)};
+    /* -march=native came from a wrapper or a response file, so the key lacks the CPU. */
+    if (build->mentions_native && !build->trace.native_cpu) {
+        struct row cpu = {.kind = ROW_HOST, .path = FACT_CPU, .value = host_cpu(&build->arena)};
         ARENA_PUSH(&build->arena, writer.rows.items, writer.rows.count, cpu);
     }
     relocation_add_ties(relocation, &writer.rows);

@@ -1,4 +1,4 @@
-/* Turns the settled trace into the product's manifest. */
+/* Turns the trace, after inputs_verify(), into the product's manifest. */
 #ifndef RUNNER_MANIFEST_ROWS_H
 #define RUNNER_MANIFEST_ROWS_H
 

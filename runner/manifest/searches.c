@@ -4,18 +4,19 @@
 
 struct search_context {
     struct build *build;
-    const char *list;       /* PATH */
-    struct strings folders; /* its entries, absolute and tidy */
-    const char *program;    /* the command's own, which the client resolved */
+    const char *path_variable;
+    struct strings folders; /* PATH's entries, absolute and tidy */
+    const char *program;    /* the command's program, which the client resolved */
 };
 
 static bool is_in_folder(const char *path, const char *folder)
 {
-    const char *rest = path_below(path, folder);
-    return rest && *rest && !strchr(rest, '/');
+    const char *subpath = path_below(path, folder);
+    return subpath && *subpath && !strchr(subpath, '/');
 }
 
-/* A search probes or executes. What is opened, such as a header or an interpreter, was named. */
+/* A search probes or executes. A file that is only opened, such as a header, was not searched for.
+ */
 static bool may_be_search(const struct search_context *searches, const struct traced_path *traced)
 {
     if (traced->dropped || !(traced->uses & (USE_PROBE | USE_EXEC)) ||
@@ -35,8 +36,8 @@ static void add_search(struct search_context *searches, struct relocation *reloc
 {
     struct build *build = searches->build;
     struct arena *arena = &build->arena;
-    /* A wrapper may pass over the first match, which is itself. */
-    struct strings found = search_path(arena, searches->list, name, SIZE_MAX);
+    /* A wrapper may pass over the first match, which is the wrapper itself. */
+    struct strings found = search_path(arena, searches->path_variable, name, SIZE_MAX);
     size_t needed = found.count ? 1 : 0;
     for (size_t i = 0; i < found.count; i++) {
         found.items[i] = path_absolute(&build->arena, build->cwd, found.items[i]);
@@ -48,12 +49,12 @@ static void add_search(struct search_context *searches, struct relocation *reloc
     }
     for (size_t i = 0; i < needed; i++)
         found.items[i] = relocation_template(relocation, found.items[i]);
-    struct row row = {ROW_SEARCH, .path = name,
-                      .value = strings_join(arena, found.items, needed, ":")};
+    struct row row = {
+        .kind = ROW_SEARCH, .path = name, .value = strings_join(arena, found.items, needed, ":")};
     ARENA_PUSH(arena, rows->items, rows->count, row);
 }
 
-/* Whether the build may have looked here for a reason of its own: beside the compiler, or in a
+/* Whether the build may have probed the path apart from a search: beside the compiler, or in a
  * folder that the command names. */
 static bool has_other_cause(const struct search_context *searches,
                             const struct relocation *relocation, const struct traced_path *traced)
@@ -67,11 +68,13 @@ static bool has_other_cause(const struct search_context *searches,
 
 void searches_add_rows(struct build *build, struct relocation *relocation, struct row_list *rows)
 {
-    struct search_context searches = {build, build_variable(build, "PATH")};
-    if (!searches.list || !build->trace.paths)
+    struct search_context searches = {.build = build,
+                                      .path_variable = build_variable(build, "PATH")};
+    if (!searches.path_variable || !build->trace.paths)
         return;
-    searches.program = build->trace.paths->path; /* the first call traced is its execve() */
-    searches.folders = strings_split(&build->arena, searches.list, ':');
+    searches.program =
+        build->trace.paths->path; /* the first call traced is the program's execve() */
+    searches.folders = strings_split(&build->arena, searches.path_variable, ':');
     for (size_t i = 0; i < searches.folders.count; i++)
         searches.folders.items[i] =
             path_absolute(&build->arena, build->cwd, searches.folders.items[i]);

@@ -10,7 +10,7 @@ enum time_macro {
     MACRO_MTIME = 2, /* __TIMESTAMP__ */
 };
 
-/* Those that `text` mentions. With `is_code`, C comments do not count. */
+/* Returns the time_macro bits that `text` mentions. With `is_code`, C comments do not count. */
 unsigned time_macros_in(const char *text, size_t size, bool is_code);
 
 #endif

@@ -20,15 +20,22 @@ bool filter_export(scmp_filter_ctx filter, int result, struct buf *program, stru
     }
     seccomp_release(filter);
     errno = -result;
-    bool ok = result ? fail_errno(error, "make a seccomp filter")
-                     : fd >= 0 && !lseek(fd, 0, SEEK_SET) && read_all(fd, INT_MAX, program, error);
+    bool ok = fd >= 0;
+    if (result)
+        ok = fail_errno(error, "make a seccomp filter");
+    if (ok && lseek(fd, 0, SEEK_SET))
+        ok = fail_errno(error, "read a seccomp filter");
+    if (ok)
+        ok = read_all(fd, INT_MAX, program, error);
     close_fd(&fd);
     return ok;
 }
 
 bool filter_install(const struct buf *program)
 {
-    struct sock_fprog code = {program->size / sizeof *code.filter, (void *)program->data};
-    return !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-           !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &code, 0, 0);
+    struct sock_fprog code = {.len = program->size / sizeof *code.filter,
+                              .filter = (void *)program->data};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        return false;
+    return !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &code, 0, 0);
 }

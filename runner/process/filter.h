@@ -6,7 +6,8 @@
 
 #include <seccomp.h>
 
-/* Appends the program of a libseccomp filter, and releases that. `result` is that of making it. */
+/* Appends the BPF program of `filter`, and releases `filter`. `result` is what the last
+ * seccomp_rule_add() returned: unless that is 0, the call fails. */
 bool filter_export(scmp_filter_ctx filter, int result, struct buf *program, struct error *error);
 
 /* Puts this process under a program that needs no listener. False with errno. */

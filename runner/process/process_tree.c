@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,54 +15,70 @@
 
 typedef void visit_fn(pid_t pid, uint64_t *sum);
 
-static int proc = -1;
-static pid_t spared;
+static int proc_fd = -1;
+static pid_t spared_child;
 
 int process_tree_proc_fd(void)
 {
-    return proc;
+    return proc_fd;
 }
 
 void process_tree_spare(pid_t child)
 {
-    spared = child;
+    assert(child > 0 && !spared_child);
+    spared_child = child;
 }
 
 static bool read_proc(const char *path, struct buf *text)
 {
     struct error ignored;
-    int fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
-    bool ok = fd >= 0 && read_all(fd, INT_MAX, text, &ignored);
+    int fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool ok = read_all(fd, INT_MAX, text, &ignored);
     close_fd(&fd);
     return ok;
+}
+
+/* `pids` is the text of a /proc/PID/task/TID/children. */
+static void each_listed_pid(char *pids, visit_fn *visit, uint64_t *sum)
+{
+    for (;;) {
+        pid_t pid = (pid_t)strtol(pids, &pids, 10);
+        if (pid <= 0)
+            return;
+        visit(pid, sum);
+    }
 }
 
 static void each_child(pid_t parent, visit_fn *visit, uint64_t *sum)
 {
     char path[PATH_MAX];
     path_format(path, "%d/task", parent);
-    int folder = openat(proc, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *threads = folder < 0 ? NULL : fdopendir(folder);
-    for (struct dirent *thread; threads && (thread = readdir(threads));) {
+    int folder = openat(proc_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    DIR *threads = fdopendir(folder);
+    if (!threads) {
+        close_fd(&folder);
+        return;
+    }
+    for (struct dirent *thread = readdir(threads); thread; thread = readdir(threads)) {
+        if (*thread->d_name == '.')
+            continue;
         struct buf text = {0};
         path_format(path, "%d/task/%s/children", parent, thread->d_name);
-        if (*thread->d_name != '.' && read_proc(path, &text)) {
-            char *at = text.data;
-            for (pid_t child; (child = (pid_t)strtol(at, &at, 10)) > 0;)
-                visit(child, sum);
-        }
+        if (read_proc(path, &text))
+            each_listed_pid(text.data, visit, sum);
         buf_free(&text);
     }
-    if (threads)
-        closedir(threads);
-    else
-        close_fd(&folder);
+    closedir(threads);
 }
 
 void process_tree_adopt_orphans(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-    proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    proc_fd = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 static void add_memory(pid_t pid, uint64_t *sum)
@@ -87,16 +104,20 @@ uint64_t process_tree_memory(void)
 
 static void kill_child(pid_t pid, uint64_t *count)
 {
-    *count += pid != spared && kill(pid, SIGKILL) == 0;
+    if (pid == spared_child)
+        return;
+    if (kill(pid, SIGKILL) == 0)
+        ++*count;
 }
 
-/* A generation at a time: only our own children's pids are sure not to have been reused. */
+/* A generation at a time: only the pids of the runner's own children are sure not to have been
+ * reused. */
 void process_tree_kill(void)
 {
     while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0) {
         uint64_t killed = 0;
         each_child(getpid(), kill_child, &killed);
-        if (!killed) /* the kernel lists no children; whoever started us kills our group */
+        if (!killed) /* the kernel lists no children; the runner's parent kills the process group */
             return;
         waitpid(-1, NULL, __WALL);
     }

@@ -6,6 +6,7 @@
 #include "runner/process/process_tree.h"
 #include "runner/sandbox/bubblewrap.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -20,20 +21,26 @@ static struct buf restrictions; /* a seccomp program; empty outside a sandbox */
 
 static int outer_root = -1;
 
-/* Checks the path and each folder on the way to it, as they are spelled. */
+/* Checks the path and each folder above it, without resolving links. */
 static bool check_each_component(const char *path, struct error *error)
 {
-    char step[PATH_MAX];
+    char prefix[PATH_MAX];
     for (size_t end = 0; path[end];) {
         end += 1 + strcspn(path + end + 1, "/");
         struct stat status;
-        if (!path_format(step, "%.*s", (int)end, path) || lstat(step, &status))
-            return errno == ENOENT || fail_errno(error, "%s", step);
-        /* In a sticky folder, others cannot replace the next step once that is root's. */
-        bool open = !S_ISLNK(status.st_mode) && !(path[end] && status.st_mode & S_ISVTX) &&
-                    (status.st_mode & S_IWOTH || (status.st_mode & S_IWGRP && status.st_gid));
-        if (status.st_uid || open)
-            return fail(error, ERR_DENIED, "not only root can change %s", step);
+        if (!path_format(prefix, "%.*s", (int)end, path))
+            return fail_errno(error, "%s", prefix);
+        if (lstat(prefix, &status)) {
+            if (errno == ENOENT)
+                return true;
+            return fail_errno(error, "%s", prefix);
+        }
+        /* In a sticky folder, others cannot replace the next component if root owns it. */
+        bool others_can_write =
+            !S_ISLNK(status.st_mode) && !(path[end] && status.st_mode & S_ISVTX) &&
+            (status.st_mode & S_IWOTH || (status.st_mode & S_IWGRP && status.st_gid));
+        if (status.st_uid || others_can_write)
+            return fail(error, ERR_DENIED, "not only root can change %s", prefix);
     }
     return true;
 }
@@ -41,13 +48,16 @@ static bool check_each_component(const char *path, struct error *error)
 bool sandbox_only_root_can_change(const char *path, struct error *error)
 {
     char real[PATH_MAX];
-    return check_each_component(path, error) &&
-           (!realpath(path, real) || check_each_component(real, error));
+    if (!check_each_component(path, error))
+        return false;
+    if (!realpath(path, real))
+        return true;
+    return check_each_component(real, error);
 }
 
-/* Closes the ways out that namespaces leave open. A read-only mount does not stop connect(), and
- * AF_VSOCK knows no namespace. Internet sockets lead nowhere, and are left for the tracer to see.
- */
+/* Refuses the calls that reach out of the namespaces. A read-only mount does not stop connect(),
+ * and AF_VSOCK ignores namespaces. Internet sockets have no route out, and are allowed so that the
+ * tracer sees them. */
 static bool make_restrictions(struct error *error)
 {
     static const char *const refused[] = {
@@ -68,14 +78,16 @@ static bool make_restrictions(struct error *error)
                                   SCMP_A1(SCMP_CMP_MASKED_EQ, 0xe, SOCK_DGRAM));
     for (size_t i = 0; i < COUNT(refused) && !result; i++) {
         int number = seccomp_syscall_resolve_name(refused[i]);
-        result = number < 0 ? 0 : seccomp_rule_add(filter, refuse, number, 0);
+        if (number >= 0)
+            result = seccomp_rule_add(filter, refuse, number, 0);
     }
     return filter_export(filter, result, &restrictions, error);
 }
 
-static bool join(pid_t member, struct error *error)
+static bool enter_namespaces(pid_t member_pid, struct error *error)
 {
-    /* The first gives the right to enter the others. RestrictNamespaces= wants the type stated. */
+    /* The user namespace gives the right to enter the others. RestrictNamespaces= wants the type
+     * stated. */
     static const struct {
         const char *name;
         int type;
@@ -83,14 +95,15 @@ static bool join(pid_t member, struct error *error)
                  {"ipc", CLONE_NEWIPC},   {"uts", CLONE_NEWUTS}, {"mnt", CLONE_NEWNS}};
     for (size_t i = 0; i < COUNT(kinds); i++) {
         char path[PATH_MAX];
-        path_format(path, "%d/ns/%s", member, kinds[i].name);
+        path_format(path, "%d/ns/%s", member_pid, kinds[i].name);
         int fd = openat(process_tree_proc_fd(), path, O_RDONLY | O_CLOEXEC);
         bool joined = fd >= 0 && setns(fd, kinds[i].type) == 0;
         close_fd(&fd);
         if (!joined)
             return fail_errno(error, "enter the sandbox's %s namespace", kinds[i].name);
     }
-    /* Less of the kernel to attack. Where /proc/sys is read-only, the sandbox holds without it. */
+    /* Forbids nested user namespaces, which expose more of the kernel. Where /proc/sys is
+     * read-only, the sandbox holds without this limit. */
     int limit =
         openat(process_tree_proc_fd(), "sys/user/max_user_namespaces", O_WRONLY | O_CLOEXEC);
     write_all(limit, "0", 1);
@@ -100,17 +113,22 @@ static bool join(pid_t member, struct error *error)
 
 bool sandbox_enter(char *const *trees, size_t count, struct error *error)
 {
-    if (!geteuid()) /* its commands would keep their capabilities */
+    if (!geteuid()) /* root's commands would keep their capabilities */
         return fail(error, ERR_DENIED, "root cannot use the sandbox");
     for (size_t i = 0; i < count; i++)
         if (!sandbox_only_root_can_change(trees[i], error))
             return fail_within(error, "sandbox-trees");
-    /* We keep our capabilities in the new user namespace, and a command loses them in execve().
-     * Until then, they stop what an earlier command left running from tracing our child. */
-    pid_t member;
+    /* The runner keeps its capabilities in the new user namespace, and a command loses them in
+     * execve(). Until then, the capabilities stop a process that an earlier command left running
+     * from tracing the runner's child. */
+    assert(outer_root < 0);
+    pid_t member_pid;
     outer_root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return make_restrictions(error) &&
-           bubblewrap_start(trees, count, &restrictions, &member, error) && join(member, error);
+    if (!make_restrictions(error))
+        return false;
+    if (!bubblewrap_start(trees, count, &restrictions, &member_pid, error))
+        return false;
+    return enter_namespaces(member_pid, error);
 }
 
 struct fingerprint sandbox_stamp(const char *path, const struct file_info *info)
@@ -128,8 +146,10 @@ bool sandbox_restrict(struct error *error)
 {
     if (!restrictions.size)
         return true;
-    close(process_tree_proc_fd()); /* or execve() could take a path through these */
+    /* Both descriptors lead outside, and execve() could take a path through /proc/self/fd. */
+    close(process_tree_proc_fd());
     close_fd(&outer_root);
-    return (setpgid(0, 0) == 0 && filter_install(&restrictions)) ||
-           fail_errno(error, "restrict the compiler");
+    if (setpgid(0, 0) || !filter_install(&restrictions))
+        return fail_errno(error, "restrict the compiler");
+    return true;
 }

@@ -7,15 +7,16 @@
 #include <limits.h>
 #include <unistd.h>
 
+/* Both as in the kernel. */
 enum {
     MOST_LINKS = 40,
     SHEBANG_SIZE = 256
-}; /* both as in the kernel */
+};
 
 /* Observes the first link in `path`, and rewrites the path to go through its target. */
 static bool follow_first_link(struct trace *trace, char *path)
 {
-    char prefix[PATH_MAX], text[PATH_MAX], rest[PATH_MAX];
+    char prefix[PATH_MAX], text[PATH_MAX], remainder[PATH_MAX];
     for (size_t end = 0; path[end];) {
         end += 1 + strcspn(path + end + 1, "/");
         path_format(prefix, "%.*s", (int)end, path);
@@ -24,9 +25,9 @@ static bool follow_first_link(struct trace *trace, char *path)
             continue;
         text[size] = '\0';
         trace_observe(trace, prefix, false, USE_NOFOLLOW);
-        path_format(rest, "%s", path + end);
+        path_format(remainder, "%s", path + end);
         int kept = *text == '/' ? 0 : (int)(path_name(prefix) - prefix);
-        bool fits = path_format(path, "%.*s%s%s", kept, prefix, text, rest);
+        bool fits = path_format(path, "%.*s%s%s", kept, prefix, text, remainder);
         path_tidy(path);
         return fits;
     }
@@ -38,8 +39,9 @@ static void observe_links(struct trace *trace, struct traced_path *program)
     char path[PATH_MAX];
     path_format(path, "%s", program->path);
     program->uses |= USE_NOFOLLOW;
-    for (int links = 0; links < MOST_LINKS && follow_first_link(trace, path);)
-        links++;
+    for (int links = 0; links < MOST_LINKS; links++)
+        if (!follow_first_link(trace, path))
+            break;
 }
 
 static bool read_elf_interpreter(int fd, char *path)
@@ -73,12 +75,14 @@ void program_observe(struct trace *trace, struct traced_path *program)
     int fd = open_to_hash(program->path);
     if (fd < 0)
         return;
-    char named[PATH_MAX] = "", path[PATH_MAX];
-    program->script = read_shebang(fd, named);
-    bool found = program->script || read_elf_interpreter(fd, named);
+    char interpreter[PATH_MAX] = "", path[PATH_MAX];
+    program->script = read_shebang(fd, interpreter);
+    bool found = program->script;
+    if (!found)
+        found = read_elf_interpreter(fd, interpreter);
     close(fd);
-    bool relative = *named != '/';
-    if (found && path_format(path, "%s/%s", relative ? trace->cwd : "", named)) {
+    bool relative = *interpreter != '/';
+    if (found && path_format(path, "%s/%s", relative ? trace->cwd : "", interpreter)) {
         path_tidy(path);
         trace_observe(trace, path, relative, USE_EXEC | USE_READ);
     }

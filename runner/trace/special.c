@@ -42,14 +42,14 @@ static bool is_allowed(const struct trace *trace, const char *path, unsigned use
     if (matches_any(path, harmless))
         return true;
     if (!(uses & (USES_CONTENT | USES_CHANGING))) {
-        /* realpath() walks through these on its way to the ones above. */
+        /* realpath() walks through these to reach the paths in harmless[]. */
         const char *below = path_below(path, "/proc");
         if (!strchr(path + 1, '/') || matches_any(path, own_descriptors) ||
             path_below(path, "/dev/pts") ||
             (below && (!strchr(below, '/') || ends_with(path, "/exe"))))
             return true;
     }
-    if (!strcmp(path, "/dev/tty")) /* every bash opens it once, to see whether there is one */
+    if (!strcmp(path, "/dev/tty")) /* every bash opens /dev/tty once, to test for a terminal */
         return true;
     if (matches_any(path, own_input))
         return trace->stdin_known;

@@ -4,7 +4,7 @@
 
 #include "runner/trace/trace.h"
 
-/* Returns whether the path is in one of those trees, and so is dealt with. */
+/* Returns whether the path is in one of those trees, and so needs no row. */
 bool special_observe(struct trace *trace, const char *path, unsigned uses);
 
 #endif

@@ -13,14 +13,14 @@
 #include <unistd.h>
 
 enum syscall_meaning {
-    PLAIN,    /* the row's `uses` */
+    PLAIN,    /* the rule's `uses` */
     OPEN,     /* flags follow the path */
     OPEN_HOW, /* a struct that starts with the flags follows the path */
     MOVE,     /* two paths: `uses` for the first, and the second is created */
     SYMLINK,
     CONNECT,
     SOCKET,
-    UNTRACEABLE /* after it, the calls that we see no longer tell the whole story */
+    UNTRACEABLE /* afterwards the build can reach files without a traced call */
 };
 
 struct syscall_rule {
@@ -32,52 +32,52 @@ struct syscall_rule {
 };
 
 /* aarch64 has only the calls that take a folder. */
-static const struct syscall_rule table[] = {
-    {"open", OPEN},
-    {"openat", OPEN, true},
-    {"openat2", OPEN_HOW, true},
-    {"creat", PLAIN, false, USE_CREATE},
-    {"stat", PLAIN, false, USE_PROBE},
-    {"lstat", PLAIN, false, USE_NOFOLLOW},
-    {"newfstatat", PLAIN, true, USE_PROBE, 3},
-    {"statx", PLAIN, true, USE_PROBE, 2},
-    {"access", PLAIN, false, USE_PROBE},
-    {"faccessat", PLAIN, true, USE_PROBE},
-    {"faccessat2", PLAIN, true, USE_PROBE, 3},
-    {"readlink", PLAIN, false, USE_NOFOLLOW},
-    {"readlinkat", PLAIN, true, USE_NOFOLLOW},
-    {"chdir", PLAIN, false, USE_PROBE},
-    {"execve", PLAIN, false, USE_EXEC},
-    {"execveat", PLAIN, true, USE_EXEC},
-    {"mkdir", PLAIN, false, USE_APPEND},
-    {"mkdirat", PLAIN, true, USE_APPEND},
-    {"mknod", PLAIN, false, USE_CREATE},
-    {"mknodat", PLAIN, true, USE_CREATE},
-    {"truncate", PLAIN, false, USE_UPDATE},
-    {"chmod", PLAIN, false, USE_UPDATE},
-    {"fchmodat", PLAIN, true, USE_UPDATE},
-    {"utimensat", PLAIN, true, USE_UPDATE},
-    {"unlink", PLAIN, false, USE_REMOVE},
-    {"unlinkat", PLAIN, true, USE_REMOVE},
-    {"rmdir", PLAIN, false, USE_REMOVE},
-    {"rename", MOVE, false, USE_READ | USE_REMOVE},
-    {"renameat", MOVE, true, USE_READ | USE_REMOVE},
-    {"renameat2", MOVE, true, USE_READ | USE_REMOVE},
-    {"link", MOVE, false, USE_READ},
-    {"linkat", MOVE, true, USE_READ},
-    {"symlink", SYMLINK},
-    {"symlinkat", SYMLINK, true},
-    {"connect", CONNECT},
-    {"socket", SOCKET},
-    {"io_uring_setup", UNTRACEABLE},
-    {"open_by_handle_at", UNTRACEABLE},
-    {"chroot", UNTRACEABLE},
-    {"pivot_root", UNTRACEABLE},
-    {"mount", UNTRACEABLE},
-    {"setns", UNTRACEABLE},
+static const struct syscall_rule rules[] = {
+    {.name = "open", .meaning = OPEN},
+    {.name = "openat", .meaning = OPEN, .at = true},
+    {.name = "openat2", .meaning = OPEN_HOW, .at = true},
+    {.name = "creat", .meaning = PLAIN, .uses = USE_CREATE},
+    {.name = "stat", .meaning = PLAIN, .uses = USE_PROBE},
+    {.name = "lstat", .meaning = PLAIN, .uses = USE_NOFOLLOW},
+    {.name = "newfstatat", .meaning = PLAIN, .at = true, .uses = USE_PROBE, .flags = 3},
+    {.name = "statx", .meaning = PLAIN, .at = true, .uses = USE_PROBE, .flags = 2},
+    {.name = "access", .meaning = PLAIN, .uses = USE_PROBE},
+    {.name = "faccessat", .meaning = PLAIN, .at = true, .uses = USE_PROBE},
+    {.name = "faccessat2", .meaning = PLAIN, .at = true, .uses = USE_PROBE, .flags = 3},
+    {.name = "readlink", .meaning = PLAIN, .uses = USE_NOFOLLOW},
+    {.name = "readlinkat", .meaning = PLAIN, .at = true, .uses = USE_NOFOLLOW},
+    {.name = "chdir", .meaning = PLAIN, .uses = USE_PROBE},
+    {.name = "execve", .meaning = PLAIN, .uses = USE_EXEC},
+    {.name = "execveat", .meaning = PLAIN, .at = true, .uses = USE_EXEC},
+    {.name = "mkdir", .meaning = PLAIN, .uses = USE_APPEND},
+    {.name = "mkdirat", .meaning = PLAIN, .at = true, .uses = USE_APPEND},
+    {.name = "mknod", .meaning = PLAIN, .uses = USE_CREATE},
+    {.name = "mknodat", .meaning = PLAIN, .at = true, .uses = USE_CREATE},
+    {.name = "truncate", .meaning = PLAIN, .uses = USE_UPDATE},
+    {.name = "chmod", .meaning = PLAIN, .uses = USE_UPDATE},
+    {.name = "fchmodat", .meaning = PLAIN, .at = true, .uses = USE_UPDATE},
+    {.name = "utimensat", .meaning = PLAIN, .at = true, .uses = USE_UPDATE},
+    {.name = "unlink", .meaning = PLAIN, .uses = USE_REMOVE},
+    {.name = "unlinkat", .meaning = PLAIN, .at = true, .uses = USE_REMOVE},
+    {.name = "rmdir", .meaning = PLAIN, .uses = USE_REMOVE},
+    {.name = "rename", .meaning = MOVE, .uses = USE_READ | USE_REMOVE},
+    {.name = "renameat", .meaning = MOVE, .at = true, .uses = USE_READ | USE_REMOVE},
+    {.name = "renameat2", .meaning = MOVE, .at = true, .uses = USE_READ | USE_REMOVE},
+    {.name = "link", .meaning = MOVE, .uses = USE_READ},
+    {.name = "linkat", .meaning = MOVE, .at = true, .uses = USE_READ},
+    {.name = "symlink", .meaning = SYMLINK},
+    {.name = "symlinkat", .meaning = SYMLINK, .at = true},
+    {.name = "connect", .meaning = CONNECT},
+    {.name = "socket", .meaning = SOCKET},
+    {.name = "io_uring_setup", .meaning = UNTRACEABLE},
+    {.name = "open_by_handle_at", .meaning = UNTRACEABLE},
+    {.name = "chroot", .meaning = UNTRACEABLE},
+    {.name = "pivot_root", .meaning = UNTRACEABLE},
+    {.name = "mount", .meaning = UNTRACEABLE},
+    {.name = "setns", .meaning = UNTRACEABLE},
 };
 
-static const struct syscall_rule *by_number[512];
+static const struct syscall_rule *rules_by_number[512];
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define SKIP(test, value, if_so, if_not) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, if_so, if_not)
@@ -101,7 +101,7 @@ static void add_rule(struct buf *program, uint32_t action, uint32_t number,
          SKIP(BPF_JEQ, (uint32_t)AT_FDCWD, 0, 1), RETURN(action), RETURN(SECCOMP_RET_ALLOW));
 }
 
-/* Not made by libseccomp: short of memory, its version 2.5 leaves calls out and reports success,
+/* Not made by libseccomp: short of memory, libseccomp 2.5 leaves calls out and reports success,
  * which would make for stale entries. */
 bool syscalls_filter(uint32_t action, struct buf *program, struct error *error)
 {
@@ -110,20 +110,22 @@ bool syscalls_filter(uint32_t action, struct buf *program, struct error *error)
     };
     EMIT(program, LOAD(arch), SKIP(BPF_JEQ, seccomp_arch_native(), 0, 2), LOAD(nr),
          SKIP(BPF_JGE, X32_CALL, 0, 1), RETURN(action));
-    for (size_t i = 0; i < COUNT(table); i++) {
-        int number = seccomp_syscall_resolve_name(table[i].name);
-        if (number >= 0 && (size_t)number < COUNT(by_number)) {
-            by_number[number] = &table[i];
-            add_rule(program, action, number, &table[i]);
+    for (size_t i = 0; i < COUNT(rules); i++) {
+        int number = seccomp_syscall_resolve_name(rules[i].name);
+        if (number >= 0 && (size_t)number < COUNT(rules_by_number)) {
+            rules_by_number[number] = &rules[i];
+            add_rule(program, action, number, &rules[i]);
         }
     }
     EMIT(program, RETURN(SECCOMP_RET_ALLOW));
-    return !program->failed || fail_memory(error);
+    if (program->failed)
+        return fail_memory(error);
+    return true;
 }
 
 bool syscalls_is_traced(int number)
 {
-    return (size_t)number < COUNT(by_number) && by_number[number];
+    return (size_t)number < COUNT(rules_by_number) && rules_by_number[number];
 }
 
 static unsigned uses_of_open(uint64_t flags)
@@ -147,7 +149,9 @@ static void observe_path(struct trace *trace, const struct syscall *call, bool a
                          unsigned uses)
 {
     char name[PATH_MAX];
-    if (tracee_string(trace, call->pid, call->args[first + at], name) && (*name || uses & USE_EXEC))
+    if (!tracee_string(trace, call->pid, call->args[first + at], name))
+        return;
+    if (*name || uses & USE_EXEC)
         tracee_observe(trace, call->pid, at ? (int)call->args[first] : AT_FDCWD, name, uses);
 }
 
@@ -155,8 +159,9 @@ static void observe_path(struct trace *trace, const struct syscall *call, bool a
 static void observe_symlink(struct trace *trace, const struct syscall *call, bool at)
 {
     char name[PATH_MAX];
-    if (tracee_string(trace, call->pid, call->args[1 + at], name) &&
-        !(trace->native_gpu && starts_with(name, "/dev/char/")))
+    if (!tracee_string(trace, call->pid, call->args[1 + at], name))
+        return;
+    if (!(trace->native_gpu && starts_with(name, "/dev/char/")))
         trace_mark_uncached(trace, REASON_SIDE_EFFECT, "the build made the symbolic link %s", name);
 }
 
@@ -170,7 +175,7 @@ static void observe_connect(struct trace *trace, const struct syscall *call)
     if (!tracee_read(trace, call->pid, call->args[1], &to.address, size))
         return;
     const char *path = to.address.sun_family == AF_UNIX ? to.address.sun_path : "";
-    if (ends_with(path, "/nscd/socket")) /* glibc asks it for the user's name */
+    if (ends_with(path, "/nscd/socket")) /* glibc asks nscd for the user's name */
         return;
     if (*path == '/' && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_ABSENT)
         tracee_observe(trace, call->pid, AT_FDCWD, path, USE_PROBE);
@@ -181,8 +186,9 @@ static void observe_connect(struct trace *trace, const struct syscall *call)
 
 void syscalls_observe(struct trace *trace, const struct syscall *call)
 {
-    bool native = call->arch == seccomp_arch_native() && (size_t)call->number < COUNT(by_number);
-    const struct syscall_rule *rule = native ? by_number[call->number] : NULL;
+    bool native =
+        call->arch == seccomp_arch_native() && (size_t)call->number < COUNT(rules_by_number);
+    const struct syscall_rule *rule = native ? rules_by_number[call->number] : NULL;
     if (!rule) {
         trace_mark_uncached(trace, REASON_NO_TRACING,
                             "the build ran a program of another architecture");
@@ -196,9 +202,11 @@ void syscalls_observe(struct trace *trace, const struct syscall *call)
         break;
     }
     case OPEN_HOW:
-    case OPEN:
-        if (rule->meaning == OPEN || tracee_read(trace, call->pid, flags, &flags, sizeof flags))
+        if (tracee_read(trace, call->pid, flags, &flags, sizeof flags))
             observe_path(trace, call, rule->at, 0, uses_of_open(flags));
+        break;
+    case OPEN:
+        observe_path(trace, call, rule->at, 0, uses_of_open(flags));
         break;
     case MOVE:
         observe_path(trace, call, rule->at, 0, rule->uses);

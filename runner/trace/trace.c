@@ -42,7 +42,8 @@ static struct traced_path *add_traced_path(struct trace *trace, const char *path
     if (!traced)
         return NULL;
     traced->path = arena_strdup(trace->arena, path);
-    traced->target = traced->self = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
+    traced->self = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
+    traced->target = traced->self;
     if (traced->self.type == FILE_TYPE_LINK) {
         char text[PATH_MAX];
         ssize_t size = readlink(path, text, sizeof text);
@@ -54,18 +55,30 @@ static struct traced_path *add_traced_path(struct trace *trace, const char *path
     return traced;
 }
 
-/* Makes sure that a change to the file from now on will be noticed when the build ends. */
-static void pin_content(struct trace *trace, struct traced_path *traced)
+static void hash_now(struct traced_path *traced)
+{
+    int fd = open_to_hash(traced->path);
+    if (fd < 0)
+        return;
+    struct stamp_digest learned;
+    bool lasting;
+    traced->hashed = hash_with_stamp(fd, &learned, &lasting);
+    if (traced->hashed)
+        traced->digest = learned.digest;
+    close_fd(&fd);
+}
+
+/* Makes sure that a change to the file from now on will be noticed when the build ends. It waits
+ * out the file's racy window, or hashes the file if that window is too long. */
+static void guard_content(struct trace *trace, struct traced_path *traced)
 {
     int64_t waited = 0;
-    for (int64_t window; (window = racy_window_ns(&traced->target)); waited += WAIT_STEP_NS) {
+    for (;; waited += WAIT_STEP_NS) {
+        int64_t window = racy_window_ns(&traced->target);
+        if (!window)
+            break;
         if (window + waited > LONGEST_WAIT_NS) {
-            struct stamp_digest learned;
-            bool lasting;
-            int fd = open_to_hash(traced->path);
-            if (fd >= 0 && (traced->hashed = hash_with_stamp(fd, &learned, &lasting)))
-                traced->digest = learned.digest;
-            close_fd(&fd);
+            hash_now(traced);
             return;
         }
         nanosleep(&(struct timespec){.tv_nsec = WAIT_STEP_NS}, NULL);
@@ -78,8 +91,8 @@ static void pin_content(struct trace *trace, struct traced_path *traced)
     }
 }
 
-/* Whether a relative path climbs out of the folder that it starts in. */
-static bool climbs_out(const char *path)
+/* Whether a relative path leaves, by "..", the folder that it starts in. */
+static bool leaves_folder(const char *path)
 {
     for (int depth = 0; *path;) {
         size_t size = strcspn(path, "/");
@@ -91,28 +104,33 @@ static bool climbs_out(const char *path)
     return false;
 }
 
-static void observe_work(struct trace *trace, const char *path, const char *rest, unsigned uses)
+static void observe_work(struct trace *trace, const char *path, const char *subpath, unsigned uses)
 {
-    if (climbs_out(rest) && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_REGULAR)
+    if (leaves_folder(subpath) && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_REGULAR)
         trace_mark_uncached(trace, REASON_SPECIAL_FILE,
-                            "the build reached out of its folder, to %s", rest);
+                            "the build reached out of its folder, to %s", subpath);
     else if (uses & USE_REMOVE && trace->on_temporary)
         trace->on_temporary(trace->data, path);
 }
 
 void trace_observe(struct trace *trace, const char *path, bool relative, unsigned uses)
 {
-    const char *rest = path_below(path, trace->work);
-    if (rest) {
-        observe_work(trace, path, rest, uses);
+    const char *subpath = path_below(path, trace->work);
+    if (subpath) {
+        observe_work(trace, path, subpath, uses);
         return;
     }
     if (special_observe(trace, path, uses))
         return;
     struct traced_path *traced = trace_find(trace, path);
-    if (!traced && !(traced = add_traced_path(trace, path)))
+    if (!traced)
+        traced = add_traced_path(trace, path);
+    if (!traced)
         return;
-    *(relative ? &traced->relative : &traced->absolute) = true;
+    if (relative)
+        traced->relative = true;
+    else
+        traced->absolute = true;
     if (traced->uses & (USE_CREATE | USE_REMOVE))
         uses &= USES_CHANGING;
     unsigned before = traced->uses, added = uses & ~before;
@@ -123,7 +141,7 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
                             path);
     if (added & USES_CONTENT && !(before & USES_CONTENT) &&
         traced->target.type == FILE_TYPE_REGULAR)
-        pin_content(trace, traced);
+        guard_content(trace, traced);
     if (added & USE_LIST && traced->target.type == FILE_TYPE_FOLDER)
         traced->hashed = hash_listing(path, &traced->digest);
     if (added & USE_EXEC && traced->target.type == FILE_TYPE_REGULAR)

@@ -27,13 +27,13 @@ enum path_use {
 struct traced_path {
     char *path; /* absolute and tidy */
     unsigned uses;
-    bool relative, absolute; /* how it was spelled; relative means to the build's first folder */
+    bool relative, absolute; /* how the build named the path: from `cwd`, or not */
     bool script;             /* executed, and starts with #! */
     bool hashed;             /* `digest` is set */
-    bool dropped;            /* it turned out to be no input */
-    bool searched;           /* a search of PATH found it */
-    struct file_info self;   /* before the build touched it */
-    struct file_info target; /* the same, after following a link */
+    bool dropped;            /* the path turned out to be no input */
+    bool searched;           /* a search of PATH found the file */
+    struct file_info self;   /* lstat(), before the build touched the path */
+    struct file_info target; /* stat(), at the same time */
     char *link;              /* the link's text */
     struct digest digest;
     UT_hash_handle hh;
@@ -42,7 +42,7 @@ struct traced_path {
 struct trace {
     struct arena *arena;
     const char *cwd, *work;      /* real paths */
-    bool native_cpu, native_gpu; /* the key has them, so the build may ask the kernel about them */
+    bool native_cpu, native_gpu; /* the key names the CPU or GPU, so the build may query it */
     bool stdin_known;            /* standard input is empty, or in the key */
     struct traced_path *paths;   /* in the order first seen */
 
@@ -61,7 +61,7 @@ struct trace {
 void trace_observe(struct trace *trace, const char *path, bool relative, unsigned uses);
 struct traced_path *trace_find(const struct trace *trace, const char *path);
 
-/* The result will not be stored. The first reason stands. */
+/* The result will not be stored. Only the first reason is kept. */
 void trace_mark_uncached(struct trace *trace, enum reason reason, const char *format, ...)
     PRINTF_LIKE(3);
 

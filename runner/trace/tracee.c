@@ -16,7 +16,7 @@ enum {
     USUAL_PATH = 256
 };
 
-static bool cannot_see(struct trace *trace)
+static bool report_read_failure(struct trace *trace)
 {
     if (errno != ESRCH && errno != EFAULT && errno != ENOENT)
         trace_mark_uncached(trace, REASON_NO_TRACING, "the compiler's memory cannot be read: %s",
@@ -24,7 +24,8 @@ static bool cannot_see(struct trace *trace)
     return false;
 }
 
-/* For a kernel or a container without process_vm_readv(). It works only under ptrace. */
+/* For a kernel or a container without process_vm_readv(). PTRACE_PEEKDATA works only under ptrace.
+ */
 static bool peek(pid_t pid, uint64_t address, char *out, size_t size)
 {
     for (size_t done = 0, part; done < size; done += part) {
@@ -41,20 +42,23 @@ static bool peek(pid_t pid, uint64_t address, char *out, size_t size)
 
 bool tracee_read(struct trace *trace, pid_t pid, uint64_t address, void *out, size_t size)
 {
-    struct iovec here = {out, size}, there = {(void *)(uintptr_t)address, size};
-    ssize_t got = process_vm_readv(pid, &here, 1, &there, 1, 0);
+    struct iovec local = {.iov_base = out, .iov_len = size};
+    struct iovec remote = {.iov_base = (void *)(uintptr_t)address, .iov_len = size};
+    ssize_t got = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    if (got >= 0)
+        return (size_t)got == size;
     int cause = errno;
-    if (got < 0 && (cause == ENOSYS || cause == EPERM) && peek(pid, address, out, size))
+    if ((cause == ENOSYS || cause == EPERM) && peek(pid, address, out, size))
         return true;
     errno = cause;
-    return got < 0 ? cannot_see(trace) : (size_t)got == size;
+    return report_read_failure(trace);
 }
 
 bool tracee_string(struct trace *trace, pid_t pid, uint64_t address, char *path)
 {
     for (size_t done = 0; address && done < PATH_MAX;) {
-        size_t size =
-            SMALLEST_PAGE - (address + done) % SMALLEST_PAGE; /* the next may be unmapped */
+        /* No read crosses a page boundary, because the next page may be unmapped. */
+        size_t size = SMALLEST_PAGE - (address + done) % SMALLEST_PAGE;
         size_t wanted = done ? PATH_MAX - done : USUAL_PATH;
         if (size > wanted)
             size = wanted;
@@ -82,7 +86,7 @@ void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name
                 faccessat(process_tree_proc_fd(), "self", F_OK, 0))
                 trace_mark_uncached(trace, REASON_NO_TRACING, "/proc is not mounted");
             else if (size < 0)
-                cannot_see(trace);
+                report_read_failure(trace);
             return;
         }
         base[size] = '\0';

@@ -1,5 +1,6 @@
-/* Reading a stopped process's memory, and resolving paths as it would. Where that is forbidden, the
- * trace gives up. A process that has died, or a bad address, is just false. */
+/* Reading a stopped process's memory, and resolving paths as that process would. Where reading is
+ * forbidden, the trace is marked as uncached. A process that has died, or a bad address, just gives
+ * false. */
 #ifndef RUNNER_TRACE_TRACEE_H
 #define RUNNER_TRACE_TRACEE_H
 

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "runner/trace/syscalls.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -13,18 +14,22 @@ const struct tracer_kind *const *tracer_kinds(struct error *error)
     const char *name = getenv("KERNCACHE_TRACER");
     if (!name || !*name || !strcasecmp(name, "auto"))
         return all;
-    for (size_t i = 0; all[i]; i++)
-        if (!strcasecmp(name, (chosen[0] = all[i])->name))
+    for (size_t i = 0; all[i]; i++) {
+        if (!strcasecmp(name, all[i]->name)) {
+            chosen[0] = all[i];
             return chosen;
+        }
+    }
     error_set(error, ERR_INVALID, "KERNCACHE_TRACER is '%s', not auto, seccomp or ptrace", name);
     return NULL;
 }
 
 bool tracer_prepare(struct tracer *tracer, struct error *error)
 {
-    /* libseccomp refuses an action that the kernel lacks. */
-    return syscalls_filter(tracer->kind->action, &tracer->filter, error) ||
-           fail_within(error, "%s is not available", tracer->kind->name);
+    assert(tracer->kind && tracer->fd < 0);
+    if (!syscalls_filter(tracer->kind->action, &tracer->filter, error))
+        return fail_within(error, "%s is not available", tracer->kind->name);
+    return true;
 }
 
 bool tracer_enter(const struct tracer *tracer, int socket_fd)

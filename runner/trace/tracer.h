@@ -16,7 +16,7 @@ struct tracer {
     struct trace *trace;
     struct buf filter;
     int fd;          /* -1 while there is nothing to poll */
-    bool every_call; /* no filter picks out the calls that matter */
+    bool every_call; /* no filter selects the traced calls, so ptrace stops at every call */
 };
 
 struct tracer_kind {

@@ -25,8 +25,10 @@ enum {
 
 static bool enter(const struct tracer *tracer, int socket_fd)
 {
-    /* An outer filter's listener outranks SECCOMP_RET_TRACE, and would hide calls from us. */
-    bool filtered = prctl(PR_GET_SECCOMP, 0, 0, 0, 0) == 0 && filter_install(&tracer->filter);
+    /* An outer filter's listener outranks SECCOMP_RET_TRACE, and would hide calls from ptrace. */
+    bool filtered = false;
+    if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) == 0)
+        filtered = filter_install(&tracer->filter);
     return write_all(socket_fd, &filtered, sizeof filtered);
 }
 
@@ -37,23 +39,27 @@ static bool attach(struct tracer *tracer, pid_t child, int socket_fd, struct err
         return fail(error, ERR_SYSTEM, "ptrace: the child was killed");
     tracer->every_call = !filtered;
     long options = OPTIONS | (filtered ? PTRACE_O_TRACESECCOMP : 0);
-    return (!ptrace(PTRACE_SEIZE, child, 0L, options) &&
-            (filtered || !ptrace(PTRACE_INTERRUPT, child, 0L, 0L))) ||
-           fail_errno(error, "ptrace");
+    if (ptrace(PTRACE_SEIZE, child, 0L, options))
+        return fail_errno(error, "ptrace");
+    if (!filtered && ptrace(PTRACE_INTERRUPT, child, 0L, 0L))
+        return fail_errno(error, "ptrace");
+    return true;
 }
 
-/* Returns whether the call is on its way in. PTRACE_GET_SYSCALL_INFO is too new to rely on. */
-static bool decode(const struct user_regs_struct *cpu, struct syscall *call)
+/* Returns whether the stop is at the entry of the call. PTRACE_GET_SYSCALL_INFO is too new to rely
+ * on. */
+static bool decode(const struct user_regs_struct *registers, struct syscall *call)
 {
 #if defined(__x86_64__)
-    uint64_t args[] = {cpu->rdi, cpu->rsi, cpu->rdx, cpu->r10, cpu->r8, cpu->r9};
+    uint64_t args[] = {registers->rdi, registers->rsi, registers->rdx,
+                       registers->r10, registers->r8,  registers->r9};
     memcpy(call->args, args, sizeof call->args);
-    call->number = (int)cpu->orig_rax;
-    return (long)cpu->rax == -ENOSYS;
+    call->number = (int)registers->orig_rax;
+    return (long)registers->rax == -ENOSYS;
 #elif defined(__aarch64__)
-    memcpy(call->args, cpu->regs, sizeof call->args);
-    call->number = (int)cpu->regs[8];
-    return cpu->regs[7] == 0;
+    memcpy(call->args, registers->regs, sizeof call->args);
+    call->number = (int)registers->regs[8];
+    return registers->regs[7] == 0;
 #else
 #error "kerncache runs on x86-64 and aarch64"
 #endif
@@ -61,15 +67,16 @@ static bool decode(const struct user_regs_struct *cpu, struct syscall *call)
 
 static void observe(struct tracer *tracer, pid_t pid)
 {
-    struct user_regs_struct cpu = {0};
-    struct iovec room = {&cpu, sizeof cpu};
-    if (ptrace(PTRACE_GETREGSET, pid, (long)NT_PRSTATUS, &room)) {
+    struct user_regs_struct registers = {0};
+    struct iovec vector = {.iov_base = &registers, .iov_len = sizeof registers};
+    if (ptrace(PTRACE_GETREGSET, pid, (long)NT_PRSTATUS, &vector)) {
         if (errno != ESRCH)
             trace_mark_uncached(tracer->trace, REASON_NO_TRACING, "ptrace: %s", strerror(errno));
         return;
     }
-    struct syscall call = {pid, room.iov_len == sizeof cpu ? seccomp_arch_native() : 0};
-    bool entering = decode(&cpu, &call);
+    struct syscall call = {.pid = pid,
+                           .arch = vector.iov_len == sizeof registers ? seccomp_arch_native() : 0};
+    bool entering = decode(&registers, &call);
     if (!tracer->every_call || !call.arch || (entering && syscalls_is_traced(call.number)))
         syscalls_observe(tracer->trace, &call);
 }
@@ -77,7 +84,7 @@ static void observe(struct tracer *tracer, pid_t pid)
 void tracer_resume(struct tracer *tracer, pid_t pid, int status)
 {
     long signal = WSTOPSIG(status), event = status >> 16;
-    if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) { /* job control: it waits for SIGCONT */
+    if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) { /* job control: stopped until SIGCONT */
         ptrace(PTRACE_LISTEN, pid, 0L, 0L);
         return;
     }
@@ -87,4 +94,5 @@ void tracer_resume(struct tracer *tracer, pid_t pid, int status)
            event || signal == SYSCALL_STOP ? 0L : signal);
 }
 
-const struct tracer_kind tracer_ptrace = {"ptrace", SCMP_ACT_TRACE(0), enter, attach};
+const struct tracer_kind tracer_ptrace = {
+    .name = "ptrace", .action = SCMP_ACT_TRACE(0), .enter = enter, .attach = attach};

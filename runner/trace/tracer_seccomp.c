@@ -5,6 +5,7 @@
 #include "proto/channel.h"
 #include "runner/trace/syscalls.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -21,24 +22,31 @@
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
 
-static const struct deadline no_deadline = {INT64_MAX, -1};
+static const struct deadline no_deadline = {.at = INT64_MAX, .cancel = -1};
 
 static int install(const struct tracer *tracer, unsigned flags)
 {
-    struct sock_fprog program = {tracer->filter.size / sizeof(struct sock_filter),
-                                 (struct sock_filter *)tracer->filter.data};
+    struct sock_fprog program = {.len = tracer->filter.size / sizeof(struct sock_filter),
+                                 .filter = (struct sock_filter *)tracer->filter.data};
     /* SPEC_ALLOW: up to Linux 5.15, a filter otherwise turns on a costly Spectre mitigation. */
     flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
+/* Returns the listener's descriptor, or -1 with errno. */
+static int open_listener(const struct tracer *tracer)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        return -1;
+    int fd = install(tracer, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    if (fd < 0 && errno == EINVAL)
+        fd = install(tracer, 0);
+    return fd;
+}
+
 static bool enter(const struct tracer *tracer, int socket_fd)
 {
-    struct descriptors listener = {{-1}, 1};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-        (listener.fds[0] = install(tracer, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)) < 0 &&
-        errno == EINVAL)
-        listener.fds[0] = install(tracer, 0);
+    struct descriptors listener = {.fds = {open_listener(tracer)}, .count = 1};
     struct channel channel = {.fd = socket_fd};
     struct error error;
     if (listener.fds[0] >= 0) {
@@ -61,36 +69,44 @@ static bool attach(struct tracer *tracer, pid_t child, int socket_fd, struct err
 {
     (void)child;
     struct channel channel = {.fd = socket_fd};
-    struct descriptors listener = {{-1}};
+    struct descriptors listener = {.fds = {-1}};
     Wire__Frame *frame = channel_receive(&channel, tracer->trace->arena, no_deadline, error);
-    bool ok = frame && (frame->body_case == WIRE__FRAME__BODY_ERROR
-                            ? fail_as_told(error, frame->error)
-                            : channel_take_descriptors(&channel, 1, &listener, error));
+    bool ok = false;
+    if (frame && frame->body_case == WIRE__FRAME__BODY_ERROR)
+        ok = fail_as_told(error, frame->error);
+    else if (frame)
+        ok = channel_take_descriptors(&channel, 1, &listener, error);
     buf_free(&channel.in);
     if (!ok)
         return false;
     tracer->fd = listener.fds[0];
-    /* An answer to no call tells an unknown flag (EINVAL) from an unknown call (ENOENT). */
+    /* No call has the id 0. So the reply gets ENOENT, or EINVAL if the kernel lacks
+     * SECCOMP_USER_NOTIF_FLAG_CONTINUE. */
     if (!continue_call(tracer->fd, 0) && errno == EINVAL) {
         close_fd(&tracer->fd);
         return fail(error, ERR_SYSTEM, "seccomp user notification needs Linux 5.5");
     }
-    /* Hands the processor straight to and fro, which halves a traced build's time. */
+    /* The traced process and the runner wake each other on the same CPU, which halves a traced
+     * build's time. */
     ioctl(tracer->fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     return true;
 }
 
 void tracer_serve(struct tracer *tracer)
 {
+    assert(tracer->kind == &tracer_seccomp);
     struct seccomp_notif notice = {0};
     if (ioctl(tracer->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice))
         return; /* a signal interrupted the call, which will be made again */
-    struct syscall call = {(pid_t)notice.pid, notice.data.arch, notice.data.nr};
+    struct syscall call = {
+        .pid = (pid_t)notice.pid, .arch = notice.data.arch, .number = notice.data.nr};
     memcpy(call.args, notice.data.args, sizeof call.args);
     syscalls_observe(tracer->trace, &call);
-    /* If the caller is gone by now, what we read may be another process's. That can only add a
-     * row that is true all the same, so it is not worth a further call to find out. */
+    /* If the calling process has died and its pid was reused, the path came from another process.
+     * That can only add a row that is true all the same, so SECCOMP_IOCTL_NOTIF_ID_VALID is not
+     * worth its cost. */
     continue_call(tracer->fd, notice.id);
 }
 
-const struct tracer_kind tracer_seccomp = {"seccomp", SECCOMP_RET_USER_NOTIF, enter, attach};
+const struct tracer_kind tracer_seccomp = {
+    .name = "seccomp", .action = SECCOMP_RET_USER_NOTIF, .enter = enter, .attach = attach};
