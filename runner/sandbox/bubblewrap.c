@@ -74,8 +74,9 @@ static struct strings arguments(struct arena *arena, char *const *trees, size_t 
     struct strings argv = {0};
     ADD(arena, &argv, "bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc",
         "--unshare-uts", "--die-with-parent", "--info-fd", "4", "--seccomp", "3");
-    /* The sandbox ends with `cat`, so no command may tamper with it. As process 1 it takes no
-     * signal, and any capability that a command lacks closes its memory. This one does nothing. */
+    /* The sandbox ends with `cat`, so no command may tamper with it. As process 1, `cat` takes no
+     * signal, and holding a capability that the commands lack closes its memory to them. CAP_LEASE
+     * has no other effect here. */
     ADD(arena, &argv, "--as-pid-1", "--cap-add", "CAP_LEASE");
     for (size_t i = 0; i < count; i++)
         if (!is_covered(trees[i], trees, count))
@@ -93,10 +94,10 @@ static struct strings arguments(struct arena *arena, char *const *trees, size_t 
     return argv;
 }
 
-/* `talk` becomes its input, its output and where it describes the sandbox. */
-static bool spawn(char *const *argv, int talk, int filter, struct error *error)
+/* `socket_fd` becomes bubblewrap's standard streams and its --info-fd. */
+static bool spawn(char *const *argv, int socket_fd, int filter, struct error *error)
 {
-    const int fds[] = {talk, talk, talk, [FILTER_FD] = filter, STDOUT_FILENO};
+    const int fds[] = {socket_fd, socket_fd, socket_fd, [FILTER_FD] = filter, STDOUT_FILENO};
     pid_t pid = process_spawn(&(struct spawn_options){.argv = argv,
                                                       .environment = (char *[]){NULL},
                                                       .fds = fds,
@@ -108,38 +109,48 @@ static bool spawn(char *const *argv, int talk, int filter, struct error *error)
     return true;
 }
 
-static bool await_ready(int talk, pid_t *member, struct error *error)
+static bool await_ready(int socket_fd, pid_t *member_pid, struct error *error)
 {
     static const char field[] = "\"child-pid\":";
-    char said[2048] = "";
+    char output[2048] = "";
     size_t size = 0;
-    write_all(talk, READY, 1);
-    for (ssize_t got;
-         !ends_with(said, READY) && (got = read(talk, said + size, sizeof said - 1 - size)) > 0;)
+    write_all(socket_fd, READY, 1);
+    while (!ends_with(output, READY)) {
+        ssize_t got = read(socket_fd, output + size, sizeof output - 1 - size);
+        if (got <= 0)
+            break;
         size += got;
-    const char *pid = strstr(said, field), *complaint = strstr(said, "bwrap: ");
-    if (pid && ends_with(said, READY) && (*member = (pid_t)strtol(pid + strlen(field), NULL, 10)))
-        return true;
-    complaint = complaint ? complaint : "bwrap ended without a word";
-    return fail(error, ERR_SYSTEM, "%.*s", (int)strcspn(complaint, "\n"), complaint);
+    }
+    const char *pid = strstr(output, field), *message = strstr(output, "bwrap: ");
+    if (pid && ends_with(output, READY)) {
+        *member_pid = (pid_t)strtol(pid + strlen(field), NULL, 10);
+        if (*member_pid)
+            return true;
+    }
+    message = message ? message : "bwrap ended without a word";
+    return fail(error, ERR_SYSTEM, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-bool bubblewrap_start(char *const *trees, size_t count, const struct buf *filter, pid_t *member,
+bool bubblewrap_start(char *const *trees, size_t count, const struct buf *filter, pid_t *member_pid,
                       struct error *error)
 {
     struct arena arena = {0};
     struct strings argv = arguments(&arena, trees, count);
     int ends[2] = {-1, -1}, program = memory_file("filter", filter->data, filter->size, error);
-    bool ok = program >= 0 && (!arena.failed || fail_memory(error)) &&
-              ((lseek(program, 0, SEEK_SET) == 0 &&
-                !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) ||
-               fail_errno(error, "make a socket pair")) &&
-              spawn(argv.items, ends[1], program, error);
+    bool ok = program >= 0;
+    if (ok && arena.failed)
+        ok = fail_memory(error);
+    if (ok && lseek(program, 0, SEEK_SET))
+        ok = fail_errno(error, "rewind the seccomp filter");
+    if (ok && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        ok = fail_errno(error, "make a socket pair");
+    if (ok)
+        ok = spawn(argv.items, ends[1], program, error);
     close_fd(&program);
     close_fd(&ends[1]);
     arena_free(&arena);
-    if (ok && await_ready(ends[0], member, error))
-        return true; /* our end stays open, and so `cat` keeps running */
+    if (ok && await_ready(ends[0], member_pid, error))
+        return true; /* ends[0] stays open, and so `cat` keeps running */
     close_fd(&ends[0]);
     return false;
 }

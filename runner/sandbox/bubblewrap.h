@@ -6,8 +6,9 @@
 
 #include <sys/types.h>
 
-/* Returns once they are ready, with a process that is in them. `filter` is a seccomp program. */
-bool bubblewrap_start(char *const *trees, size_t count, const struct buf *filter, pid_t *member,
+/* Returns once the namespaces are ready, with the pid of a process in them. `filter` is a seccomp
+ * program. */
+bool bubblewrap_start(char *const *trees, size_t count, const struct buf *filter, pid_t *member_pid,
                       struct error *error);
 
 #endif
