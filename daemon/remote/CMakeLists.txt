@@ -9,7 +9,7 @@ if(NOT remote_libraries_FOUND)
 endif()
 
 kerncache_folder(
-  SOURCES cluster.c cluster_lease.c credentials.c fetch.c http.c lookup.c redis.c remote_index.c
-          remote_store.c remote_url.c resp.c upload.c watch.c
+  SOURCES cluster.c cluster_lease.c credentials.c fetch.c http.c lease_watch.c lookup.c redis.c
+          remote_conn.c remote_index.c remote_store.c remote_url.c resp.c upload.c
   USES daemon/store
   LIBRARIES PkgConfig::remote_libraries)

@@ -7,6 +7,7 @@
 #include "daemon/remote/remote.h"
 #include "daemon/store/trust.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define AUDIENCE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
@@ -26,7 +27,11 @@ struct cluster *cluster_ref(struct cluster *cluster)
 
 void cluster_unref(struct cluster *cluster)
 {
-    if (!cluster || --cluster->references)
+    if (!cluster)
+        return;
+    assert(cluster->references > 0);
+    cluster->references--;
+    if (cluster->references)
         return;
     for (size_t i = 0; i < cluster->store_count; i++)
         remote_store_close(&cluster->stores[i]);
@@ -47,8 +52,9 @@ static bool add_shared_scope(struct cluster *cluster, const char *item, struct e
                     "remote-scopes: say who the entries of '%s' are for, as in %s=my-team", item,
                     item);
     const char *audience = equals ? equals + 1 + strspn(equals + 1, " \t") : item;
-    struct shared_scope shared_scope = {arena_strndup(&cluster->arena, item, strcspn(item, "= \t")),
-                                        arena_strdup(&cluster->arena, audience)};
+    struct shared_scope shared_scope = {
+        .scope = arena_strndup(&cluster->arena, item, strcspn(item, "= \t")),
+        .audience = arena_strdup(&cluster->arena, audience)};
     if (!is_plain_name(shared_scope.scope) || strlen(shared_scope.scope) >= SCOPE_SIZE ||
         !*audience || audience[strspn(audience, AUDIENCE_LETTERS)] ||
         strlen(audience) >= SCOPE_SIZE)
@@ -64,24 +70,25 @@ static bool add_stores(struct cluster *cluster, const struct credentials *creden
                        struct error *error)
 {
     struct arena *arena = &cluster->arena;
-    if (!(cluster->stores = arena_array(arena, settings->remote.count, sizeof *cluster->stores)))
+    cluster->stores = arena_array(arena, settings->remote.count, sizeof *cluster->stores);
+    if (!cluster->stores)
         return fail_memory(error);
     for (size_t i = 0; i < settings->remote.count; i++) {
         struct remote_store *store = &cluster->stores[cluster->store_count++];
         *store = (struct remote_store){.ca_file = arena_strdup(arena, settings->remote_ca_file),
-                                       .timeout = (int64_t)settings->remote_timeout,
-                                       .backoff = (int64_t)settings->remote_backoff,
-                                       .expiry = (int64_t)settings->remote_expiry,
+                                       .timeout_ms = (int64_t)settings->remote_timeout,
+                                       .backoff_ms = (int64_t)settings->remote_backoff,
+                                       .expiry_ms = (int64_t)settings->remote_expiry,
                                        .mutex = PTHREAD_MUTEX_INITIALIZER};
-        if (!remote_url_parse(&store->place, settings->remote.items[i], credentials, arena, error))
+        if (!remote_url_parse(&store->url, settings->remote.items[i], credentials, arena, error))
             return fail_within(error, "remote, URL %zu", i + 1);
-        if (!cluster->lease_store && cluster->writable && store->place.kind == REMOTE_URL_REDIS)
+        if (!cluster->lease_store && cluster->writable && store->url.kind == REMOTE_URL_REDIS)
             cluster->lease_store = store;
     }
     return true;
 }
 
-static bool fill(struct cluster *cluster, struct error *error)
+static bool load_cluster(struct cluster *cluster, struct error *error)
 {
     static bool curl_started;
     struct credentials credentials;
@@ -91,12 +98,14 @@ static bool fill(struct cluster *cluster, struct error *error)
         return false;
     if (!wanted)
         return true;
-    if (!curl_started && !(curl_started = !curl_global_init(CURL_GLOBAL_DEFAULT)))
+    if (!curl_started)
+        curl_started = !curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (!curl_started)
         return fail(error, ERR_SYSTEM, "libcurl could not start");
     cluster->writable = !settings->remote_read_only;
     cluster->trusted = trust_copy_keys(&cluster->arena);
-    cluster->lease_time = (int64_t)settings->remote_lease_time;
-    cluster->wait = (int64_t)settings->remote_wait;
+    cluster->lease_time_ms = (int64_t)settings->remote_lease_time;
+    cluster->wait_ms = (int64_t)settings->remote_wait;
     cluster->max_size = or_unlimited(settings->remote_max_size);
     if (cluster->writable && !trust_signing_key())
         return fail(error, ERR_INVALID,
@@ -109,8 +118,11 @@ static bool fill(struct cluster *cluster, struct error *error)
     for (size_t i = 0; i < settings->remote_scopes.count; i++)
         if (!add_shared_scope(cluster, settings->remote_scopes.items[i], error))
             return false;
-    return add_stores(cluster, &credentials, error) &&
-           (!cluster->arena.failed || fail_memory(error));
+    if (!add_stores(cluster, &credentials, error))
+        return false;
+    if (cluster->arena.failed)
+        return fail_memory(error);
+    return true;
 }
 
 /* After a failure no remote store is used: the old settings may trust a key that was withdrawn. */
@@ -121,14 +133,14 @@ bool remote_configure(struct error *error)
     struct cluster *cluster = calloc(1, sizeof *cluster);
     if (!cluster)
         return fail_memory(error);
-    bool ok = fill(cluster_ref(cluster), error);
+    bool ok = load_cluster(cluster_ref(cluster), error);
     if (!ok || !cluster->store_count) {
         cluster_unref(cluster);
         return ok;
     }
     cluster_current = cluster;
     for (size_t i = 0; i < cluster->store_count; i++)
-        log_info("remote store %s is %s", cluster->stores[i].place.name,
+        log_info("remote store %s is %s", cluster->stores[i].url.name,
                  cluster->writable ? "read and written" : "only read");
     for (size_t i = 0; i < cluster->shared_scope_count; i++)
         log_info("the scope %s is shared with the audience %s", cluster->shared_scopes[i].scope,

@@ -1,12 +1,12 @@
-/* The remote settings at one time. A reload makes a new one, and work in progress keeps its own.
- * Made, counted and freed on the loop; read on any thread. */
+/* The remote settings at one time. A reload makes a new struct cluster, and work in progress keeps
+ * a reference to the old one. Made, referenced and freed on the loop; read on any thread. */
 #ifndef DAEMON_REMOTE_CLUSTER_H
 #define DAEMON_REMOTE_CLUSTER_H
 
 #include "base/signing.h"
 #include "daemon/remote/remote_store.h"
 
-/* A scope on this node, and the name under which the cluster knows it. */
+/* A scope on this node, and its audience: the name under which the cluster knows the scope. */
 struct shared_scope {
     const char *scope, *audience;
 };
@@ -14,14 +14,13 @@ struct shared_scope {
 struct cluster {
     struct remote_store *stores;
     size_t store_count;
-    struct remote_store
-        *lease_store; /* the first Redis, which has the leases; NULL if none is taken */
+    struct remote_store *lease_store; /* the first Redis; NULL if there is none, or if read-only */
     struct shared_scope *shared_scopes;
     size_t shared_scope_count;
     struct keyring trusted;
     struct key_pair key;
     bool writable;
-    int64_t lease_time, wait;
+    int64_t lease_time_ms, wait_ms;
     uint64_t max_size;
 
     size_t references;
@@ -33,7 +32,7 @@ extern struct cluster *cluster_current; /* NULL without remote stores */
 struct cluster *cluster_ref(struct cluster *cluster);
 void cluster_unref(struct cluster *cluster); /* takes NULL */
 
-/* Once the daemon is stopping, work goes on for a short while, and then this is true. */
+/* True from LAST_UPLOADS_MS after remote_stop(): no further request may start. Any thread. */
 bool cluster_is_out_of_time(void);
 
 #endif

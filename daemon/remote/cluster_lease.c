@@ -3,9 +3,10 @@
 #include "base/container_of.h"
 #include "daemon/core/log.h"
 #include "daemon/core/thread_job.h"
-#include "daemon/remote/traffic.h"
+#include "daemon/remote/upload.h"
 #include "daemon/store/holds.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <uv.h>
 
@@ -13,13 +14,13 @@ enum {
     MOST_WAITING_UPLOADS = 512
 };
 
-/* Apart, so that no upload can make a lease expire. */
-static struct thread_group uploaders = {2}, keepers = {2};
+/* Two groups, so that slow uploads cannot delay a renewal until the lease expires. */
+static struct thread_group uploaders = {.limit = 2}, lease_keepers = {.limit = 2};
 
 struct cluster_lease {
     struct cluster *cluster;
     const char *audience;
-    struct lease_id lease;
+    struct lease_id id;
     bool leased;
     struct entry *built;
     uv_timer_t timer;
@@ -29,66 +30,71 @@ struct cluster_lease {
     int references; /* the timer's, and a renewal's */
 };
 
-bool cluster_lease_send(const struct cluster *cluster, const struct lease_id *lease,
+bool cluster_lease_send(const struct cluster *cluster, const struct lease_id *id,
                         struct remote_request *request, struct counter_deltas *deltas)
 {
-    request->name = lease->name;
-    request->body = bytes_of(lease->token.text, strlen(lease->token.text));
-    request->lifetime = cluster->lease_time;
-    return !cluster_is_out_of_time() && remote_store_send(cluster->lease_store, request, deltas);
+    assert(cluster->lease_store);
+    request->name = id->name;
+    request->body = bytes_of(id->token.text, strlen(id->token.text));
+    request->lifetime = cluster->lease_time_ms;
+    if (cluster_is_out_of_time())
+        return false;
+    return remote_store_send(cluster->lease_store, request, deltas);
 }
 
-static void unref(struct cluster_lease *tenure)
+static void unref(struct cluster_lease *lease)
 {
-    if (--tenure->references)
+    assert(lease->references > 0);
+    lease->references--;
+    if (lease->references)
         return;
-    cluster_unref(tenure->cluster);
-    free(tenure);
+    cluster_unref(lease->cluster);
+    free(lease);
 }
 
 static void renew(struct thread_job *job)
 {
-    struct cluster_lease *tenure = container_of(job, struct cluster_lease, renewal);
-    struct remote_request request = {REMOTE_RENEW};
-    tenure->lost =
-        cluster_lease_send(tenure->cluster, &tenure->lease, &request, &tenure->renewal_deltas) &&
-        !request.yes;
+    struct cluster_lease *lease = container_of(job, struct cluster_lease, renewal);
+    struct remote_request request = {.kind = REMOTE_RENEW};
+    bool answered =
+        cluster_lease_send(lease->cluster, &lease->id, &request, &lease->renewal_deltas);
+    lease->lost = answered && !request.held;
 }
 
 static void after_renewal(struct thread_job *job)
 {
-    struct cluster_lease *tenure = container_of(job, struct cluster_lease, renewal);
-    counter_deltas_flush(&tenure->renewal_deltas);
-    tenure->renewing = false;
-    if (tenure->lost) {
-        log_debug("the cluster lease %s is over", tenure->lease.name.text);
-        uv_timer_stop(&tenure->timer);
+    struct cluster_lease *lease = container_of(job, struct cluster_lease, renewal);
+    counter_deltas_flush(&lease->renewal_deltas);
+    assert(lease->renewing);
+    lease->renewing = false;
+    if (lease->lost) {
+        log_debug("the cluster lease %s is over", lease->id.name.text);
+        uv_timer_stop(&lease->timer);
     }
-    unref(tenure);
+    unref(lease);
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    struct cluster_lease *tenure = container_of(timer, struct cluster_lease, timer);
-    if (tenure->renewing)
+    struct cluster_lease *lease = container_of(timer, struct cluster_lease, timer);
+    if (lease->renewing)
         return;
-    tenure->renewing = true;
-    tenure->references++;
-    thread_job_start(&keepers, &tenure->renewal);
+    lease->renewing = true;
+    lease->references++;
+    thread_job_start(&lease_keepers, &lease->renewal);
 }
 
-static void finish(struct thread_job *job)
+static void upload_and_release(struct thread_job *job)
 {
-    struct cluster_lease *tenure = container_of(job, struct cluster_lease, ending);
-    const struct cluster *cluster = tenure->cluster;
-    struct counter_deltas *deltas = &tenure->ending_deltas;
-    for (size_t i = 0; tenure->built && i < cluster->store_count; i++) {
-        bool ok =
-            upload_entry(cluster, &cluster->stores[i], tenure->audience, tenure->built, deltas);
+    struct cluster_lease *lease = container_of(job, struct cluster_lease, ending);
+    const struct cluster *cluster = lease->cluster;
+    struct counter_deltas *deltas = &lease->ending_deltas;
+    for (size_t i = 0; lease->built && i < cluster->store_count; i++) {
+        bool ok = upload_entry(cluster, &cluster->stores[i], lease->audience, lease->built, deltas);
         deltas->counts[ok ? COUNTER_remote_uploads : COUNTER_remote_dropped]++;
     }
-    if (tenure->leased)
-        cluster_lease_send(cluster, &tenure->lease, &(struct remote_request){REMOTE_RELEASE},
+    if (lease->leased)
+        cluster_lease_send(cluster, &lease->id, &(struct remote_request){.kind = REMOTE_RELEASE},
                            deltas);
 }
 
@@ -97,47 +103,47 @@ static void on_closed(uv_handle_t *handle)
     unref(container_of(handle, struct cluster_lease, timer));
 }
 
-static void after_finishing(struct thread_job *job)
+static void after_ending(struct thread_job *job)
 {
-    struct cluster_lease *tenure = container_of(job, struct cluster_lease, ending);
-    counter_deltas_flush(&tenure->ending_deltas);
-    if (tenure->built)
-        holds_release(tenure->built->id, false);
-    entry_unref(tenure->built);
-    uv_close((uv_handle_t *)&tenure->timer, on_closed);
+    struct cluster_lease *lease = container_of(job, struct cluster_lease, ending);
+    counter_deltas_flush(&lease->ending_deltas);
+    if (lease->built)
+        holds_release(lease->built->id, false);
+    entry_unref(lease->built);
+    uv_close((uv_handle_t *)&lease->timer, on_closed);
 }
 
 struct cluster_lease *cluster_lease_begin(struct cluster *cluster, const char *audience,
-                                          const struct lease_id *lease)
+                                          const struct lease_id *id)
 {
-    struct cluster_lease *tenure = malloc(sizeof *tenure);
-    if (!tenure)
+    struct cluster_lease *lease = malloc(sizeof *lease);
+    if (!lease)
         return NULL;
-    *tenure = (struct cluster_lease){cluster_ref(cluster),
-                                     audience,
-                                     .leased = lease,
-                                     .renewal = {renew, after_renewal},
-                                     .ending = {finish, after_finishing},
-                                     .references = 1};
-    uv_timer_init(uv_default_loop(), &tenure->timer);
-    if (lease) {
-        uint64_t interval = cluster->lease_time / 3 + 1;
-        tenure->lease = *lease;
-        uv_timer_start(&tenure->timer, on_timer, interval, interval);
+    *lease = (struct cluster_lease){.cluster = cluster_ref(cluster),
+                                    .audience = audience,
+                                    .leased = id,
+                                    .renewal = {.run = renew, .done = after_renewal},
+                                    .ending = {.run = upload_and_release, .done = after_ending},
+                                    .references = 1};
+    uv_timer_init(uv_default_loop(), &lease->timer);
+    if (id) {
+        uint64_t interval = cluster->lease_time_ms / 3 + 1;
+        lease->id = *id;
+        uv_timer_start(&lease->timer, on_timer, interval, interval);
     }
-    return tenure;
+    return lease;
 }
 
-void cluster_lease_end(struct cluster_lease *tenure, struct entry *built)
+void cluster_lease_end(struct cluster_lease *lease, struct entry *built)
 {
-    if (!tenure)
+    if (!lease)
         return;
     if (built && uploaders.waiting < MOST_WAITING_UPLOADS && holds_take(built->id))
-        tenure->built = entry_ref(built);
+        lease->built = entry_ref(built);
     else if (built)
         counters[COUNTER_remote_dropped]++;
-    if (tenure->built || tenure->leased)
-        thread_job_start(tenure->built ? &uploaders : &keepers, &tenure->ending);
+    if (lease->built || lease->leased)
+        thread_job_start(lease->built ? &uploaders : &lease_keepers, &lease->ending);
     else
-        after_finishing(&tenure->ending);
+        after_ending(&lease->ending);
 }

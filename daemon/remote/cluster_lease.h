@@ -1,5 +1,5 @@
-/* What a node owes the cluster for one build: to keep its lease alive, to upload the result, and
- * then to release the lease. Loop thread. */
+/* A node's duties to the cluster for one build: it renews the lease, uploads the result, and then
+ * releases the lease. Loop thread. */
 #ifndef DAEMON_REMOTE_CLUSTER_LEASE_H
 #define DAEMON_REMOTE_CLUSTER_LEASE_H
 
@@ -7,18 +7,19 @@
 
 struct lease_id {
     struct object_name name;
-    struct hex token;
+    struct hex token; /* random; tells this holder from others */
 };
 
-/* An job's thread. */
-bool cluster_lease_send(const struct cluster *cluster, const struct lease_id *lease,
+/* Fills in `request` for the lease, and sends it to the lease store. A thread job's thread. */
+bool cluster_lease_send(const struct cluster *cluster, const struct lease_id *id,
                         struct remote_request *request, struct counter_deltas *deltas);
 
-/* `lease` is one that was just taken, or NULL. Gives NULL if memory ran out: it then expires. */
+/* `id` names a lease that was just taken, or is NULL for a build that will only upload. Returns
+ * NULL if memory ran out, and the lease then expires. */
 struct cluster_lease *cluster_lease_begin(struct cluster *cluster, const char *audience,
-                                          const struct lease_id *lease);
+                                          const struct lease_id *id);
 
-/* Takes NULL for either. The rest happens in the background. */
-void cluster_lease_end(struct cluster_lease *tenure, struct entry *built);
+/* Either argument may be NULL. The upload and the release happen in the background. */
+void cluster_lease_end(struct cluster_lease *lease, struct entry *built);
 
 #endif

@@ -47,12 +47,15 @@ bool credentials_parse(struct credentials *credentials, const char *text, struct
                        struct error *error)
 {
     const char *profile = credentials->values[AWS_PROFILE];
-    struct credentials_parser parser = {credentials, arena, profile ? profile : "default"};
+    struct credentials_parser parser = {
+        .credentials = credentials, .arena = arena, .profile = profile ? profile : "default"};
     ini_allow_inline_comments = false;
     ini_allow_multiline = false;
     ini_max_line = 2 * PATH_MAX;
     int bad_line = ini_parse_string(text, on_line, &parser);
-    return !bad_line || fail(error, ERR_INVALID, "line %d is not of the form NAME=value", bad_line);
+    if (bad_line)
+        return fail(error, ERR_INVALID, "line %d is not of the form NAME=value", bad_line);
+    return true;
 }
 
 static const struct credentials *take_from_environment(void)
@@ -63,7 +66,7 @@ static const struct credentials *take_from_environment(void)
         char *value = getenv(names[i]);
         if (!value)
             continue;
-        /* One that was made from a file often ends in a newline. */
+        /* A variable that was set from a file often ends in a newline. */
         taken.values[i] = *value ? arena_strndup(&arena, value, strcspn(value, "\r\n")) : NULL;
         explicit_bzero(value, strlen(value)); /* /proc/PID/environ shows these very bytes */
         unsetenv(names[i]);
@@ -71,14 +74,22 @@ static const struct credentials *take_from_environment(void)
     return &taken;
 }
 
+static bool load_file(struct credentials *credentials, const char *path, struct arena *arena,
+                      struct error *error)
+{
+    struct buf text = {0};
+    bool ok = read_file(path, LARGEST_FILE, &text, error);
+    if (ok && !credentials_parse(credentials, buf_text(&text), arena, error))
+        ok = fail_within(error, "%s", path);
+    buf_free(&text);
+    return ok;
+}
+
 bool credentials_load(struct credentials *credentials, const char *path, struct arena *arena,
                       struct error *error)
 {
     *credentials = *take_from_environment();
-    struct buf text = {0};
-    bool ok = !*path || (read_file(path, LARGEST_FILE, &text, error) &&
-                         (credentials_parse(credentials, buf_text(&text), arena, error) ||
-                          fail_within(error, "%s", path)));
-    buf_free(&text);
-    return ok || fail_within(error, "remote-credentials");
+    if (*path && !load_file(credentials, path, arena, error))
+        return fail_within(error, "remote-credentials");
+    return true;
 }

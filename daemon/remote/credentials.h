@@ -28,8 +28,8 @@ struct credentials {
     const char *values[CREDENTIAL_COUNT]; /* NULL if unset or empty */
 };
 
-/* The environment's, then those of the file, unless `path` is "". The first call takes them out of
- * the environment, and so out of every child's. */
+/* Reads the environment, and then the file unless `path` is "". The first call removes the
+ * credentials from the environment, so that no child inherits them. */
 bool credentials_load(struct credentials *credentials, const char *path, struct arena *arena,
                       struct error *error);
 

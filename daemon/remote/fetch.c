@@ -1,4 +1,4 @@
-#include "daemon/remote/traffic.h"
+#include "daemon/remote/fetch.h"
 
 #include "base/clock.h"
 #include "daemon/core/log.h"
@@ -13,28 +13,30 @@ struct download {
     struct counter_deltas *deltas;
     struct entry *entry;
     struct digest record;
-    bool known;
+    bool known; /* the local store has the entry already */
 
     struct buf piece;
-    size_t taken;
+    size_t taken; /* bytes of `piece` that were consumed */
     uint64_t next_piece;
     int64_t deadline;
 };
 
 static bool next_piece(struct download *download, struct error *error)
 {
-    struct remote_request get = {
-        REMOTE_GET,
-        remote_index_piece_name(download->audience, &download->record, download->next_piece++),
-        .reply = &download->piece};
+    struct remote_request get = {.kind = REMOTE_GET,
+                                 .name = remote_index_piece_name(
+                                     download->audience, &download->record, download->next_piece++),
+                                 .reply = &download->piece};
     download->taken = 0;
     if (now_ms() > download->deadline || cluster_is_out_of_time())
         return fail(error, ERR_TIMEOUT, "fetching it takes longer than building it did");
     if (!remote_store_send(download->store, &get, download->deltas))
         return fail(error, ERR_DAEMON, "the store failed");
-    if (!get.yes)
+    if (!get.found)
         return fail(error, ERR_MISS, "its outputs are gone");
-    return download->piece.size || fail(error, ERR_INVALID, "a piece of its outputs is empty");
+    if (!download->piece.size)
+        return fail(error, ERR_INVALID, "a piece of its outputs is empty");
+    return true;
 }
 
 static bool read_pieces(void *data, void *bytes, size_t size, struct error *error)
@@ -51,7 +53,7 @@ static bool read_pieces(void *data, void *bytes, size_t size, struct error *erro
     return true;
 }
 
-static void look_for_it(void *data, struct db *db)
+static void check_known(void *data, struct db *db)
 {
     struct download *download = data;
     download->known = store_import_is_known(db, download->entry);
@@ -60,37 +62,38 @@ static void look_for_it(void *data, struct db *db)
 static void commit(void *data, struct db *db)
 {
     struct download *download = data;
-    look_for_it(data, db); /* another fetch may have been faster */
+    check_known(data, db); /* another fetch may have been faster */
     if (!download->known)
         store_import_commit(db, download->entry);
 }
 
-static bool take(struct download *download, uint64_t max_size, struct error *error)
+static bool import_entry(struct download *download, uint64_t max_size, struct error *error)
 {
     const struct entry *entry = download->entry;
     const Wire__Product *product = entry->wire->product;
-    if (!index_call(look_for_it, download, error))
+    if (!index_call(check_known, download, error))
         return false;
     if (download->known)
         return fail(error, ERR_MISS, "it is here already");
     if (entry_output_bytes(entry) > max_size)
         return fail(error, ERR_LIMIT, "it is over remote-max-size");
-    download->deadline = now_ms() + download->store->timeout + (uint32_t)product->cost_ms;
+    download->deadline = now_ms() + download->store->timeout_ms + (uint32_t)product->cost_ms;
     bool ok = store_import_begin(entry, error);
     for (size_t i = 0; ok && i < product->n_outputs; i++)
         ok = store_import_output(entry, product->outputs[i], read_pieces, download, error);
-    ok = ok && index_call(commit, download, error);
+    if (ok)
+        ok = index_call(commit, download, error);
     if (!ok || download->known)
         entry_folder_discard(entry);
     return ok;
 }
 
-static void ignore(const struct remote_store *store, const struct digest *key, bool rejected,
-                   const char *why, struct counter_deltas *deltas)
+static void log_ignored(const struct remote_store *store, const struct digest *key, bool rejected,
+                        const char *why, struct counter_deltas *deltas)
 {
     deltas->counts[COUNTER_remote_rejected] += rejected;
     log_line(rejected ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
-             "remote store %s: an entry for %s is ignored: %s", store->place.name, hex(key, 6).text,
+             "remote store %s: an entry for %s is ignored: %s", store->url.name, hex(key, 6).text,
              why);
 }
 
@@ -100,14 +103,15 @@ bool fetch_entry(const struct cluster *cluster, struct remote_store *store,
 {
     struct arena arena = {0};
     struct buf bytes = {0};
-    struct remote_request get = {
-        REMOTE_GET, object_named(shared_scope->audience, key, SHELF_SUFFIX), .reply = &bytes};
+    struct remote_request get = {.kind = REMOTE_GET,
+                                 .name = remote_index_name(shared_scope->audience, key),
+                                 .reply = &bytes};
     const Bundle__RemoteIndex *remote_index = NULL;
-    if (remote_store_send(store, &get, deltas) && get.yes) {
+    if (remote_store_send(store, &get, deltas) && get.found) {
         remote_index =
             message_unpack(&arena, &bundle__remote_index__descriptor, bytes_of_buf(&bytes));
         if (!remote_index || !remote_index->n_records)
-            ignore(store, key, true, "it is malformed", deltas);
+            log_ignored(store, key, true, "it is malformed", deltas);
     }
     buf_free(&bytes);
     bool gained = false;
@@ -116,12 +120,17 @@ bool fetch_entry(const struct cluster *cluster, struct remote_store *store,
         const Bundle__Record *record = remote_index->records[i];
         struct error error;
         struct download download = {
-            store, shared_scope->audience, deltas,
-            remote_index_open_record(record, shared_scope, key, &cluster->trusted, &error),
-            remote_index_record_digest(shared_scope->audience, key, record->entry)};
-        gained = download.entry && take(&download, cluster->max_size, &error);
+            .store = store,
+            .audience = shared_scope->audience,
+            .deltas = deltas,
+            .record = remote_index_record_digest(shared_scope->audience, key, record->entry)};
+        download.entry =
+            remote_index_open_record(record, shared_scope, key, &cluster->trusted, &error);
+        if (download.entry)
+            gained = import_entry(&download, cluster->max_size, &error);
         if (!gained)
-            ignore(store, key, !download.entry || error.code == ERR_INVALID, error.message, deltas);
+            log_ignored(store, key, !download.entry || error.code == ERR_INVALID, error.message,
+                        deltas);
         entry_unref(download.entry);
         buf_free(&download.piece);
     }

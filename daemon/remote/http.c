@@ -1,9 +1,9 @@
-/* GET and PUT on a plain HTTP server, or with SigV4 on S3. Redirects are not followed. */
-#include "daemon/remote/remote_store.h"
+#include "daemon/remote/http.h"
 
 #include "base/digest.h"
 #include "base/text.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 static size_t receive(char *data, size_t one, size_t size, void *body)
@@ -23,26 +23,25 @@ static void add_header(struct curl_slist **headers, const char *text, struct are
     *headers = longer ? longer : *headers;
 }
 
-static void log_in(CURL *curl, const struct remote_url *place, bytes_t body,
+static void log_in(CURL *curl, const struct remote_url *url, bytes_t body,
                    struct curl_slist **headers, struct arena *arena)
 {
-    if (place->user) {
-        curl_easy_setopt(curl, CURLOPT_USERNAME, place->user);
-        curl_easy_setopt(curl, CURLOPT_PASSWORD, place->password ? place->password : "");
+    if (url->user) {
+        curl_easy_setopt(curl, CURLOPT_USERNAME, url->user);
+        curl_easy_setopt(curl, CURLOPT_PASSWORD, url->password ? url->password : "");
     }
-    if (place->kind == REMOTE_URL_S3 && place->user) {
+    if (url->kind == REMOTE_URL_S3 && url->user) {
         uint8_t sum[crypto_hash_sha256_BYTES];
         crypto_hash_sha256(sum, body.len ? body.data : (const uint8_t *)"", body.len);
         curl_easy_setopt(curl, CURLOPT_AWS_SIGV4,
-                         arena_printf(arena, "aws:amz:%s:s3", place->region));
+                         arena_printf(arena, "aws:amz:%s:s3", url->region));
         add_header(headers,
                    arena_printf(arena, "x-amz-content-sha256: %s", hex(sum, sizeof sum).text),
                    arena);
-        if (place->token)
-            add_header(headers, arena_printf(arena, "x-amz-security-token: %s", place->token),
-                       arena);
-    } else if (place->kind == REMOTE_URL_HTTP && place->token && !place->user) {
-        add_header(headers, arena_printf(arena, "Authorization: Bearer %s", place->token), arena);
+        if (url->token)
+            add_header(headers, arena_printf(arena, "x-amz-security-token: %s", url->token), arena);
+    } else if (url->kind == REMOTE_URL_HTTP && url->token && !url->user) {
+        add_header(headers, arena_printf(arena, "Authorization: Bearer %s", url->token), arena);
     }
 }
 
@@ -57,12 +56,12 @@ static char *s3_code(const struct buf *body, struct arena *arena)
     return arena_strndup(arena, code, size);
 }
 
-static bool judge(long status, const struct buf *body, struct remote_request *request,
-                  struct arena *arena, struct error *error)
+static bool check_status(long status, const struct buf *body, struct remote_request *request,
+                         struct arena *arena, struct error *error)
 {
     bool get = request->kind == REMOTE_GET;
-    request->yes = get ? status == 200 : status / 100 == 2;
-    if (request->yes)
+    request->found = get && status == 200;
+    if (request->found || (!get && status / 100 == 2))
         return true;
     const char *code = s3_code(body, arena);
     if (get && (status == 404 || status == 410) && strcmp(code, "NoSuchBucket"))
@@ -83,24 +82,25 @@ static bool perform(struct remote_conn *conn, const struct buf *body,
     long status = 0;
     curl_easy_getinfo(conn->curl, CURLINFO_RESPONSE_CODE, &status);
     if (!result)
-        return judge(status, body, request, arena, error);
+        return check_status(status, body, request, arena, error);
     if (result == CURLE_WRITE_ERROR)
         return fail(error, ERR_LIMIT, "an answer has over %d bytes", MAX_OBJECT_BYTES);
     request->transient = result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR ||
                          result == CURLE_GOT_NOTHING || result == CURLE_PARTIAL_FILE;
-    return fail(error, ERR_SYSTEM, "%s", *conn->cause ? conn->cause : curl_easy_strerror(result));
+    return fail(error, ERR_SYSTEM, "%s",
+                *conn->curl_error ? conn->curl_error : curl_easy_strerror(result));
 }
 
 bool http_send(const struct remote_store *store, struct remote_conn *conn,
                struct remote_request *request, struct error *error)
 {
+    assert(request->kind == REMOTE_GET || request->kind == REMOTE_PUT);
     struct arena arena = {0};
     struct buf unwanted = {0}, *body = request->reply ? request->reply : &unwanted;
     struct curl_slist *headers = NULL;
     CURL *curl = conn->curl;
-    remote_conn_prepare(conn, store,
-                        arena_printf(&arena, "%s%s", store->place.url, request->name.text),
-                        request->deadline);
+    const char *address = arena_printf(&arena, "%s%s", store->url.base, request->name.text);
+    remote_conn_prepare(conn, address, store->ca_file, request->deadline);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "kerncache/" KERNCACHE_VERSION);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
@@ -111,9 +111,13 @@ bool http_send(const struct remote_store *store, struct remote_conn *conn,
         curl_easy_setopt(curl, CURLOPT_EXPECT_100_TIMEOUT_MS, 100L);
         add_header(&headers, "Content-Type: application/octet-stream", &arena);
     }
-    log_in(curl, &store->place, request->body, &headers, &arena);
+    log_in(curl, &store->url, request->body, &headers, &arena);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    bool ok = arena.failed ? fail_memory(error) : perform(conn, body, request, &arena, error);
+    bool ok;
+    if (arena.failed)
+        ok = fail_memory(error);
+    else
+        ok = perform(conn, body, request, &arena, error);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
     curl_slist_free_all(headers);
     buf_free(&unwanted);

@@ -7,17 +7,18 @@
 #include "daemon/core/state_machine.h"
 #include "daemon/core/thread_job.h"
 #include "daemon/remote/cluster_lease.h"
+#include "daemon/remote/fetch.h"
+#include "daemon/remote/lease_watch.h"
 #include "daemon/remote/remote.h"
-#include "daemon/remote/traffic.h"
-#include "daemon/remote/watch.h"
 #include "daemon/store/evict.h"
 #include "proto/request.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <uv.h>
 
 enum {
-    /* A build that failed or stored nothing on two nodes is not worth taking in turns. */
+    /* A build that failed or stored nothing on two nodes is not worth waiting for a third time. */
     MOST_FRUITLESS_RELEASES = 2
 };
 
@@ -39,21 +40,21 @@ struct remote_lookup {
     uint64_t id;
     enum lookup_state state;
     const struct remote_query *query;
-    struct cluster_lease *tenure;
-    struct watch watch;
+    struct cluster_lease *cluster_lease;
+    struct lease_watch watch;
     uv_timer_t timer;
     int64_t give_up_at;
-    int releases;
-    bool woken; /* since the look began */
+    int releases; /* of the lease by other nodes, while this look-up waited */
+    bool woken;   /* since the round began */
 
-    /* The job's, while LOOKING. */
+    /* While LOOKING, these belong to `job`, which runs one round of requests. */
     struct thread_job job;
     struct cluster *cluster;
     struct digest key;
     const struct shared_scope *target; /* where a build's result goes, or NULL */
-    struct lease_id lease;
+    struct lease_id lease_id;
     bool fetch, build;
-    int64_t begin_by;
+    int64_t begin_by; /* a round that is still queued at this time is skipped */
     enum {
         FOUND_NOTHING,
         FOUND_ENTRY,
@@ -65,7 +66,7 @@ struct remote_lookup {
     const struct shared_scope *sources[];
 };
 
-static struct thread_group lookers = {8};
+static struct thread_group lookup_threads = {.limit = 8};
 
 static void move(struct remote_lookup *lookup, enum lookup_state to)
 {
@@ -83,40 +84,48 @@ static bool fetch_any(struct remote_lookup *lookup)
     return false;
 }
 
-static void look(struct thread_job *job)
+static void run_round(struct thread_job *job)
 {
     struct remote_lookup *lookup = container_of(job, struct remote_lookup, job);
     if (now_ms() > lookup->begin_by || cluster_is_out_of_time()) {
         lookup->deltas.counts[COUNTER_remote_skipped]++;
         return;
     }
-    struct remote_request take = {REMOTE_LEASE};
     if (fetch_any(lookup)) {
         lookup->found = FOUND_ENTRY;
-    } else if (lookup->fetch && lookup->build && lookup->target && lookup->cluster->lease_store &&
-               cluster_lease_send(lookup->cluster, &lookup->lease, &take, &lookup->deltas)) {
-        /* The last holder may have uploaded and left between those two requests. */
-        lookup->leased = take.yes;
-        lookup->found = !take.yes ? FOUND_BUILDER : fetch_any(lookup) ? FOUND_ENTRY : FOUND_NOTHING;
+        return;
     }
+    if (!lookup->fetch || !lookup->build || !lookup->target || !lookup->cluster->lease_store)
+        return;
+    struct remote_request take = {.kind = REMOTE_LEASE};
+    if (!cluster_lease_send(lookup->cluster, &lookup->lease_id, &take, &lookup->deltas))
+        return;
+    lookup->leased = take.held;
+    /* The last holder may have uploaded and released between the fetch and the lease request. */
+    if (!take.held)
+        lookup->found = FOUND_BUILDER;
+    else if (fetch_any(lookup))
+        lookup->found = FOUND_ENTRY;
 }
 
-static void start_look(struct remote_lookup *lookup)
+static void start_round(struct remote_lookup *lookup)
 {
-    lookup->woken = lookup->leased = false;
+    assert(lookup->state == LOOKING);
+    lookup->woken = false;
+    lookup->leased = false;
     lookup->found = FOUND_NOTHING;
-    lookup->begin_by = now_ms() + 2 * lookup->cluster->stores->timeout;
-    thread_job_start(&lookers, &lookup->job);
+    lookup->begin_by = now_ms() + 2 * lookup->cluster->stores->timeout_ms;
+    thread_job_start(&lookup_threads, &lookup->job);
 }
 
 static void on_timer(uv_timer_t *timer)
 {
     struct remote_lookup *lookup = container_of(timer, struct remote_lookup, timer);
     move(lookup, LOOKING);
-    start_look(lookup);
+    start_round(lookup);
 }
 
-static void on_wake(struct watch *watch, bool released)
+static void on_wake(struct lease_watch *watch, bool released)
 {
     struct remote_lookup *lookup = container_of(watch, struct remote_lookup, watch);
     lookup->releases += released;
@@ -134,41 +143,41 @@ static void on_closed(uv_handle_t *handle)
 
 static bool start_waiting(struct remote_lookup *lookup)
 {
-    int64_t left = lookup->give_up_at - now_ms(), pause = lookup->cluster->lease_time / 3 + 1;
+    int64_t left = lookup->give_up_at - now_ms(), pause = lookup->cluster->lease_time_ms / 3 + 1;
     if (lookup->found != FOUND_BUILDER || !lookup->query->wait || left <= 0 ||
         (!lookup->woken && lookup->releases >= MOST_FRUITLESS_RELEASES))
         return false;
-    bool first = !lookup->watch.prev; /* a release before the watch began was not heard */
+    bool first = !lookup->watch.prev; /* a release before the watch began was missed */
     counters[COUNTER_remote_waits] += first;
     move(lookup, WAITING);
-    watch_start(&lookup->watch, lookup->cluster);
-    uv_timer_start(&lookup->timer, on_timer,
-                   first || lookup->woken ? 0
-                   : left < pause         ? left
-                                          : pause,
-                   0);
+    lease_watch_start(&lookup->watch, lookup->cluster);
+    int64_t delay = left < pause ? left : pause;
+    if (first || lookup->woken)
+        delay = 0;
+    uv_timer_start(&lookup->timer, on_timer, delay, 0);
     return true;
 }
 
-static void after_look(struct thread_job *job)
+static void after_round(struct thread_job *job)
 {
     struct remote_lookup *lookup = container_of(job, struct remote_lookup, job);
+    assert(lookup->state == LOOKING || lookup->state == ENDED);
     bool fetched = lookup->found == FOUND_ENTRY;
     counter_deltas_flush(&lookup->deltas);
     if (lookup->state != ENDED && start_waiting(lookup))
         return;
     if (lookup->target)
-        lookup->tenure = cluster_lease_begin(lookup->cluster, lookup->target->audience,
-                                             lookup->leased ? &lookup->lease : NULL);
+        lookup->cluster_lease = cluster_lease_begin(lookup->cluster, lookup->target->audience,
+                                                    lookup->leased ? &lookup->lease_id : NULL);
     counters[fetched ? COUNTER_remote_hits : COUNTER_remote_misses] += lookup->fetch;
     if (fetched)
         evict_start(NULL, NULL);
     if (lookup->state == ENDED) {
-        cluster_lease_end(lookup->tenure, NULL);
+        cluster_lease_end(lookup->cluster_lease, NULL);
         uv_close((uv_handle_t *)&lookup->timer, on_closed);
         return;
     }
-    watch_end(&lookup->watch);
+    lease_watch_end(&lookup->watch);
     move(lookup, ANSWERED);
     lookup->query->ready(lookup->query->data, fetched);
 }
@@ -197,20 +206,20 @@ struct remote_lookup *remote_begin(const struct remote_query *query)
     struct fingerprint token;
     randombytes_buf(&token, sizeof token);
     if (lookup->target)
-        lookup->lease =
-            (struct lease_id){object_named(lookup->target->audience, query->key, LEASE_SUFFIX),
-                              hex(&token, sizeof token)};
+        lookup->lease_id =
+            (struct lease_id){.name = remote_index_lease_name(lookup->target->audience, query->key),
+                              .token = hex(&token, sizeof token)};
     lookup->id = ++serial;
     lookup->query = query;
     lookup->cluster = cluster_ref(cluster);
     lookup->key = *query->key;
     lookup->fetch = query->fetch;
     lookup->build = query->build;
-    lookup->give_up_at = now_ms() + cluster->wait;
-    lookup->watch = (struct watch){lookup->lease.name, on_wake};
-    lookup->job = (struct thread_job){look, after_look};
+    lookup->give_up_at = now_ms() + cluster->wait_ms;
+    lookup->watch = (struct lease_watch){.lease = lookup->lease_id.name, .wake = on_wake};
+    lookup->job = (struct thread_job){.run = run_round, .done = after_round};
     uv_timer_init(uv_default_loop(), &lookup->timer);
-    start_look(lookup);
+    start_round(lookup);
     return lookup;
 }
 
@@ -218,12 +227,12 @@ void remote_end(struct remote_lookup *lookup, struct entry *built)
 {
     if (!lookup)
         return;
-    bool looking = lookup->state == LOOKING; /* then after_look() does the rest */
+    bool looking = lookup->state == LOOKING; /* then after_round() frees the look-up */
     move(lookup, ENDED);
-    watch_end(&lookup->watch);
+    lease_watch_end(&lookup->watch);
     if (looking)
         return;
-    cluster_lease_end(lookup->tenure,
+    cluster_lease_end(lookup->cluster_lease,
                       built && !strcmp(built->scope, lookup->query->scope) ? built : NULL);
     uv_close((uv_handle_t *)&lookup->timer, on_closed);
 }

@@ -1,10 +1,10 @@
-/* Objects and leases on Redis. A lease is a key with its holder's token and an expiry. */
-#include "daemon/remote/resp.h"
+#include "daemon/remote/redis.h"
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "daemon/remote/resp.h"
 
-/* Each may be sent twice, and none touches a lease that has passed to another. */
+/* Each script may be sent twice, and none changes a lease that has passed to another node. */
 #define TAKE                                             \
     "local holder = redis.call('GET', KEYS[1]) "         \
     "if holder and holder ~= ARGV[1] then return 0 end " \
@@ -17,8 +17,8 @@
 static redisReply *send_request(const struct remote_store *store, struct remote_conn *conn,
                                 const struct remote_request *request, struct error *error)
 {
-    struct deadline deadline = {request->deadline, -1};
-    const char *prefix = store->place.prefix, *name = request->name.text;
+    struct deadline deadline = {.at = request->deadline, .cancel = -1};
+    const char *prefix = store->url.prefix, *name = request->name.text;
     bytes_t body = request->body;
     if (!resp_connect(conn, store, deadline, error))
         return NULL;
@@ -26,8 +26,8 @@ static redisReply *send_request(const struct remote_store *store, struct remote_
         return resp_command(conn, deadline, error, "GET %s%s", prefix, name);
     if (request->kind == REMOTE_PUT)
         return resp_command(conn, deadline, error,
-                            store->expiry ? "SET %s%s %b PX %lld" : "SET %s%s %b", prefix, name,
-                            body.data, body.len, (long long)store->expiry);
+                            store->expiry_ms ? "SET %s%s %b PX %lld" : "SET %s%s %b", prefix, name,
+                            body.data, body.len, (long long)store->expiry_ms);
     if (request->kind == REMOTE_RELEASE)
         return resp_command(conn, deadline, error, "EVAL %s 1 %s%s %b %sreleased %s", RELEASE,
                             prefix, name, body.data, body.len, prefix, name);
@@ -46,34 +46,39 @@ bool redis_send(const struct remote_store *store, struct remote_conn *conn,
     }
     bool expected;
     if (request->kind == REMOTE_GET) {
-        request->yes = reply->type == REDIS_REPLY_STRING;
-        expected = request->yes || reply->type == REDIS_REPLY_NIL;
-        if (request->yes)
+        request->found = reply->type == REDIS_REPLY_STRING;
+        expected = request->found || reply->type == REDIS_REPLY_NIL;
+        if (request->found)
             buf_add(request->reply, reply->str, reply->len);
+    } else if (request->kind == REMOTE_PUT) {
+        expected = reply->type == REDIS_REPLY_STATUS;
     } else {
-        expected =
-            reply->type == (request->kind == REMOTE_PUT ? REDIS_REPLY_STATUS : REDIS_REPLY_INTEGER);
-        request->yes = reply->integer == 1;
+        expected = reply->type == REDIS_REPLY_INTEGER;
+        request->held = reply->integer == 1;
     }
     freeReplyObject(reply);
     if (request->reply && request->reply->failed)
         return fail_memory(error);
-    return expected || fail(error, ERR_PROTOCOL, "its answer has the wrong type");
+    if (!expected)
+        return fail(error, ERR_PROTOCOL, "its answer has the wrong type");
+    return true;
 }
 
-void redis_listen(const struct remote_store *store, int stop, void (*heard)(const char *name))
+void redis_listen(const struct remote_store *store, int stop, void (*on_release)(const char *name))
 {
-    struct error ignored; /* waiters also look again by the clock */
-    struct deadline deadline = {now_ms() + store->timeout, stop};
+    struct error ignored; /* waiting look-ups also poll on a timer */
+    struct deadline deadline = {.at = now_ms() + store->timeout_ms, .cancel = stop};
     struct remote_conn *conn = remote_conn_new();
-    redisReply *reply =
-        conn && resp_connect(conn, store, deadline, &ignored)
-            ? resp_command(conn, deadline, &ignored, "SUBSCRIBE %sreleased", store->place.prefix)
-            : NULL;
+    if (!conn)
+        return;
+    redisReply *reply = NULL;
+    if (resp_connect(conn, store, deadline, &ignored))
+        reply = resp_command(conn, deadline, &ignored, "SUBSCRIBE %sreleased", store->url.prefix);
     deadline.at = INT64_MAX;
     for (; reply; reply = resp_receive(conn, deadline, &ignored)) {
         if (reply->type == REDIS_REPLY_ARRAY && reply->elements == 3)
-            heard(reply->element[2]->type == REDIS_REPLY_STRING ? reply->element[2]->str : NULL);
+            on_release(reply->element[2]->type == REDIS_REPLY_STRING ? reply->element[2]->str
+                                                                     : NULL);
         freeReplyObject(reply);
     }
     remote_conn_free(conn);

@@ -1,4 +1,4 @@
-/* What the pool asks of remote stores. Loop thread; nothing here waits for the network. */
+/* What the scheduler asks of remote stores. Loop thread; nothing here waits for the network. */
 #ifndef DAEMON_REMOTE_REMOTE_H
 #define DAEMON_REMOTE_REMOTE_H
 
@@ -9,10 +9,10 @@
 bool remote_configure(struct error *error);
 void remote_stop(void);
 
-/* One build's dealings with the remote stores. */
+/* One build's look-up in the remote stores, its cluster lease and its upload. */
 struct remote_lookup;
 
-/* All of it lasts until remote_end(). */
+/* The query, and all that it points to, must last until remote_end(). */
 struct remote_query {
     const struct digest *key;
     const Wire__Request *request;

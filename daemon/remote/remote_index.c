@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-struct object_name object_named(const char *audience, const struct digest *digest,
-                                const char *suffix)
+static struct object_name make_name(const char *audience, const struct digest *digest,
+                                    const char *suffix)
 {
     struct object_name name;
     snprintf(name.text, sizeof name.text, "%s.%s.%s", audience, hex(digest, DIGEST_SIZE).text,
@@ -13,12 +13,22 @@ struct object_name object_named(const char *audience, const struct digest *diges
     return name;
 }
 
+struct object_name remote_index_name(const char *audience, const struct digest *key)
+{
+    return make_name(audience, key, "v1");
+}
+
+struct object_name remote_index_lease_name(const char *audience, const struct digest *key)
+{
+    return make_name(audience, key, "lease");
+}
+
 struct object_name remote_index_piece_name(const char *audience, const struct digest *record,
                                            uint64_t number)
 {
     char suffix[24];
     snprintf(suffix, sizeof suffix, "%" PRIu64, number);
-    return object_named(audience, record, suffix);
+    return make_name(audience, record, suffix);
 }
 
 struct digest remote_index_record_digest(const char *audience, const struct digest *key,
@@ -58,9 +68,9 @@ struct entry *remote_index_open_record(const Bundle__Record *record,
                                        struct error *error)
 {
     struct digest digest = remote_index_record_digest(shared_scope->audience, key, record->entry);
-    struct entry *entry = signature_check(record->signature, trusted, &digest, error)
-                              ? store_import_parse(record->entry, shared_scope->scope, error)
-                              : NULL;
+    if (!signature_check(record->signature, trusted, &digest, error))
+        return NULL;
+    struct entry *entry = store_import_parse(record->entry, shared_scope->scope, error);
     if (!entry || digest_equal(&entry->key, key))
         return entry;
     error_set(error, ERR_INVALID, "it is for another request");
@@ -68,7 +78,7 @@ struct entry *remote_index_open_record(const Bundle__Record *record,
     return NULL;
 }
 
-static bool same(bytes_t a, bytes_t b)
+static bool bytes_equal(bytes_t a, bytes_t b)
 {
     return a.len == b.len && !memcmp(a.data, b.data, b.len);
 }
@@ -86,12 +96,12 @@ bytes_t remote_index_add(bytes_t old, Bundle__Record *record, struct arena *aren
     for (size_t i = 0; before && i < before->n_records && remote_index.n_records < MAX_VARIANTS;
          i++) {
         Bundle__Record *other = before->records[i];
-        if (!other->signature || (same(other->variant, record->variant) &&
-                                  same(other->signature->signer, record->signature->signer)))
+        if (!other->signature || (bytes_equal(other->variant, record->variant) &&
+                                  bytes_equal(other->signature->signer, record->signature->signer)))
             continue;
         records[remote_index.n_records++] = other;
-        remote_index.n_records -=
-            bundle__remote_index__get_packed_size(&remote_index) > MAX_OBJECT_BYTES;
+        if (bundle__remote_index__get_packed_size(&remote_index) > MAX_OBJECT_BYTES)
+            remote_index.n_records--;
     }
     bytes_t packed = message_pack(arena, &remote_index.base);
     arena_free(&scratch);

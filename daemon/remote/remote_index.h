@@ -1,6 +1,7 @@
-/* How entries lie in a remote store. No I/O. Any thread.
+/* The objects in a remote store: their names, and the signed records of a key's remote index. No
+ * I/O. Any thread.
  *
- *     AUDIENCE.KEY.v1       a bundle.Shelf: the signed records with that key
+ *     AUDIENCE.KEY.v1       a bundle.RemoteIndex: the signed records with that key
  *     AUDIENCE.RECORD.N     piece N of a record's outputs, which are joined and cut evenly
  *     AUDIENCE.KEY.lease    on Redis, while a node builds
  */
@@ -11,29 +12,28 @@
 #include "daemon/store/entry.h"
 #include "proto/signature.h"
 
-struct object_name object_named(const char *audience, const struct digest *digest,
-                                const char *suffix);
+struct object_name remote_index_name(const char *audience, const struct digest *key);
+struct object_name remote_index_lease_name(const char *audience, const struct digest *key);
 struct object_name remote_index_piece_name(const char *audience, const struct digest *record,
                                            uint64_t number);
 
-#define SHELF_SUFFIX "v1"
-#define LEASE_SUFFIX "lease"
-
-/* What a record's signature is over. It also names the pieces. */
+/* The digest that a record's signature covers. The digest also names the pieces. */
 struct digest remote_index_record_digest(const char *audience, const struct digest *key,
                                          bytes_t entry);
 
-/* In the arena, or NULL. */
+/* A signed record of `entry`, in the arena, or NULL. */
 Bundle__Record *remote_index_make_record(const struct entry *entry, const char *audience,
                                          const struct key_pair *pair, struct arena *arena);
 
-/* A new entry in the shared_scope's scope, if a trusted key signed it for this audience and key. */
+/* A new entry in the local scope of `shared_scope`, if a trusted key signed the record for this
+ * audience and key. */
 struct entry *remote_index_open_record(const Bundle__Record *record,
                                        const struct shared_scope *shared_scope,
                                        const struct digest *key, const struct keyring *trusted,
                                        struct error *error);
 
-/* The remote_index `old`, whatever that holds, with the record in front and within its limits. */
+/* Returns the packed remote index `old` with `record` in front, cut to MAX_VARIANTS and
+ * MAX_OBJECT_BYTES. A malformed `old` counts as empty. */
 bytes_t remote_index_add(bytes_t old, Bundle__Record *record, struct arena *arena);
 
 #endif

@@ -1,12 +1,12 @@
-/* One remote store: named objects, its idle connections, and whether it is being left alone.
- * An job's thread, unless said otherwise. */
+/* One remote store: requests for its named objects, its idle connections, and its back-off after a
+ * failure. A thread job's thread, unless said otherwise. */
 #ifndef DAEMON_REMOTE_REMOTE_STORE_H
 #define DAEMON_REMOTE_REMOTE_STORE_H
 
-#include "daemon/core/counters.h"
+#include "daemon/remote/counter_deltas.h"
+#include "daemon/remote/remote_conn.h"
 #include "daemon/remote/remote_url.h"
 
-#include <curl/curl.h>
 #include <pthread.h>
 
 enum {
@@ -18,71 +18,46 @@ struct object_name {
     char text[160];
 };
 
-/* What an job counted; the loop adds it to `counters`. */
-struct counter_deltas {
-    uint64_t counts[COUNTERS];
-};
-
-void counter_deltas_flush(struct counter_deltas *deltas); /* loop thread; clears it */
-
-/* A connection, which one thread has at a time. */
-struct remote_conn {
-    CURL *curl;
-    struct redisReader *reader; /* once it is connected to Redis */
-    curl_socket_t socket;
-    char cause[CURL_ERROR_SIZE];
+struct backoff {
+    int64_t until; /* no request is sent before this time of now_ms() */
+    int failures;  /* in a row; each doubles the next back-off */
 };
 
 struct remote_store {
-    struct remote_url place;
+    struct remote_url url;
     const char *ca_file;
-    int64_t timeout, backoff, expiry;
+    int64_t timeout_ms, backoff_ms, expiry_ms;
 
-    pthread_mutex_t mutex;
+    pthread_mutex_t mutex; /* guards the fields below */
     struct remote_conn *idle[MOST_IDLE_CONNS];
     size_t idle_count;
-    struct rest {
-        int64_t until;
-        int failures;
-    } rests[2]; /* for everything, and for writes: a full store still serves what it has */
+    struct backoff all_requests;
+    struct backoff writes; /* a store that is full still serves what it has */
 };
 
 struct remote_request {
     enum {
-        REMOTE_GET,     /* `yes` if it exists; the content replaces that of `reply` */
+        REMOTE_GET,     /* sets `found`; the content replaces that of `reply` */
         REMOTE_PUT,     /* `body` is the content */
-        REMOTE_LEASE,   /* Redis. `body` is the holder's token; `yes` if it has the lease now */
-        REMOTE_RENEW,   /* the same */
-        REMOTE_RELEASE, /* the same, and wakes the waiters */
+        REMOTE_LEASE,   /* Redis only. `body` is the holder's token; sets `held` */
+        REMOTE_RENEW,   /* like REMOTE_LEASE, but never takes a free lease */
+        REMOTE_RELEASE, /* deletes the lease if the token matches, and wakes the waiters */
     } kind;
     struct object_name name;
     bytes_t body;
-    int64_t lifetime; /* of a lease */
+    int64_t lifetime; /* of a lease, in milliseconds */
     struct buf *reply;
-    bool yes;
+    bool found, held;
 
-    int64_t deadline; /* these are for the protocols */
-    bool transient;   /* the failure is worth another try */
+    /* Between remote_store_send() and http_send() or redis_send(). */
+    int64_t deadline;
+    bool transient; /* the failure is worth another attempt */
 };
 
-/* False if the store failed, which is logged and counted, or is being left alone. */
+/* False if the store failed, which is logged and counted, or if its back-off has not ended. */
 bool remote_store_send(struct remote_store *store, struct remote_request *request,
                        struct counter_deltas *deltas);
 
-void remote_store_close(struct remote_store *store); /* once no thread uses it */
-
-/* For the protocols. A server that answers with a refusal is ERR_DENIED. */
-struct remote_conn *remote_conn_new(void);
-void remote_conn_prepare(struct remote_conn *conn, const struct remote_store *store,
-                         const char *url, int64_t deadline);
-void remote_conn_free(struct remote_conn *conn);
-bool http_send(const struct remote_store *store, struct remote_conn *conn,
-               struct remote_request *request, struct error *error);
-bool redis_send(const struct remote_store *store, struct remote_conn *conn,
-                struct remote_request *request, struct error *error);
-
-/* Calls `heard` with NULL once subscribed, and then with each lease that is released, until the
- * connection fails or the descriptor `stop` is readable. */
-void redis_listen(const struct remote_store *store, int stop, void (*heard)(const char *name));
+void remote_store_close(struct remote_store *store); /* once no thread uses `store` */
 
 #endif

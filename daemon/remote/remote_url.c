@@ -11,10 +11,13 @@ struct url_parts {
     char *scheme, *user, *password, *host, *port, *path;
 };
 
-static char *part_of(CURLU *url, CURLUPart part, unsigned flags, struct arena *arena)
+static char *part_of(CURLU *handle, CURLUPart part, unsigned flags, struct arena *arena)
 {
     char *text = NULL;
-    char *copy = !curl_url_get(url, part, &text, flags) && *text ? arena_strdup(arena, text) : NULL;
+    char *copy = NULL;
+    CURLUcode result = curl_url_get(handle, part, &text, flags);
+    if (!result && *text)
+        copy = arena_strdup(arena, text);
     curl_free(text);
     return copy;
 }
@@ -23,17 +26,20 @@ static char *part_of(CURLU *url, CURLUPart part, unsigned flags, struct arena *a
 static bool split(const char *text, struct url_parts *parts, struct arena *arena,
                   struct error *error)
 {
-    CURLU *url = curl_url();
-    bool ok = url && !curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) &&
-              !part_of(url, CURLUPART_QUERY, 0, arena) &&
-              !part_of(url, CURLUPART_FRAGMENT, 0, arena);
-    *parts = (struct url_parts){part_of(url, CURLUPART_SCHEME, 0, arena),
-                                part_of(url, CURLUPART_USER, CURLU_URLDECODE, arena),
-                                part_of(url, CURLUPART_PASSWORD, CURLU_URLDECODE, arena),
-                                part_of(url, CURLUPART_HOST, 0, arena),
-                                part_of(url, CURLUPART_PORT, 0, arena),
-                                part_of(url, CURLUPART_PATH, 0, arena)};
-    curl_url_cleanup(url);
+    CURLU *handle = curl_url();
+    bool parsed = false;
+    if (handle)
+        parsed = !curl_url_set(handle, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME);
+    bool ok = parsed && !part_of(handle, CURLUPART_QUERY, 0, arena) &&
+              !part_of(handle, CURLUPART_FRAGMENT, 0, arena);
+    *parts =
+        (struct url_parts){.scheme = part_of(handle, CURLUPART_SCHEME, 0, arena),
+                           .user = part_of(handle, CURLUPART_USER, CURLU_URLDECODE, arena),
+                           .password = part_of(handle, CURLUPART_PASSWORD, CURLU_URLDECODE, arena),
+                           .host = part_of(handle, CURLUPART_HOST, 0, arena),
+                           .port = part_of(handle, CURLUPART_PORT, 0, arena),
+                           .path = part_of(handle, CURLUPART_PATH, 0, arena)};
+    curl_url_cleanup(handle);
     if (!ok || !parts->scheme || !parts->host || !parts->path || arena->failed)
         return fail(error, ERR_INVALID,
                     "it is not of the form SCHEME://[USER:PASSWORD@]HOST[:PORT][/PATH]");
@@ -50,7 +56,7 @@ static char *folder_url(const struct url_parts *parts, struct arena *arena)
                         *parts->path ? "/" : "");
 }
 
-static const char *either(const char *first, const char *second)
+static const char *first_set(const char *first, const char *second)
 {
     return first ? first : second;
 }
@@ -60,31 +66,32 @@ static bool is_web(const struct url_parts *parts)
     return !strcmp(parts->scheme, "http") || !strcmp(parts->scheme, "https");
 }
 
-static bool as_redis(struct remote_url *place, const struct url_parts *parts,
-                     const char *const *secrets, struct arena *arena, struct error *error)
+static bool parse_redis(struct remote_url *url, const struct url_parts *parts,
+                        const char *const *secrets, struct arena *arena, struct error *error)
 {
     size_t digits = strspn(parts->path, DIGITS);
-    const char *rest = parts->path + digits;
-    if (*rest && *rest != '/')
+    const char *prefix = parts->path + digits;
+    if (*prefix && *prefix != '/')
         return fail(error, ERR_INVALID, "the path of a Redis URL is /DATABASE[/PREFIX]");
-    place->kind = REMOTE_URL_REDIS;
-    place->url =
+    url->kind = REMOTE_URL_REDIS;
+    url->base =
         arena_printf(arena, "%s://%s:%s/", strcmp(parts->scheme, "redis") ? "https" : "http",
-                     parts->host, either(parts->port, "6379"));
-    place->database =
+                     parts->host, first_set(parts->port, "6379"));
+    url->database =
         strspn(parts->path, "0") < digits ? arena_strndup(arena, parts->path, digits) : NULL;
-    place->prefix = arena_printf(arena, "%s:", *rest ? rest + 1 : "kerncache");
-    place->user = either(parts->user, secrets[KERNCACHE_REDIS_USER]);
-    place->password = either(parts->password, secrets[KERNCACHE_REDIS_PASSWORD]);
-    return !place->user || place->password ||
-           fail(error, ERR_INVALID, "it has a user but no password");
+    url->prefix = arena_printf(arena, "%s:", *prefix ? prefix + 1 : "kerncache");
+    url->user = first_set(parts->user, secrets[KERNCACHE_REDIS_USER]);
+    url->password = first_set(parts->password, secrets[KERNCACHE_REDIS_PASSWORD]);
+    if (url->user && !url->password)
+        return fail(error, ERR_INVALID, "it has a user but no password");
+    return true;
 }
 
 /* No host is assumed: nothing is ever sent to an address that the operator did not write. */
-static bool as_s3(struct remote_url *place, const struct url_parts *parts,
-                  const char *const *secrets, struct arena *arena, struct error *error)
+static bool parse_s3(struct remote_url *url, const struct url_parts *parts,
+                     const char *const *secrets, struct arena *arena, struct error *error)
 {
-    const char *endpoint = either(secrets[AWS_ENDPOINT_URL_S3], secrets[AWS_ENDPOINT_URL]);
+    const char *endpoint = first_set(secrets[AWS_ENDPOINT_URL_S3], secrets[AWS_ENDPOINT_URL]);
     struct url_parts server;
     if (!endpoint)
         return fail(error, ERR_INVALID, "S3 needs its server's address in AWS_ENDPOINT_URL");
@@ -93,33 +100,37 @@ static bool as_s3(struct remote_url *place, const struct url_parts *parts,
     if (parts->user || parts->port || parts->path[strspn(parts->path, PLAIN_PATH)])
         return fail(error, ERR_INVALID,
                     "it is not s3://BUCKET[/PREFIX], of letters, digits and -._~/");
-    place->kind = REMOTE_URL_S3;
-    place->url = arena_printf(arena, "%s%s/%s%s", folder_url(&server, arena), parts->host,
-                              parts->path, *parts->path ? "/" : "");
-    place->user = secrets[AWS_ACCESS_KEY_ID];
-    place->password = secrets[AWS_SECRET_ACCESS_KEY];
-    place->token = secrets[AWS_SESSION_TOKEN];
-    place->region = either(secrets[AWS_REGION], either(secrets[AWS_DEFAULT_REGION], "us-east-1"));
-    return !place->user == !place->password ||
-           fail(error, ERR_INVALID, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together");
+    url->kind = REMOTE_URL_S3;
+    url->base = arena_printf(arena, "%s%s/%s%s", folder_url(&server, arena), parts->host,
+                             parts->path, *parts->path ? "/" : "");
+    url->user = secrets[AWS_ACCESS_KEY_ID];
+    url->password = secrets[AWS_SECRET_ACCESS_KEY];
+    url->token = secrets[AWS_SESSION_TOKEN];
+    url->region =
+        first_set(secrets[AWS_REGION], first_set(secrets[AWS_DEFAULT_REGION], "us-east-1"));
+    if (!url->user != !url->password)
+        return fail(error, ERR_INVALID, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together");
+    return true;
 }
 
-bool remote_url_parse(struct remote_url *place, const char *url,
+bool remote_url_parse(struct remote_url *url, const char *text,
                       const struct credentials *credentials, struct arena *arena,
                       struct error *error)
 {
     struct url_parts parts;
-    if (!split(url, &parts, arena, error))
+    if (!split(text, &parts, arena, error))
         return false;
-    *place = (struct remote_url){REMOTE_URL_HTTP, folder_url(&parts, arena), .prefix = ""};
+    *url = (struct remote_url){
+        .kind = REMOTE_URL_HTTP, .name = folder_url(&parts, arena), .prefix = ""};
     if (!strcmp(parts.scheme, "redis") || !strcmp(parts.scheme, "rediss"))
-        return as_redis(place, &parts, credentials->values, arena, error);
+        return parse_redis(url, &parts, credentials->values, arena, error);
     if (!strcmp(parts.scheme, "s3"))
-        return as_s3(place, &parts, credentials->values, arena, error);
-    place->url = place->name;
-    place->user = parts.user;
-    place->password = parts.password;
-    place->token = credentials->values[KERNCACHE_HTTP_TOKEN];
-    return is_web(&parts) ||
-           fail(error, ERR_INVALID, "its scheme is not redis, rediss, s3, http or https");
+        return parse_s3(url, &parts, credentials->values, arena, error);
+    url->base = url->name;
+    url->user = parts.user;
+    url->password = parts.password;
+    url->token = credentials->values[KERNCACHE_HTTP_TOKEN];
+    if (!is_web(&parts))
+        return fail(error, ERR_INVALID, "its scheme is not redis, rediss, s3, http or https");
+    return true;
 }

@@ -10,8 +10,8 @@ struct remote_url {
         REMOTE_URL_S3,
         REMOTE_URL_HTTP
     } kind;
-    const char *name;   /* for the log: it has no secret */
-    const char *url;    /* for libcurl; objects' names are appended, but for Redis */
+    const char *name;   /* for the log, so without secrets */
+    const char *base;   /* for libcurl; except on Redis, an object's name is appended */
     const char *prefix; /* of Redis's keys */
 
     /* NULL where there is none. */
@@ -19,7 +19,7 @@ struct remote_url {
 };
 
 /* No message quotes the URL, which may have a password. */
-bool remote_url_parse(struct remote_url *place, const char *url,
+bool remote_url_parse(struct remote_url *url, const char *text,
                       const struct credentials *credentials, struct arena *arena,
                       struct error *error);
 

@@ -1,6 +1,6 @@
 /* Commands and replies on a connection to Redis. hiredis speaks the protocol, and libcurl carries
- * it: that gives TLS and a bounded name look-up with every release of hiredis. One thread a conn.
- */
+ * the bytes, which gives TLS and a bounded name look-up with every release of hiredis. One thread
+ * for each connection. */
 #ifndef DAEMON_REMOTE_RESP_H
 #define DAEMON_REMOTE_RESP_H
 

@@ -1,5 +1,4 @@
-/* The pieces go first and the remote_index last, so that no node finds half an entry. */
-#include "daemon/remote/traffic.h"
+#include "daemon/remote/upload.h"
 
 #include "daemon/store/entry_folder.h"
 
@@ -12,15 +11,17 @@ enum {
 static bool put(struct remote_store *store, struct object_name name, bytes_t content,
                 struct counter_deltas *deltas)
 {
-    return !cluster_is_out_of_time() &&
-           remote_store_send(store, &(struct remote_request){REMOTE_PUT, name, content}, deltas);
+    if (cluster_is_out_of_time())
+        return false;
+    struct remote_request request = {.kind = REMOTE_PUT, .name = name, .body = content};
+    return remote_store_send(store, &request, deltas);
 }
 
 static bool put_pieces(struct remote_store *store, const char *audience, const struct entry *entry,
                        const struct digest *record, struct counter_deltas *deltas)
 {
     struct descriptors outputs;
-    struct error ignored; /* it was evicted or removed */
+    struct error ignored; /* the entry was evicted or removed */
     if (!entry_folder_open(entry, &outputs, &ignored))
         return false;
     struct buf piece = {0};
@@ -31,11 +32,14 @@ static bool put_pieces(struct remote_store *store, const char *audience, const s
         while (ok && left) {
             size_t room = MAX_OBJECT_BYTES - piece.size, size = left < room ? left : room;
             char *end = buf_reserve(&piece, size);
-            if (!(ok = end && read(outputs.fds[i], end, size) == (ssize_t)size))
+            if (!end || read(outputs.fds[i], end, size) != (ssize_t)size) {
+                ok = false;
                 break;
+            }
             buf_commit(&piece, size);
             left -= size;
-            if ((unsent -= size) && size < room)
+            unsent -= size;
+            if (unsent && size < room)
                 continue;
             ok = put(store, remote_index_piece_name(audience, record, number++),
                      bytes_of_buf(&piece), deltas);
@@ -51,12 +55,14 @@ static bool put_record(struct remote_store *store, struct object_name name, Bund
                        struct arena *arena, struct counter_deltas *deltas)
 {
     struct buf old = {0};
-    struct remote_request get = {REMOTE_GET, name, .reply = &old};
+    struct remote_request get = {.kind = REMOTE_GET, .name = name, .reply = &old};
     bool ok = remote_store_send(store, &get, deltas);
     bytes_t remote_index =
-        remote_index_add(bytes_of(old.data, ok && get.yes ? old.size : 0), record, arena);
+        remote_index_add(bytes_of(old.data, ok && get.found ? old.size : 0), record, arena);
     buf_free(&old);
-    return ok && !arena->failed && put(store, name, remote_index, deltas);
+    if (!ok || arena->failed)
+        return false;
+    return put(store, name, remote_index, deltas);
 }
 
 bool upload_entry(const struct cluster *cluster, struct remote_store *store, const char *audience,
@@ -68,9 +74,10 @@ bool upload_entry(const struct cluster *cluster, struct remote_store *store, con
               bundle__record__get_packed_size(record) <= MAX_OBJECT_BYTES - REMOTE_INDEX_OVERHEAD;
     if (ok) {
         struct digest digest = remote_index_record_digest(audience, &entry->key, record->entry);
-        ok = put_pieces(store, audience, entry, &digest, deltas) &&
-             put_record(store, object_named(audience, &entry->key, SHELF_SUFFIX), record, &arena,
-                        deltas);
+        ok = put_pieces(store, audience, entry, &digest, deltas);
+        if (ok)
+            ok =
+                put_record(store, remote_index_name(audience, &entry->key), record, &arena, deltas);
     }
     arena_free(&arena);
     return ok;

@@ -1,4 +1,4 @@
-/* The same bytes as a remote store's remote_index, a URL, a file of credentials and a key. */
+/* The same bytes as a remote index, a URL, a file of credentials and a key. */
 #include "daemon/remote/remote_index.h"
 #include "tests/fuzz/fuzz.h"
 

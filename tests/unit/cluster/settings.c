@@ -34,23 +34,23 @@ Test(remote_settings, urls)
         {"cache.test:6379"},
         {"file:///word"},
     };
-    struct credentials credentials = {{[AWS_ENDPOINT_URL] = "http://s3.test:9/"}};
+    struct credentials credentials = {.values = {[AWS_ENDPOINT_URL] = "http://s3.test:9/"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct remote_url place;
-        bool ok = remote_url_parse(&place, cases[i][0], &credentials, &arena, &error);
+        struct remote_url url;
+        bool ok = remote_url_parse(&url, cases[i][0], &credentials, &arena, &error);
         cr_assert_eq(ok, cases[i][1] != NULL, "%s", cases[i][0]);
-        cr_assert_null(strstr(ok ? place.name : error.message, ":word"));
+        cr_assert_null(strstr(ok ? url.name : error.message, ":word"));
         if (ok)
-            cr_assert_str_eq(arena_printf(&arena, "%s %s %s %s %s", place.url, place.prefix,
-                                          shown(place.database), shown(place.user),
-                                          shown(place.password)),
+            cr_assert_str_eq(arena_printf(&arena, "%s %s %s %s %s", url.base, url.prefix,
+                                          shown(url.database), shown(url.user),
+                                          shown(url.password)),
                              cases[i][1]);
     }
 }
 
 Test(remote_settings, a_file_of_credentials_as_people_save_it)
 {
-    struct credentials found = {{[AWS_PROFILE] = "ml", [AWS_SESSION_TOKEN] = "old"}};
+    struct credentials found = {.values = {[AWS_PROFILE] = "ml", [AWS_SESSION_TOKEN] = "old"}};
     cr_assert(credentials_parse(&found,
                                 "\xef\xbb\xbf# ours\r\nexport KERNCACHE_REDIS_PASSWORD='a ;b#'\r\n"
                                 "  AWS_SESSION_TOKEN=\r\n[ml]\r\naws_access_key_id = ours\r\n"

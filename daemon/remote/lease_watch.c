@@ -1,9 +1,11 @@
-#include "daemon/remote/watch.h"
+#include "daemon/remote/lease_watch.h"
 
 #include "base/container_of.h"
 #include "base/files.h"
 #include "daemon/core/thread_job.h"
+#include "daemon/remote/redis.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <utlist.h>
@@ -14,18 +16,18 @@ struct subscription {
     int stop;
 };
 
-static struct thread_group crew = {4}; /* one, and those that are ending */
+static struct thread_group subscribers = {.limit = 4}; /* the current one, and ending ones */
 static struct subscription *current;
-static struct watch *watches;
+static struct lease_watch *watches;
 
 static void wake_watches(void *name)
 {
-    for (struct watch *watch = watches; watch; watch = watch->next)
+    for (struct lease_watch *watch = watches; watch; watch = watch->next)
         if (!name || !strcmp(name, watch->lease.text))
             watch->wake(watch, name);
 }
 
-static void heard(const char *name)
+static void on_release(const char *name)
 {
     thread_job_call_loop(wake_watches, (void *)name);
 }
@@ -33,7 +35,7 @@ static void heard(const char *name)
 static void run(struct thread_job *job)
 {
     struct subscription *subscription = container_of(job, struct subscription, job);
-    redis_listen(subscription->cluster->lease_store, subscription->stop, heard);
+    redis_listen(subscription->cluster->lease_store, subscription->stop, on_release);
 }
 
 static void done(struct thread_job *job)
@@ -46,20 +48,26 @@ static void done(struct thread_job *job)
     free(subscription);
 }
 
-void watch_start(struct watch *watch, struct cluster *cluster)
+void lease_watch_start(struct lease_watch *watch, struct cluster *cluster)
 {
+    assert(cluster->lease_store);
     if (!watch->prev)
         DL_APPEND(watches, watch);
-    if (current || !(current = malloc(sizeof *current)))
+    if (current)
         return;
-    *current = (struct subscription){{run, done}, cluster_ref(cluster), eventfd(0, EFD_CLOEXEC)};
+    current = malloc(sizeof *current);
+    if (!current)
+        return;
+    *current = (struct subscription){.job = {.run = run, .done = done},
+                                     .cluster = cluster_ref(cluster),
+                                     .stop = eventfd(0, EFD_CLOEXEC)};
     if (current->stop < 0)
         done(&current->job);
     else
-        thread_job_start(&crew, &current->job);
+        thread_job_start(&subscribers, &current->job);
 }
 
-void watch_end(struct watch *watch)
+void lease_watch_end(struct lease_watch *watch)
 {
     if (watch->prev)
         DL_DELETE(watches, watch);

@@ -1,0 +1,22 @@
+/* A connection to a remote store, through libcurl. One thread at a time. */
+#ifndef DAEMON_REMOTE_REMOTE_CONN_H
+#define DAEMON_REMOTE_REMOTE_CONN_H
+
+#include <curl/curl.h>
+#include <stdint.h>
+
+struct remote_conn {
+    CURL *curl;
+    struct redisReader *reader; /* NULL until connected to Redis */
+    curl_socket_t socket;       /* set together with `reader` */
+    char curl_error[CURL_ERROR_SIZE];
+};
+
+struct remote_conn *remote_conn_new(void);       /* NULL if memory ran out */
+void remote_conn_free(struct remote_conn *conn); /* takes NULL */
+
+/* Resets libcurl's options for a request that must end by `deadline`. `ca_file` may be "". */
+void remote_conn_prepare(struct remote_conn *conn, const char *url, const char *ca_file,
+                         int64_t deadline);
+
+#endif
