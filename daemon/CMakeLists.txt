@@ -13,7 +13,3 @@ kerncache_folder(
 add_executable(kerncached main.c)
 target_link_libraries(kerncached PRIVATE daemon)
 install(TARGETS kerncached DESTINATION bin)
-
-# These folders still call upwards.
-target_link_libraries(daemon-core PUBLIC daemon)
-set_target_properties(daemon-core PROPERTIES LINK_INTERFACE_MULTIPLICITY 5)

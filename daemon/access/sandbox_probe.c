@@ -37,7 +37,7 @@ static bool check_trees(const struct strings *trees, const char *cache_dir, stru
 static bool read_answer(pid_t runner, int from, struct error *error)
 {
     char answer[sizeof error->message] = "";
-    struct deadline deadline = {now_ms() + PROBE_TIMEOUT_MS, -1};
+    struct deadline deadline = {.at = now_ms() + PROBE_TIMEOUT_MS, .cancel = -1};
     bool answered = deadline_wait(deadline, from, POLLIN, error);
     if (answered)
         answered = read(from, answer, sizeof answer - 1) > 0;

@@ -1,5 +1,5 @@
-/* Tries the sandbox out. It waits for a runner, for some milliseconds. Loop thread, at the start
- * and on a reload. */
+/* Starts a runner to test the sandbox, and blocks until the runner answers. Loop thread, at the
+ * start and on a reload. */
 #ifndef DAEMON_ACCESS_SANDBOX_PROBE_H
 #define DAEMON_ACCESS_SANDBOX_PROBE_H
 

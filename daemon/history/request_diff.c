@@ -35,22 +35,33 @@ static char *excerpt(struct arena *arena, const char *value, const char *other)
 static const struct fact_words {
     const char *name, *subject;
     const char *added, *removed; /* NULL where "was added" and "was removed" will do */
-} fact_words[] = {
-    {FACT_ARCH, "the architecture"},
-    {FACT_CPU, "the processor"},
-    {FACT_GPU, "the GPU"},
-    {FACT_CWD, "the working folder", "the working folder now counts",
-     "the working folder no longer counts"},
-    {FACT_UMASK, "the umask"},
-    {FACT_TERMINAL, "its output to a terminal", "it now writes to a terminal",
-     "it no longer writes to a terminal"},
-    {FACT_LAYOUT, "the nesting of its folders"},
-    {FACT_DEPFILE, "the depfile"},
-    {FACT_DETACHED, "", "it no longer runs in the caller's folder",
-     "it now runs in the caller's folder"},
-    {FACT_PRIVATE, "", "it is now private", "it is no longer private"},
-    {FACT_RELOCATE, "", "KERNCACHE_RELOCATE=force was set", "KERNCACHE_RELOCATE=force was unset"},
-    {0}};
+} fact_words[] = {{.name = FACT_ARCH, .subject = "the architecture"},
+                  {.name = FACT_CPU, .subject = "the processor"},
+                  {.name = FACT_GPU, .subject = "the GPU"},
+                  {.name = FACT_CWD,
+                   .subject = "the working folder",
+                   .added = "the working folder now counts",
+                   .removed = "the working folder no longer counts"},
+                  {.name = FACT_UMASK, .subject = "the umask"},
+                  {.name = FACT_TERMINAL,
+                   .subject = "its output to a terminal",
+                   .added = "it now writes to a terminal",
+                   .removed = "it no longer writes to a terminal"},
+                  {.name = FACT_LAYOUT, .subject = "the nesting of its folders"},
+                  {.name = FACT_DEPFILE, .subject = "the depfile"},
+                  {.name = FACT_DETACHED,
+                   .subject = "",
+                   .added = "it no longer runs in the caller's folder",
+                   .removed = "it now runs in the caller's folder"},
+                  {.name = FACT_PRIVATE,
+                   .subject = "",
+                   .added = "it is now private",
+                   .removed = "it is no longer private"},
+                  {.name = FACT_RELOCATE,
+                   .subject = "",
+                   .added = "KERNCACHE_RELOCATE=force was set",
+                   .removed = "KERNCACHE_RELOCATE=force was unset"},
+                  {0}};
 
 static const struct fact_words *words_for(const struct request_field *field)
 {

@@ -15,6 +15,14 @@ struct path entry_folder_staging_path(const struct entry *entry)
     return cache_dir_path("tmp/entry-%016" PRIx64, entry->id);
 }
 
+int entry_folder_create_output(const struct entry *entry, const Wire__Output *output)
+{
+    char path[PATH_MAX];
+    if (!path_format(path, "%s/%s", entry_folder_staging_path(entry).text, output->name))
+        return -1;
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444);
+}
+
 static bool stage_output(struct entry *entry, Wire__Output *output, int from, uint64_t limit,
                          struct error *error)
 {
@@ -25,15 +33,19 @@ static bool stage_output(struct entry *entry, Wire__Output *output, int from, ui
         return fail(error, ERR_INVALID, "%s is not a regular file", output->name);
     output->mode &= 0777;
     output->digest = bytes_of(digest, sizeof *digest);
-    char path[PATH_MAX];
-    path_format(path, "%s/%s", entry_folder_staging_path(entry).text, output->name);
-    int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444);
-    if (to >= 0 && digest_fd(from, to, limit, digest, &output->size))
-        return close(to) == 0 || fail_errno(error, "write %s", output->name);
-    close_fd(&to);
-    if (errno == EFBIG && output->size > limit)
-        return fail(error, ERR_LIMIT, "%s takes the outputs past max-output-size", output->name);
-    return fail_errno(error, "write %s", output->name);
+    int to = entry_folder_create_output(entry, output);
+    if (to < 0)
+        return fail_errno(error, "write %s", output->name);
+    if (!digest_fd(from, to, limit, digest, &output->size)) {
+        close_fd(&to);
+        if (errno == EFBIG && output->size > limit)
+            return fail(error, ERR_LIMIT, "%s takes the outputs past max-output-size",
+                        output->name);
+        return fail_errno(error, "write %s", output->name);
+    }
+    if (close(to))
+        return fail_errno(error, "write %s", output->name);
+    return true;
 }
 
 bool entry_folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,
@@ -95,8 +107,8 @@ bool entry_folder_verify(const struct entry *entry, struct error *error)
         const Wire__Output *output = entry->wire->product->outputs[i];
         struct digest digest;
         uint64_t size;
-        if (!digest_fd(outputs.fds[i], -1, output->size, &digest, &size) ||
-            !digest_equal(&digest, output->digest.data))
+        bool hashed = digest_fd(outputs.fds[i], -1, output->size, &digest, &size);
+        if (!hashed || !digest_equal(&digest, output->digest.data))
             ok = fail(error, ERR_INVALID, "%s was altered", output->name);
     }
     descriptors_close(&outputs);

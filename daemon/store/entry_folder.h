@@ -9,6 +9,10 @@
 /* Where the folder is put together, out of every client's sight. */
 struct path entry_folder_staging_path(const struct entry *entry);
 
+/* Creates the file for one output in the staging folder. Returns its descriptor, or -1 with errno.
+ */
+int entry_folder_create_output(const struct entry *entry, const Wire__Output *output);
+
 /* Copies each output to the staging path from its descriptor, and sets its size and digest from the
  * bytes that were written: the sender cannot change the stored copy. */
 bool entry_folder_stage(struct entry *entry, const struct descriptors *outputs, uint64_t limit,

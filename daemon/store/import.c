@@ -7,7 +7,6 @@
 #include "proto/request.h"
 
 #include "daemon/store/db.h"
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,27 +53,40 @@ bool store_import_begin(const struct entry *entry, struct error *error)
     return make_folders(folder.text, 0755, error);
 }
 
+static bool copy_output(const Wire__Output *output, int to, store_import_read_fn *read, void *data,
+                        struct digest *digest, struct error *error)
+{
+    char block[TRANSFER_BLOCK];
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (uint64_t left = output->size; left;) {
+        size_t size = left < sizeof block ? left : sizeof block;
+        if (!read(data, block, size, error))
+            return false;
+        if (!hasher_write(&hasher, to, block, size))
+            return fail_errno(error, "write %s", output->name);
+        left -= size;
+    }
+    *digest = hasher_finish(&hasher);
+    return true;
+}
+
 bool store_import_output(const struct entry *entry, const Wire__Output *output,
                          store_import_read_fn *read, void *data, struct error *error)
 {
-    char path[PATH_MAX], block[TRANSFER_BLOCK];
-    int to =
-        path_format(path, "%s/%s", entry_folder_staging_path(entry).text, output->name)
-            ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode & 0100 ? 0555 : 0444)
-            : -1;
-    bool ok = to >= 0 || fail_errno(error, "write %s", output->name);
-    hasher_t hasher;
-    hasher_start(&hasher);
-    for (uint64_t left = output->size, size; ok && left; left -= size) {
-        size = left < sizeof block ? left : sizeof block;
-        ok = read(data, block, size, error) && (hasher_write(&hasher, to, block, size) ||
-                                                fail_errno(error, "write %s", output->name));
+    int to = entry_folder_create_output(entry, output);
+    if (to < 0)
+        return fail_errno(error, "write %s", output->name);
+    struct digest digest;
+    if (!copy_output(output, to, read, data, &digest, error)) {
+        close(to);
+        return false;
     }
-    if (to >= 0 && close(to) && ok)
-        ok = fail_errno(error, "write %s", output->name);
-    struct digest digest = hasher_finish(&hasher);
-    return ok && (digest_equal(&digest, output->digest.data) ||
-                  fail(error, ERR_INVALID, "%s was altered: its digest differs", output->name));
+    if (close(to))
+        return fail_errno(error, "write %s", output->name);
+    if (!digest_equal(&digest, output->digest.data))
+        return fail(error, ERR_INVALID, "%s was altered: its digest differs", output->name);
+    return true;
 }
 
 static bool same_manifest(const Wire__Product *a, const Wire__Product *b)
