@@ -80,7 +80,7 @@ def test_python_starts_without_loading_the_library_or_triton(front):
     heavy = [
         name for name in loaded if name.startswith(("kerncache.", "triton", "ctypes", "logging"))
     ]
-    assert heavy == ["kerncache._enable"]
+    assert heavy == ["kerncache.adapters"]
 
 
 def test_compilers_go_through_the_launcher(kc):

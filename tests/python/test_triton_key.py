@@ -77,13 +77,13 @@ def test_a_key_that_was_computed_during_a_change_is_not_kept(python):
     code = """
         import time
         from pathlib import Path
-        from kerncache.triton import _key
+        from kerncache.adapters.triton import _key
 
         Path("package").mkdir()
         file = Path("package/file").absolute()
         file.write_text("old")
         root = str(file.parent)
-        while not _key._settled(_key._stamps(root), time.time_ns()):
+        while not _key._past_racy_window(_key._stamps(root), time.time_ns()):
             time.sleep(0.01)
 
         def racing():

@@ -4,7 +4,7 @@ Every Python under `kerncache run` imports this package as it starts, so the res
 on first use.
 """
 
-from ._enable import enable
+from .adapters import enable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from typing import Any
 from triton import knobs
 from triton.runtime import build
 
-from .. import _modules
-from .._errors import CompileError, Error, MissError
-from .._fallback import fall_back
-from . import _seams
+from ... import _modules
+from ..._errors import CompileError, Error, MissError
+from ..._fallback import fall_back
+from ._seams import seams
 
 _CALLS = (
     "compile_module_from_src",
@@ -40,7 +40,7 @@ def install() -> None:
     # Triton 3.6 has only the first.
     for name in [name for name in _CALLS if hasattr(build, name)] or _CALLS:
         ours = getattr(_modules, name)
-        theirs = list(inspect.signature(_seams.seam(build.__name__, name)).parameters)
+        theirs = list(inspect.signature(seams.find(build.__name__, name)).parameters)
         if theirs != list(inspect.signature(ours).parameters)[: len(theirs)]:
-            raise _seams.SeamError(f"this Triton's {name}() takes other arguments")
-        _seams.replace(build.__name__, name, functools.partial(_traced, ours))
+            raise seams.other_arguments(name)
+        seams.replace(build.__name__, name, functools.partial(_traced, ours))

@@ -13,11 +13,11 @@ from typing import Any
 from triton import knobs
 from triton.runtime.cache import FileCacheManager
 
-from .._errors import BusyError, Error, MissError
-from .._fallback import fall_back, switched_on
-from .._groups import Group, get_or_lease
-from . import _seams
-from ._lease import CompileLease, compiling_frame, fail_abandoned
+from ..._errors import BusyError, Error, MissError
+from ..._fallback import fall_back, switched_on
+from ..._groups import Group, get_or_lease
+from .._lease import FrameLease, calling_frame, fail_abandoned
+from ._seams import seams
 
 Paths = dict[str, str]
 
@@ -50,7 +50,7 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
     def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
         super().__init__(key, override=override, dump=dump)
         self._shared = not (override or dump) and shares_kernels()
-        self._lease: CompileLease | None = None
+        self._lease: FrameLease | None = None
         self._compiled: dict[str, bytes] = {}
 
     def get_group(self, filename: str) -> Paths | None:
@@ -101,7 +101,7 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
         return paths
 
     def _shared_group(self, filename: str, local: Paths | None) -> Paths | None:
-        frame = compiling_frame()
+        frame = calling_frame("triton.compiler.compiler", "compile")
         if frame is None:
             fall_back("frame", "get_group() was not called by triton.compile()", "it is not shared")
             return local
@@ -128,7 +128,7 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
         if local:  # there is no daemon
             group.close()
             return local
-        self._lease = CompileLease(group, frame)
+        self._lease = FrameLease(group, frame)
         if trying:
             trying.key = self.key
         return None
@@ -177,4 +177,4 @@ def _default_to_ours(original: Callable[[str], Any]) -> Callable[[str], Any]:
 
 
 def install() -> None:
-    _seams.replace("triton.compiler.compiler", "get_cache_manager", _default_to_ours)
+    seams.replace("triton.compiler.compiler", "get_cache_manager", _default_to_ours)

@@ -13,10 +13,10 @@ from triton import knobs
 from triton.runtime import autotuner
 from triton.runtime.cache import FileCacheManager
 
-from .._errors import BusyError
-from . import _seams
-from ._lease import fail_abandoned
+from ..._errors import BusyError
+from .._lease import fail_abandoned
 from ._manager import Attempt, CacheManager, attempt, shares_kernels
+from ._seams import seams
 
 # Kept on each autotuner.
 _UNSWEPT = "_kerncache_unswept"
@@ -68,12 +68,12 @@ def _sweep(tuner: Any, configs: list[Any], args: Any, meta: Any) -> dict[int, At
 
 
 def install() -> None:
-    prune = _seams.seam(autotuner.__name__, "Autotuner.prune_configs")
-    bench = _seams.seam(autotuner.__name__, "Autotuner._bench")
+    prune = seams.find(autotuner.__name__, "Autotuner.prune_configs")
+    bench = seams.find(autotuner.__name__, "Autotuner._bench")
     for name in ("Config.all_kwargs", "Heuristics", "JITFunction"):
-        _seams.seam(autotuner.__name__, name)
+        seams.find(autotuner.__name__, name)
     if "config" not in inspect.signature(bench).parameters:
-        raise _seams.SeamError("this Triton's Autotuner._bench() takes other arguments")
+        raise seams.other_arguments("Autotuner._bench")
 
     @functools.wraps(prune)
     def prune_configs(self: Any, *args: Any, **kwargs: Any) -> Any:

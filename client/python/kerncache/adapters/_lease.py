@@ -1,7 +1,8 @@
-"""Leases that last as long as one call of triton.compile().
+"""Leases that last as long as one call of a framework's function, such as triton.compile().
 
-Triton never tells its cache manager that a compile failed. So a thread watches for the compiling
-frame to leave its stack, and then fails the lease, which wakes every waiter.
+A framework asks its cache for an entry and later stores one, but does not tell the cache when the
+compile in between fails. So a thread watches for the compiling frame to leave its stack, and then
+fails the lease, which wakes every waiter.
 """
 
 import atexit
@@ -15,7 +16,9 @@ from .._groups import Group
 _WATCH_SECONDS = 0.05
 
 
-class CompileLease:
+class FrameLease:
+    """Fails `group` if `frame` returns or raises before take() is called."""
+
     def __init__(self, group: Group, frame: FrameType) -> None:
         self._thread = threading.get_ident()
         self._ended = threading.Event()
@@ -50,22 +53,21 @@ class CompileLease:
             self.fail_if_abandoned()
 
 
-_held: dict[CompileLease, tuple[Group, FrameType]] = {}
+_held: dict[FrameLease, tuple[Group, FrameType]] = {}
 
 
-def compiling_frame() -> FrameType | None:
-    """The nearest call of triton.compile() on this thread's stack."""
+def calling_frame(module: str, function: str) -> FrameType | None:
+    """The nearest call of a module's function on this thread's stack."""
     frame: FrameType | None = sys._getframe()
     while frame is not None:
-        module = frame.f_globals.get("__name__")
-        if frame.f_code.co_name == "compile" and module == "triton.compiler.compiler":
+        if frame.f_code.co_name == function and frame.f_globals.get("__name__") == module:
             break
         frame = frame.f_back
     return frame
 
 
 def fail_abandoned() -> None:
-    """Does now what the watchers would do at their next look."""
+    """Fails each lease whose frame has ended, without waiting for its watching thread."""
     for lease in list(_held):
         lease.fail_if_abandoned()
 

@@ -11,13 +11,13 @@ from collections.abc import Callable
 
 import triton
 
-from .._errors import DeadlineError, Error
-from .._fallback import fall_back
-from .._groups import get_or_lease
-from . import _seams
+from ..._errors import DeadlineError, Error
+from ..._fallback import fall_back
+from ..._groups import get_or_lease
+from ._seams import seams
 
 _SECOND = 1_000_000_000
-_PATIENCE = 3.0  # seconds to wait for another process's hashing, or for a place in the pool
+_WAIT_SECONDS = 3.0  # for another process's hashing, or for a place in the pool
 
 Stamp = tuple[str, int, int, int, int, int]  # path, device, inode, size, mtime, ctime
 
@@ -48,7 +48,7 @@ def _stamps(root: str) -> list[Stamp]:
     return stamps
 
 
-def _settled(stamps: list[Stamp], now: int) -> bool:
+def _past_racy_window(stamps: list[Stamp], now: int) -> bool:
     """Whether a later write would show: within one tick of the filesystem's clock it may not."""
     return all(
         now - ctime > (_SECOND // 20 if ctime % _SECOND else 2 * _SECOND) for *_, ctime in stamps
@@ -62,7 +62,7 @@ def memoized(compute: Callable[[], str], root: str) -> str:
         stamps = _stamps(root)
     except OSError:
         return compute()
-    if not _settled(stamps, now):
+    if not _past_racy_window(stamps, now):
         return compute()
     key = hashlib.sha256(ascii((triton.__version__, sys.version, stamps)).encode()).digest()
     try:
@@ -71,7 +71,7 @@ def memoized(compute: Callable[[], str], root: str) -> str:
             key,
             label="triton_key",
             private=True,
-            timeout=_PATIENCE,
+            timeout=_WAIT_SECONDS,
             require_hit=False,
         )
     except DeadlineError:
@@ -101,6 +101,6 @@ def _with_memo(original: Callable[[], str]) -> Callable[[], str]:
 
 
 def install() -> None:
-    _seams.seam("triton.runtime.cache", "triton_key.__wrapped__")
-    if not _seams.seam("triton.runtime.cache", "triton_key.cache_info")().currsize:
-        _seams.replace("triton.runtime.cache", "triton_key", _with_memo)
+    seams.find("triton.runtime.cache", "triton_key.__wrapped__")
+    if not seams.find("triton.runtime.cache", "triton_key.cache_info")().currsize:
+        seams.replace("triton.runtime.cache", "triton_key", _with_memo)

@@ -1,0 +1,100 @@
+"""The table of adapters, and the import hook that loads each when its framework is imported.
+
+An adapter is a module or package in this folder that installs itself as it is imported. _seams
+and _lease hold what adapters share. This module runs while Python starts, so it imports only what
+is loaded by then.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+# The module whose import calls for an adapter: (the adapter, the framework's name in messages).
+ADAPTERS = {
+    "triton": ("kerncache.adapters.triton", "Triton"),
+}
+
+STARTUP = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_startup")
+
+
+def enable() -> None:
+    """Point each framework at the cache, now or when it is imported, here and in child processes.
+
+    Call it before the first `torch.compile`, which starts Inductor's compile workers.
+    """
+    os.environ["KERNCACHE_PYTHON"] = "1"
+    inherited = os.environ.get("PYTHONPATH")
+    if not inherited:
+        os.environ["PYTHONPATH"] = STARTUP
+    elif STARTUP not in inherited.split(os.pathsep):
+        os.environ["PYTHONPATH"] = STARTUP + os.pathsep + inherited
+    if STARTUP not in sys.path:
+        # Inductor makes its workers' PYTHONPATH from sys.path. Scripts rely on its first item.
+        sys.path.insert(1, STARTUP)
+
+    imported = [name for name in ADAPTERS if sys.modules.get(name)]
+    if len(imported) < len(ADAPTERS) and _FINDER not in sys.meta_path:
+        sys.meta_path.insert(0, _FINDER)
+    for name in imported:
+        _adapt(name)
+
+
+def _adapt(name: str) -> None:
+    from .._fallback import fall_back
+
+    adapter, framework = ADAPTERS[name]
+    try:
+        __import__(adapter)
+    except (ImportError, AttributeError) as error:
+        fall_back(name, f"cannot adapt this {framework} ({error})", "it keeps its own cache")
+
+
+class _Loader:
+    """Stands in for a framework's loader until the module has executed."""
+
+    def __init__(self, name: str, loader: "Any") -> None:
+        self._adapted_name = name
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: "Any") -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        _adapt(self._adapted_name)
+
+
+class _Finder:
+    """Lets the other finders find a module of ADAPTERS, and wraps its loader."""
+
+    def __init__(self) -> None:
+        # importlib's find_spec() asks this finder again, and so may another import hook.
+        self._searching: set[str] = set()
+
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        if name not in ADAPTERS or name in self._searching:
+            return None
+        from importlib.util import find_spec
+
+        self._searching.add(name)
+        try:
+            spec: Any = None if name in sys.modules else find_spec(name)
+        finally:
+            self._searching.discard(name)
+        if spec is None or spec.loader is None:
+            return None
+        spec.loader = _Loader(name, spec.loader)
+        found: ModuleSpec = spec
+        return found
+
+
+_FINDER = _Finder()
