@@ -16,7 +16,8 @@ struct hex hex(const void *bytes, size_t size)
 
 static void start_sodium(void)
 {
-    int ignored = sodium_init(); /* it picks the fastest BLAKE2b; the plain one works without */
+    /* sodium_init() picks the fastest BLAKE2b. If the call fails, the portable one is used. */
+    int ignored = sodium_init();
     (void)ignored;
 }
 
@@ -85,7 +86,9 @@ bool digest_fd(int from, int to, uint64_t limit, struct digest *digest, uint64_t
     hasher_start(&hasher);
     for (*size = 0; *size <= limit;) {
         ssize_t got = TEMP_FAILURE_RETRY(pread(from, block, sizeof block, (off_t)*size));
-        if (got < 0 || !hasher_write(&hasher, to, block, got))
+        if (got < 0)
+            return false;
+        if (!hasher_write(&hasher, to, block, got))
             return false;
         if (got == 0) {
             *digest = hasher_finish(&hasher);

@@ -1,4 +1,4 @@
-/* BLAKE2b digests, and short fingerprints for where no one gains by a collision. Any thread. */
+/* BLAKE2b digests, and short fingerprints, which do not resist an attacker. Any thread. */
 #ifndef BASE_DIGEST_H
 #define BASE_DIGEST_H
 
@@ -38,13 +38,13 @@ static inline bool digest_equal(const struct digest *digest, const void *other)
     return !memcmp(digest->bytes, other, DIGEST_SIZE);
 }
 
-/* Needs 64-byte alignment, which malloc() does not give: keep it on the stack. */
+/* Needs 64-byte alignment, which malloc() does not give: keep a hasher on the stack. */
 typedef crypto_generichash_state hasher_t;
 
 void hasher_start(hasher_t *hasher);
 void hasher_bytes(hasher_t *hasher, const void *data, size_t size);
 void hasher_number(hasher_t *hasher, uint64_t number);
-void hasher_field(hasher_t *hasher, const void *data, size_t size); /* its length, then it */
+void hasher_field(hasher_t *hasher, const void *data, size_t size); /* `size`, then `data` */
 void hasher_text(hasher_t *hasher, const char *text);
 struct digest hasher_finish(hasher_t *hasher);
 

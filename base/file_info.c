@@ -20,9 +20,24 @@ static enum file_type type_of_errno(void)
 {
     if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)
         return FILE_TYPE_ABSENT;
-    if (errno == ELOOP) /* a compiler stops at a loop of links, but searches on past a gap */
+    /* A compiler stops at a loop of links, but searches on past a missing file. */
+    if (errno == ELOOP)
         return FILE_TYPE_SPECIAL;
     return errno == EACCES ? FILE_TYPE_DENIED : FILE_TYPE_FAILED;
+}
+
+static enum file_type type_of_mode(mode_t mode)
+{
+    switch (mode & S_IFMT) {
+    case S_IFREG:
+        return FILE_TYPE_REGULAR;
+    case S_IFDIR:
+        return FILE_TYPE_FOLDER;
+    case S_IFLNK:
+        return FILE_TYPE_LINK;
+    default:
+        return FILE_TYPE_SPECIAL;
+    }
 }
 
 struct file_info file_stat(int folder, const char *path, int flags)
@@ -31,11 +46,8 @@ struct file_info file_stat(int folder, const char *path, int flags)
     if (statx(folder, path, flags | AT_STATX_FORCE_SYNC,
               STATX_BASIC_STATS | STATX_MNT_ID | STATX_MNT_ID_UNIQUE, &status))
         return (struct file_info){.type = type_of_errno()};
-    struct file_info look = {
-        .type = S_ISREG(status.stx_mode)   ? FILE_TYPE_REGULAR
-                : S_ISDIR(status.stx_mode) ? FILE_TYPE_FOLDER
-                : S_ISLNK(status.stx_mode) ? FILE_TYPE_LINK
-                                           : FILE_TYPE_SPECIAL,
+    struct file_info info = {
+        .type = type_of_mode(status.stx_mode),
         .device = (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor,
         .inode = status.stx_ino,
         .size = status.stx_size,
@@ -43,41 +55,43 @@ struct file_info file_stat(int folder, const char *path, int flags)
         .ctime_ns =
             (int64_t)((uint64_t)status.stx_ctime.tv_sec * SECOND + status.stx_ctime.tv_nsec),
     };
-    if (look.type != FILE_TYPE_REGULAR)
-        return look;
-    look.executable = status.stx_mode & 0111;
+    if (info.type != FILE_TYPE_REGULAR)
+        return info;
+    info.executable = status.stx_mode & 0111;
     /* Files of two squashfs images, mounted in turn on one loop device or through FUSE, can agree
-     * in all else, so the mount counts there. */
-    bool image = look.coarse && (!status.stx_dev_major || status.stx_dev_major == LOOP_MAJOR);
-    uint64_t fields[] = {look.device,
-                         look.inode,
-                         look.size,
-                         look.ctime_ns,
+     * in every other field, so their stamp includes the mount's id. */
+    bool image = info.coarse && (!status.stx_dev_major || status.stx_dev_major == LOOP_MAJOR);
+    uint64_t fields[] = {info.device,
+                         info.inode,
+                         info.size,
+                         info.ctime_ns,
                          status.stx_mtime.tv_sec,
                          status.stx_mtime.tv_nsec,
                          image ? status.stx_mnt_id : 0};
-    look.stamp = fingerprint_of(fields, sizeof fields);
-    return look;
+    info.stamp = fingerprint_of(fields, sizeof fields);
+    return info;
 }
 
-int64_t racy_window_ns(const struct file_info *look)
+int64_t racy_window_ns(const struct file_info *info)
 {
     /* The kernel stamps files from the coarse clock. FAT rounds to two seconds. */
-    int64_t safe = look->ctime_ns + (look->coarse ? 2 * SECOND : 1);
+    int64_t safe = info->ctime_ns + (info->coarse ? 2 * SECOND : 1);
     int64_t now = clock_ns(CLOCK_REALTIME_COARSE);
     return safe > now ? safe - now : 0;
 }
 
-bool hash_with_stamp(int fd, struct stamp_digest *learned, bool *lasting)
+bool hash_with_stamp(int fd, struct stamp_digest *result, bool *memoizable)
 {
     struct file_info before = file_stat(fd, "", AT_EMPTY_PATH);
-    bool young = racy_window_ns(&before);
+    bool racy = racy_window_ns(&before);
     uint64_t size;
-    if (before.type != FILE_TYPE_REGULAR || !digest_fd(fd, -1, UINT64_MAX, &learned->digest, &size))
+    if (before.type != FILE_TYPE_REGULAR)
+        return false;
+    if (!digest_fd(fd, -1, UINT64_MAX, &result->digest, &size))
         return false;
     struct file_info after = file_stat(fd, "", AT_EMPTY_PATH);
-    learned->stamp = after.stamp;
-    *lasting = !young && same_stamp(&before, &after);
+    result->stamp = after.stamp;
+    *memoizable = !racy && same_stamp(&before, &after);
     return true;
 }
 
@@ -117,10 +131,10 @@ struct strings search_path(struct arena *arena, const char *list, const char *na
         int size = (int)strcspn(at, ":");
         char path[PATH_MAX];
         if (path_format(path, "%.*s/%s", size ? size : 1, size ? at : ".", name)) {
-            struct file_info look = file_stat(AT_FDCWD, path, 0);
-            if (look.executable && !same_stamp(&look, &last)) { /* /bin is often /usr/bin */
+            struct file_info info = file_stat(AT_FDCWD, path, 0);
+            if (info.executable && !same_stamp(&info, &last)) { /* /bin is often /usr/bin */
                 strings_add(arena, &found, path);
-                last = look;
+                last = info;
             }
         }
         at = at[size] ? at + size + 1 : NULL;

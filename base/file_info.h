@@ -1,5 +1,5 @@
-/* Looking at one path, the same way in the runner that records and the client that checks.
- * These block. Any thread. */
+/* A path's type, stamp and digest, found the same way by the runner that records them and the
+ * client that checks them. These block. Any thread. */
 #ifndef BASE_FILE_INFO_H
 #define BASE_FILE_INFO_H
 
@@ -33,9 +33,9 @@ static inline bool same_stamp(const struct file_info *a, const struct file_info 
     return a->type == b->type && !memcmp(&a->stamp, &b->stamp, sizeof a->stamp);
 }
 
-/* Nanoseconds until any further write is sure to change the stamp; 0 if that is so already. Until
- * then the filesystem's clock may not have ticked, and the stamp proves nothing. */
-int64_t racy_window_ns(const struct file_info *look);
+/* Nanoseconds until any further write is sure to change the stamp; 0 once the window has passed.
+ * Until then the filesystem's clock may not have ticked, and the stamp proves nothing. */
+int64_t racy_window_ns(const struct file_info *info);
 
 /* A record of the stamp memo, as it is sent. */
 struct stamp_digest {
@@ -43,8 +43,8 @@ struct stamp_digest {
     struct digest digest;
 };
 
-/* Hashes the regular file `fd`. `*lasting` tells whether the pair may go into the memo. */
-bool hash_with_stamp(int fd, struct stamp_digest *learned, bool *lasting);
+/* Hashes the regular file `fd`. `*memoizable` tells whether the pair may go into the memo. */
+bool hash_with_stamp(int fd, struct stamp_digest *result, bool *memoizable);
 
 /* Opens a file to hash it, without waiting if it turns out to be a FIFO. -1 with errno. */
 int open_to_hash(const char *path);
@@ -52,7 +52,7 @@ int open_to_hash(const char *path);
 /* The digest of the sorted names in a folder. False with errno. */
 bool hash_listing(const char *path, struct digest *digest);
 
-/* The first `most` distinct executables called `name` in a PATH-like list. */
+/* The first `most` distinct executables called `name` in a list like $PATH. */
 struct strings search_path(struct arena *arena, const char *list, const char *name, size_t most);
 
 #endif

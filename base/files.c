@@ -26,8 +26,10 @@ bool read_all(int fd, size_t limit, struct buf *out, struct error *error)
         if (!end)
             return fail_memory(error);
         ssize_t got = TEMP_FAILURE_RETRY(read(fd, end, out->room - out->size - 1));
-        if (got <= 0)
-            return got == 0 || fail_errno(error, "read");
+        if (got < 0)
+            return fail_errno(error, "read");
+        if (got == 0)
+            return true;
         buf_commit(out, got);
     }
     return fail(error, ERR_LIMIT, "larger than the limit of %zu bytes", limit);
@@ -38,7 +40,9 @@ bool read_file(const char *path, size_t limit, struct buf *out, struct error *er
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "%s", path);
-    bool ok = read_all(fd, limit, out, error) || fail_within(error, "%s", path);
+    bool ok = read_all(fd, limit, out, error);
+    if (!ok)
+        error_prefix(error, "%s", path);
     close(fd);
     return ok;
 }
@@ -130,8 +134,9 @@ static int remove_one(const char *path, const struct stat *status, int type, str
 
 bool remove_tree(const char *path, struct error *error)
 {
-    return nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
-           fail_errno(error, "remove %s", path);
+    if (nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
+        return fail_errno(error, "remove %s", path);
+    return true;
 }
 
 bool path_format(char *path, const char *format, ...)

@@ -24,7 +24,7 @@ static void add_lines(struct buf *out, const char *path, const char *const *name
         fclose(file);
 }
 
-static char *summarise(struct arena *arena, struct buf *lines, const char *title)
+static char *name_with_fingerprint(struct arena *arena, struct buf *lines, const char *title)
 {
     const char *name = strstr(buf_text(lines), title);
     name = name ? name + strlen(title) : "";
@@ -43,7 +43,7 @@ char *host_cpu(struct arena *arena)
                                         "flags*",     "Features*",   "CPU *",  NULL};
     struct buf lines = {0};
     add_lines(&lines, "/proc/cpuinfo", names);
-    return summarise(arena, &lines, "model name");
+    return name_with_fingerprint(arena, &lines, "model name");
 }
 
 char *host_gpus(struct arena *arena)
@@ -61,12 +61,13 @@ char *host_gpus(struct arena *arena)
     /* Which GPUs are visible matters only where they differ, or where none is. */
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     size_t first = strcspn(lines.data, "\n") + 1;
-    bool alike = first >= lines.size || !memcmp(lines.data, lines.data + first, lines.size - first);
-    if (alike && first < lines.size)
+    bool all_same =
+        first >= lines.size || !memcmp(lines.data, lines.data + first, lines.size - first);
+    if (all_same && first < lines.size)
         lines.size = first;
-    if (visible && (!alike || !*visible || *visible == '-'))
+    if (visible && (!all_same || !*visible || *visible == '-'))
         buf_printf(&lines, "visible: %s", visible);
-    return summarise(arena, &lines, "Model");
+    return name_with_fingerprint(arena, &lines, "Model");
 }
 
 char *host_view(struct arena *arena)

@@ -1,4 +1,4 @@
-/* Traits of this host, and of this process's place on it. These block. Any thread. */
+/* This host's processor and GPUs, and this process's mounts. These block. Any thread. */
 #ifndef BASE_HOST_H
 #define BASE_HOST_H
 
@@ -8,7 +8,7 @@
 char *host_cpu(struct arena *arena);
 char *host_gpus(struct arena *arena);
 
-/* Equal for two processes that have the same root folder and mounts. "" if it cannot be told. */
+/* Equal for two processes that have the same root folder and mounts. "" if /proc is missing. */
 char *host_view(struct arena *arena);
 
 /* Whether other hosts may have this folder mounted too. */

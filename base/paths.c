@@ -28,8 +28,11 @@ static void find_prefix(void)
         return;
     /* From bin/, lib/, lib/TRIPLET/ or libexec/kerncache/. */
     memcpy(prefix, own_file, sizeof prefix);
-    char *slash, helpers[PATH_MAX];
-    for (int level = 0; level < 4 && !prefix_found && (slash = strrchr(prefix, '/')); level++) {
+    char helpers[PATH_MAX];
+    for (int level = 0; level < 4 && !prefix_found; level++) {
+        char *slash = strrchr(prefix, '/');
+        if (!slash)
+            break;
         *slash = '\0';
         prefix_found = level && path_format(helpers, "%s/" INSTALLED_HELPERS, prefix) &&
                        access(helpers, F_OK) == 0;
@@ -42,7 +45,9 @@ bool installed_path(char *path, const char *relative, struct error *error)
     pthread_once(&once, find_prefix);
     if (!prefix_found)
         return fail(error, ERR_SYSTEM, "the installation of %s lacks " INSTALLED_HELPERS, own_file);
-    return path_format(path, "%s/%s", prefix, relative) || fail_errno(error, "%s", prefix);
+    if (!path_format(path, "%s/%s", prefix, relative))
+        return fail_errno(error, "%s", prefix);
+    return true;
 }
 
 static const char *absolute_variable(const char *name)
@@ -59,9 +64,13 @@ const char *system_temporary_folder(void)
 
 static bool make_writable(const char *path, struct error *error)
 {
-    return access(path, W_OK) == 0 ||
-           (make_folders(path, 0700, error) &&
-            (access(path, W_OK) == 0 || fail_errno(error, "write to %s", path)));
+    if (access(path, W_OK) == 0)
+        return true;
+    if (!make_folders(path, 0700, error))
+        return false;
+    if (access(path, W_OK))
+        return fail_errno(error, "write to %s", path);
+    return true;
 }
 
 bool private_temporary_folder(char *path, struct error *error)
@@ -77,22 +86,37 @@ bool private_temporary_folder(char *path, struct error *error)
     return true;
 }
 
+static bool use_chosen_folder(char *path, const char *chosen, struct error *error)
+{
+    if (!make_writable(chosen, error))
+        return false;
+    if (!realpath(chosen, path))
+        return fail_errno(error, "%s", chosen);
+    return true;
+}
+
 bool user_cache_folder(char *path, struct error *error)
 {
     const char *chosen = getenv("KERNCACHE_DIR");
-    if (chosen && *chosen)
-        return (make_writable(chosen, error) &&
-                (realpath(chosen, path) || fail_errno(error, "%s", chosen))) ||
-               fail_within(error, "KERNCACHE_DIR");
+    if (chosen && *chosen) {
+        if (!use_chosen_folder(path, chosen, error))
+            return fail_within(error, "KERNCACHE_DIR");
+        return true;
+    }
     const char *caches = absolute_variable("XDG_CACHE_HOME"), *home = absolute_variable("HOME");
-    bool named = caches ? path_format(path, "%s/kerncache", caches)
-                        : home && home[1] && path_format(path, "%s/.cache/kerncache", home);
+    bool named = false;
+    if (caches)
+        named = path_format(path, "%s/kerncache", caches);
+    else if (home && home[1])
+        named = path_format(path, "%s/.cache/kerncache", home);
     /* Under sudo, HOME may be another user's. */
     struct stat status;
     bool foreign = named && !stat(caches ? caches : home, &status) && status.st_uid != geteuid();
-    return (named && !foreign && make_writable(path, error)) ||
-           private_temporary_folder(path, error) ||
-           fail_within(error, "no cache folder; set KERNCACHE_DIR to a writable one");
+    if (named && !foreign && make_writable(path, error))
+        return true;
+    if (!private_temporary_folder(path, error))
+        return fail_within(error, "no cache folder; set KERNCACHE_DIR to a writable one");
+    return true;
 }
 
 bool host_cache_folder(char *path, const char *cache_folder, struct error *error)
@@ -101,14 +125,19 @@ bool host_cache_folder(char *path, const char *cache_folder, struct error *error
     bool fits = is_network_folder(cache_folder) && !uname(&host)
                     ? path_format(path, "%s/hosts/%s", cache_folder, host.nodename)
                     : path_format(path, "%s", cache_folder);
-    return fits || fail_errno(error, "%s", cache_folder);
+    if (!fits)
+        return fail_errno(error, "%s", cache_folder);
+    return true;
 }
 
 bool on_demand_socket(char *path, const char *cache_folder, struct error *error)
 {
     char folder[PATH_MAX];
-    return host_cache_folder(folder, cache_folder, error) &&
-           (path_format(path, "%s/private/socket", folder) || fail_errno(error, "%s", folder));
+    if (!host_cache_folder(folder, cache_folder, error))
+        return false;
+    if (!path_format(path, "%s/private/socket", folder))
+        return fail_errno(error, "%s", folder);
+    return true;
 }
 
 bool socket_address(struct sockaddr_un *address, int *folder, const char *path, struct error *error)
@@ -120,8 +149,10 @@ bool socket_address(struct sockaddr_un *address, int *folder, const char *path, 
         return true;
     char parent[PATH_MAX];
     const char *name = path_name(path);
-    if (!path_format(parent, "%.*s.", (int)(name - path), path) ||
-        (*folder = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+    if (!path_format(parent, "%.*s.", (int)(name - path), path))
+        return fail_errno(error, "%s", path);
+    *folder = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (*folder < 0)
         return fail_errno(error, "%s", path);
     if (snprintf(address->sun_path, room, "/proc/self/fd/%d/%s", *folder, name) < room)
         return true;

@@ -1,4 +1,4 @@
-/* Where things are: the installation's programs, a user's cache folder, and sockets. Any thread.
+/* The paths of the installation's programs, a user's cache folder, and sockets. Any thread.
  *
  * Each `path` has PATH_MAX bytes. */
 #ifndef BASE_PATHS_H
@@ -18,10 +18,11 @@
 /* The status of `kerncached --on-demand` when another daemon has the folder. */
 #define EXIT_FOLDER_TAKEN 75
 
-/* A runner's work folder is this, its pid, a dash and random letters. */
+/* A runner's work folder is named by this prefix, the runner's pid, a dash and random letters. */
 #define WORK_PREFIX "kerncache-build-"
 
-/* Set for a build's commands: a `kerncache` that finds it executes its compiler directly. */
+/* Set for a build's commands: a `kerncache` that finds this variable executes its compiler
+ * directly. */
 #define NESTED_MARKER "KERNCACHE_NESTED"
 
 /* A file of the installation or build tree that holds the running program or library. */

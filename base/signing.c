@@ -60,17 +60,21 @@ bool public_key_parse(const char *text, struct public_key *key, struct error *er
 bool key_pair_parse(const char *text, struct key_pair *pair, struct error *error)
 {
     uint8_t seed[KEY_BYTES];
-    return decode(text, true, seed, error) &&
-           !crypto_sign_seed_keypair(pair->public.bytes, pair->secret, seed);
+    if (!decode(text, true, seed, error))
+        return false;
+    return !crypto_sign_seed_keypair(pair->public.bytes, pair->secret, seed);
 }
 
 static bool load(const char *path, bool secret, void *key, struct error *error)
 {
     struct buf text = {0};
-    bool ok = read_file(path, LARGEST_FILE, &text, error) &&
-              ((secret ? key_pair_parse(buf_text(&text), key, error)
-                       : public_key_parse(buf_text(&text), key, error)) ||
-               fail_within(error, "%s", path));
+    bool ok = read_file(path, LARGEST_FILE, &text, error);
+    if (ok) {
+        ok = secret ? key_pair_parse(buf_text(&text), key, error)
+                    : public_key_parse(buf_text(&text), key, error);
+        if (!ok)
+            error_prefix(error, "%s", path);
+    }
     buf_free(&text);
     return ok;
 }

@@ -45,8 +45,10 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t *v
 bool parse_count(const char *text, uint64_t *count, struct error *error)
 {
     static const struct unit units[] = {{" ", 1}, {0}};
-    return (!strchr(text, '.') && parse_scaled(text, units, count)) ||
-           fail(error, ERR_INVALID, "'%s' is not a whole number, written in digits alone", text);
+    if (strchr(text, '.') || !parse_scaled(text, units, count))
+        return fail(error, ERR_INVALID, "'%s' is not a whole number, written in digits alone",
+                    text);
+    return true;
 }
 
 bool parse_size(const char *text, uint64_t *bytes, struct error *error)
@@ -54,8 +56,9 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *error)
     static const struct unit units[] = {
         {" B bytes ", 1},          {"K KB KiB Ki ", 1 << 10},           {"M MB MiB Mi ", 1 << 20},
         {"G GB GiB Gi ", 1 << 30}, {"T TB TiB Ti ", UINT64_C(1) << 40}, {0}};
-    return parse_scaled(text, units, bytes) ||
-           fail(error, ERR_INVALID, "'%s' is not a size, such as 500M or 1.5G", text);
+    if (!parse_scaled(text, units, bytes))
+        return fail(error, ERR_INVALID, "'%s' is not a size, such as 500M or 1.5G", text);
+    return true;
 }
 
 bool parse_duration(const char *text, uint64_t *milliseconds, struct error *error)
@@ -67,8 +70,9 @@ bool parse_duration(const char *text, uint64_t *milliseconds, struct error *erro
                                         {"d day days ", 24 * 3600 * 1000},
                                         {"w week weeks ", 7 * 24 * 3600 * 1000},
                                         {0}};
-    return parse_scaled(text, units, milliseconds) ||
-           fail(error, ERR_INVALID, "'%s' is not a duration, such as 90s, 10min or 30d", text);
+    if (!parse_scaled(text, units, milliseconds))
+        return fail(error, ERR_INVALID, "'%s' is not a duration, such as 90s, 10min or 30d", text);
+    return true;
 }
 
 bool parse_switch(const char *text, uint64_t *on, struct error *error)

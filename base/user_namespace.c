@@ -17,14 +17,16 @@ uid_t unmapped_uid(void)
     if (read_file("/proc/self/uid_map", LONGEST_MAP, &map, &ignored)) {
         char *at = map.data, *before = NULL;
         for (int field = 1; at != before; field++) { /* inside, outside, count */
-            uint64_t number = strtoull(before = at, &at, 10);
+            before = at;
+            uint64_t number = strtoull(before, &at, 10);
             mapped += field % 3 ? 0 : number;
         }
     }
-    uid_t uid = mapped >= UINT32_MAX ? (uid_t)-1
-                : read_file("/proc/sys/kernel/overflowuid", LONGEST_MAP, &overflow, &ignored)
-                    ? strtoul(overflow.data, NULL, 10)
-                    : USUAL_UNMAPPED_UID;
+    uid_t uid = USUAL_UNMAPPED_UID;
+    if (mapped >= UINT32_MAX)
+        uid = (uid_t)-1;
+    else if (read_file("/proc/sys/kernel/overflowuid", LONGEST_MAP, &overflow, &ignored))
+        uid = strtoul(overflow.data, NULL, 10);
     buf_free(&map);
     buf_free(&overflow);
     return uid;

@@ -28,71 +28,83 @@ bool member_is_output(const struct member *member)
     return strchr(member->name, '/');
 }
 
-bool duplex_open(struct duplex *duplex, int socket, uint64_t timeout_ms, struct error *error)
+bool bundle_stream_open(struct bundle_stream *stream, int socket, uint64_t timeout_ms,
+                        struct error *error)
 {
     struct timeval timeout = {(time_t)(timeout_ms / 1000), (long)(timeout_ms % 1000) * 1000};
     setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-    *duplex = (struct duplex){fdopen(socket, "r"), copy < 0 ? NULL : fdopen(copy, "w"),
-                              malloc(2 * TRANSFER_BLOCK)};
-    if (duplex->in && duplex->out && duplex->buffers) {
-        setvbuf(duplex->in, duplex->buffers, _IOFBF, TRANSFER_BLOCK);
-        setvbuf(duplex->out, duplex->buffers + TRANSFER_BLOCK, _IOFBF, TRANSFER_BLOCK);
+    *stream = (struct bundle_stream){fdopen(socket, "r"), copy < 0 ? NULL : fdopen(copy, "w"),
+                                     malloc(2 * TRANSFER_BLOCK)};
+    if (stream->in && stream->out && stream->buffers) {
+        setvbuf(stream->in, stream->buffers, _IOFBF, TRANSFER_BLOCK);
+        setvbuf(stream->out, stream->buffers + TRANSFER_BLOCK, _IOFBF, TRANSFER_BLOCK);
         return true;
     }
     error_set_errno(error, "open the transfer's socket");
-    if (!duplex->in)
+    if (!stream->in)
         close_fd(&socket);
-    if (!duplex->out)
+    if (!stream->out)
         close_fd(&copy);
-    duplex_close(duplex);
+    bundle_stream_close(stream);
     return false;
 }
 
-void duplex_close(struct duplex *duplex)
+void bundle_stream_close(struct bundle_stream *stream)
 {
-    if (duplex->out) {
-        shutdown(fileno(duplex->out), SHUT_RDWR); /* or what is unsent would be waited for */
-        fclose(duplex->out);
+    if (stream->out) {
+        shutdown(fileno(stream->out), SHUT_RDWR); /* else fclose() would wait to send the buffer */
+        fclose(stream->out);
     }
-    if (duplex->in)
-        fclose(duplex->in);
-    free(duplex->buffers);
-    *duplex = (struct duplex){0};
+    if (stream->in)
+        fclose(stream->in);
+    free(stream->buffers);
+    *stream = (struct bundle_stream){0};
 }
 
 static bool fail_transfer(FILE *stream, struct error *error)
 {
     if (feof(stream) || errno == EPIPE || errno == ECONNRESET)
         return fail(error, ERR_DAEMON, "the other side broke off the transfer");
-    return errno == EAGAIN ? fail(error, ERR_TIMEOUT, "the transfer stalled")
-                           : fail_errno(error, "transfer");
+    if (errno == EAGAIN)
+        return fail(error, ERR_TIMEOUT, "the transfer stalled");
+    return fail_errno(error, "transfer");
 }
 
 bool stream_read(FILE *in, void *data, size_t size, struct error *error)
 {
     /* With a timeout on the socket, a signal interrupts a read whatever its handler's flags. */
-    for (size_t done = 0; (done += fread((char *)data + done, 1, size - done, in)) < size;
-         clearerr(in))
+    for (size_t done = 0;;) {
+        done += fread((char *)data + done, 1, size - done, in);
+        if (done == size)
+            return true;
         if (feof(in) || errno != EINTR)
             return fail_transfer(in, error);
-    return true;
+        clearerr(in);
+    }
 }
 
 bool stream_write(FILE *out, const void *data, size_t size, struct error *error)
 {
-    return fwrite(data, 1, size, out) == size || fail_transfer(out, error);
+    if (fwrite(data, 1, size, out) != size)
+        return fail_transfer(out, error);
+    return true;
 }
 
 bool member_write(FILE *out, const struct member *member, const void *content, struct error *error)
 {
     size_t length = strlen(member->name);
     uint64_t sizes[] = {htole64(member->size), htole64(length)};
-    return stream_write(out, sizes, sizeof sizes, error) &&
-           stream_write(out, member->name, length, error) &&
-           (!content || stream_write(out, content, member->size, error)) &&
-           (length || !fflush(out) || fail_transfer(out, error));
+    if (!stream_write(out, sizes, sizeof sizes, error))
+        return false;
+    if (!stream_write(out, member->name, length, error))
+        return false;
+    if (content && !stream_write(out, content, member->size, error))
+        return false;
+    if (!length && fflush(out))
+        return fail_transfer(out, error);
+    return true;
 }
 
 bool member_write_message(FILE *out, const char *name, const ProtobufCMessage *message,

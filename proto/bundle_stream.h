@@ -33,19 +33,20 @@ struct member member_of_output(uint64_t number, const Wire__Output *output);
 bool member_is_output(const struct member *member);
 
 /* Both directions of a socket. */
-struct duplex {
+struct bundle_stream {
     FILE *in, *out;
     char *buffers;
 };
 
 /* Takes the socket. A wait for the peer fails after `timeout_ms`. */
-bool duplex_open(struct duplex *duplex, int socket, uint64_t timeout_ms, struct error *error);
-void duplex_close(struct duplex *duplex);
+bool bundle_stream_open(struct bundle_stream *stream, int socket, uint64_t timeout_ms,
+                        struct error *error);
+void bundle_stream_close(struct bundle_stream *stream);
 
 bool stream_read(FILE *in, void *data, size_t size, struct error *error);
 bool stream_write(FILE *out, const void *data, size_t size, struct error *error);
 
-/* The content follows, unless it is given. A last member is also flushed. */
+/* With a NULL `content`, the caller writes the content next. The last member is also flushed. */
 bool member_write(FILE *out, const struct member *member, const void *content, struct error *error);
 bool member_write_message(FILE *out, const char *name, const ProtobufCMessage *message,
                           struct error *error);
@@ -56,8 +57,8 @@ bool member_read(FILE *in, struct member *member, struct error *error);
 bool member_read_content(FILE *in, const struct member *member, struct buf *content,
                          struct error *error);
 
-/* What a bundle's signature is over: the header and each entry, in their order. The entries have
- * their outputs' digests. Start from zeros. */
+/* Adds to the digest that a bundle's signature covers: the header, then each entry. An entry holds
+ * the digests of its outputs. Start from zeros. */
 void bundle_digest_add(struct digest *digest, bytes_t content);
 
 #endif

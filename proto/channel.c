@@ -72,8 +72,10 @@ bool channel_flush(struct channel *channel, struct error *error)
             message.msg_controllen = CMSG_SPACE(size);
         }
         ssize_t sent = sendmsg(channel->fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0 && (errno == EAGAIN || errno == EINTR))
+            return true;
         if (sent < 0)
-            return errno == EAGAIN || errno == EINTR || fail_transfer(error, "send");
+            return fail_transfer(error, "send");
         descriptors_close(&channel->to_send);
         buf_drop(&channel->out, sent);
     }
@@ -117,8 +119,10 @@ bool channel_fill(struct channel *channel, struct error *error)
     ssize_t got = recvmsg(channel->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (got == 0)
         errno = EPIPE;
+    if (got < 0 && (errno == EAGAIN || errno == EINTR))
+        return true;
     if (got <= 0)
-        return errno == EAGAIN || errno == EINTR || fail_transfer(error, "receive");
+        return fail_transfer(error, "receive");
     buf_commit(&channel->in, got);
     return keep_descriptors(channel, &message, error);
 }
@@ -171,9 +175,15 @@ bool channel_send(struct channel *channel, const ProtobufCMessage *body,
 Wire__Frame *channel_receive(struct channel *channel, struct arena *arena, struct deadline deadline,
                              struct error *error)
 {
-    Wire__Frame *frame;
-    while (frame_take(&channel->in, arena, &frame, error) && !frame)
-        if (!deadline_wait(deadline, channel->fd, POLLIN, error) || !channel_fill(channel, error))
-            break;
-    return frame;
+    for (;;) {
+        Wire__Frame *frame;
+        if (!frame_take(&channel->in, arena, &frame, error))
+            return NULL;
+        if (frame)
+            return frame;
+        if (!deadline_wait(deadline, channel->fd, POLLIN, error))
+            return NULL;
+        if (!channel_fill(channel, error))
+            return NULL;
+    }
 }

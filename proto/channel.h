@@ -1,6 +1,7 @@
 /* Frames and descriptors over a Unix stream socket. One thread at a time for each direction.
  *
- * The peer's end is ERR_DAEMON. Descriptors arrive no later than their frame, and wait in order. */
+ * A connection that the peer has closed gives ERR_DAEMON. Descriptors arrive no later than their
+ * frame, and wait in `received` in order. */
 #ifndef PROTO_CHANNEL_H
 #define PROTO_CHANNEL_H
 

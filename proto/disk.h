@@ -1,4 +1,5 @@
-/* What `doctor` asks about a folder, of the daemon's and of its own. This blocks. Any thread. */
+/* A folder's free space and mount options, which `doctor` finds for its own folders and the daemon
+ * for the store. This blocks. Any thread. */
 #ifndef PROTO_DISK_H
 #define PROTO_DISK_H
 

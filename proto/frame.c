@@ -10,12 +10,12 @@ enum {
 /* Unpacked, a run of empty messages is many times its size on the wire. */
 #define UNPACK_LIMIT(size) (4 * (size_t)(size) + 16 * MIB)
 
-static void *allocate(void *arena, size_t size)
+static void *allocate_in_arena(void *arena, size_t size)
 {
     return arena_raw(arena, size);
 }
 
-static void keep(void *arena, void *pointer)
+static void free_nothing(void *arena, void *pointer)
 {
     (void)arena, (void)pointer;
 }
@@ -28,7 +28,8 @@ bytes_t message_pack(struct arena *arena, const ProtobufCMessage *message)
 
 void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, bytes_t bytes)
 {
-    ProtobufCAllocator allocator = {.alloc = allocate, .free = keep, .allocator_data = arena};
+    ProtobufCAllocator allocator = {
+        .alloc = allocate_in_arena, .free = free_nothing, .allocator_data = arena};
     size_t limit = arena->limit;
     if (!limit)
         arena->limit = arena->size + UNPACK_LIMIT(bytes.len);
@@ -87,8 +88,9 @@ bool frame_take(struct buf *in, struct arena *arena, Wire__Frame **frame, struct
     buf_drop(in, HEADER + size);
     if (*frame)
         return true;
-    return arena->failed ? fail_memory(error)
-                         : fail(error, ERR_PROTOCOL, "a frame of %u bytes is malformed", size);
+    if (arena->failed)
+        return fail_memory(error);
+    return fail(error, ERR_PROTOCOL, "a frame of %u bytes is malformed", size);
 }
 
 static const ProtobufCFieldDescriptor *body_field(const Wire__Frame *frame)

@@ -1,4 +1,4 @@
-/* The limits that both sides enforce. docs/protocol.md lists them. */
+/* The limits that the client and the daemon enforce. docs/protocol.md lists them. */
 #ifndef PROTO_LIMITS_H
 #define PROTO_LIMITS_H
 
@@ -13,8 +13,8 @@ enum {
 
     MAX_FRAME_BYTES = 64 * MIB,
     MAX_REQUEST_BYTES = 4 * MIB, /* commands, environment and names */
-    MAX_SOURCES = 4096,          /* sent along */
-    MAX_SOURCE_BYTES = 48 * MIB, /* of all of them */
+    MAX_SOURCES = 4096,          /* sent with one request */
+    MAX_SOURCE_BYTES = 48 * MIB, /* of all its sent sources */
     MAX_DIAGNOSTIC_BYTES = 8 * MIB,
     MAX_OUTPUTS = 128,
     MAX_SLOTS = 1024,

@@ -120,8 +120,10 @@ static bool get_number(struct manifest_reader *reader, size_t *number)
 static bool get_text(struct manifest_reader *reader, char *out, size_t *size)
 {
     size_t length;
-    if (!get_number(reader, &length) || length > (size_t)(reader->end - reader->at) ||
-        *size + length >= PATH_MAX || memchr(reader->at, 0, length))
+    if (!get_number(reader, &length))
+        return false;
+    if (length > (size_t)(reader->end - reader->at) || *size + length >= PATH_MAX ||
+        memchr(reader->at, 0, length))
         return false;
     memcpy(out + *size, reader->at, length);
     reader->at += length;
@@ -137,8 +139,11 @@ static bool get_row(struct manifest_reader *reader, struct row *row)
     *row = (struct row){reader->at[0], reader->at[1], .path = reader->path, .value = ""};
     reader->at += 2;
     size_t shared, value_size = 0;
-    if (!get_number(reader, &row->slot) || !get_number(reader, &shared) ||
-        shared > reader->path_size || !get_text(reader, reader->path, &shared))
+    if (!get_number(reader, &row->slot))
+        return false;
+    if (!get_number(reader, &shared) || shared > reader->path_size)
+        return false;
+    if (!get_text(reader, reader->path, &shared))
         return false;
     reader->path_size = shared;
     if (has_digest(row->kind)) {

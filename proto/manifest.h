@@ -19,23 +19,23 @@
 
 enum row_kind {
     ROW_TIE,     /* the slot's value is `value`, a template */
-    ROW_HOST,    /* the host's trait named by `path` is `value` */
+    ROW_HOST,    /* the property of the host named by `path` is `value` */
     ROW_SEARCH,  /* a search of PATH for `path` first finds `value`: templates, joined by ':' */
-    ROW_ABSENT,  /* nothing is there */
-    ROW_DENIED,  /* it cannot be read */
-    ROW_FOLDER,  /* it is a folder */
-    ROW_PRESENT, /* it is a regular file, which was not read */
-    ROW_SPECIAL, /* it is a device, FIFO or socket, which was not opened */
-    ROW_LINK,    /* it is a link to `value` */
-    ROW_FILE,    /* it is a regular file with this digest */
-    ROW_LISTING, /* it is a folder whose names have this digest */
+    ROW_ABSENT,  /* `path` does not exist */
+    ROW_DENIED,  /* `path` cannot be read */
+    ROW_FOLDER,  /* `path` is a folder */
+    ROW_PRESENT, /* `path` is a regular file, which was not read */
+    ROW_SPECIAL, /* `path` is a device, FIFO or socket, which was not opened */
+    ROW_LINK,    /* `path` is a link to `value` */
+    ROW_FILE,    /* `path` is a regular file with this digest */
+    ROW_LISTING, /* `path` is a folder whose names have this digest */
     ROW_KINDS
 };
 
 enum row_flag {
-    ROW_NOFOLLOW = 1, /* said of the path itself, not of a link's target */
+    ROW_NOFOLLOW = 1, /* the row describes the path itself, not a link's target */
     ROW_EXECUTABLE = 2,
-    ROW_REAL = 4, /* ROW_TIE: said of the slot's real path */
+    ROW_REAL = 4, /* ROW_TIE: `value` is the slot's real path */
     ROW_FLAGS = 7
 };
 

@@ -56,7 +56,9 @@ static bool manifest_check(const Wire__Product *product, struct error *error)
     for (size_t count = 1; manifest_next(&reader, &row); count++)
         if (count > MAX_MANIFEST_ROWS)
             return fail(error, ERR_LIMIT, "the manifest has over %d rows", MAX_MANIFEST_ROWS);
-    return !reader.malformed || fail(error, ERR_PROTOCOL, "the manifest is malformed");
+    if (reader.malformed)
+        return fail(error, ERR_PROTOCOL, "the manifest is malformed");
+    return true;
 }
 
 bool outputs_check(const Wire__Product *product, struct error *error)
@@ -83,7 +85,9 @@ bool outputs_check(const Wire__Product *product, struct error *error)
 
 bool product_check(const Wire__Product *product, struct error *error)
 {
-    return outputs_check(product, error) && manifest_check(product, error);
+    if (!outputs_check(product, error))
+        return false;
+    return manifest_check(product, error);
 }
 
 static void hash_list(hasher_t *hasher, char *const *items, size_t count)

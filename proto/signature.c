@@ -19,11 +19,14 @@ bool signature_check(const Bundle__Signature *signature, const struct keyring *t
     if (!signature || signature->signer.len != crypto_sign_PUBLICKEYBYTES ||
         signature->value.len != crypto_sign_BYTES)
         return fail(error, ERR_DENIED, "it is not signed");
-    for (size_t i = 0; i < trusted->count; i++)
-        if (!memcmp(trusted->keys[i].bytes, signature->signer.data, crypto_sign_PUBLICKEYBYTES))
-            return !crypto_sign_verify_detached(signature->value.data, digest->bytes, DIGEST_SIZE,
-                                                signature->signer.data) ||
-                   fail(error, ERR_DENIED, "its signature does not match its content");
+    for (size_t i = 0; i < trusted->count; i++) {
+        if (memcmp(trusted->keys[i].bytes, signature->signer.data, crypto_sign_PUBLICKEYBYTES))
+            continue;
+        if (crypto_sign_verify_detached(signature->value.data, digest->bytes, DIGEST_SIZE,
+                                        signature->signer.data))
+            return fail(error, ERR_DENIED, "its signature does not match its content");
+        return true;
+    }
     return fail(error, ERR_DENIED, "it is signed by %s, which is not in trusted-keys",
                 public_key_text(signature->signer.data).text);
 }

@@ -11,7 +11,9 @@ const char *slot_value(struct slots *slots, size_t slot, bool real)
         return "";
     if (!real || !*slots->values[slot])
         return slots->values[slot];
-    if (!slots->reals && !(slots->reals = arena_array(slots->arena, slots->count, sizeof(char *))))
+    if (!slots->reals)
+        slots->reals = arena_array(slots->arena, slots->count, sizeof(char *));
+    if (!slots->reals)
         return "";
     if (!slots->reals[slot]) {
         char path[PATH_MAX];
@@ -23,7 +25,10 @@ const char *slot_value(struct slots *slots, size_t slot, bool real)
 
 void template_quote(struct buf *out, const char *text, size_t size)
 {
-    for (const char *dollar; size && (dollar = memchr(text, '$', size));) {
+    while (size) {
+        const char *dollar = memchr(text, '$', size);
+        if (!dollar)
+            break;
         size_t part = dollar + 1 - text;
         buf_add(out, text, part);
         buf_add(out, "$", 1);
@@ -41,8 +46,9 @@ void template_slot(struct buf *out, size_t slot, bool real)
 /* Reads "{N}" or "{rN}", and returns what follows it, or NULL. */
 static const char *read_slot(const char *at, const char *end, size_t *slot, bool *real)
 {
-    if (at == end || *at++ != '{')
+    if (at == end || *at != '{')
         return NULL;
+    at++;
     *real = at < end && *at == 'r';
     at += *real;
     for (*slot = 0; at < end && *at >= '0' && *at <= '9' && *slot < INT_MAX; at++)
@@ -54,7 +60,10 @@ bool template_expand_to(struct buf *out, struct slots *slots, const char *templa
                         void (*quote)(struct buf *out, const char *value))
 {
     const char *at = template, *end = template + size;
-    for (const char *dollar; at < end && (dollar = memchr(at, '$', end - at));) {
+    while (at < end) {
+        const char *dollar = memchr(at, '$', end - at);
+        if (!dollar)
+            break;
         buf_add(out, at, dollar - at);
         if (dollar + 1 < end && dollar[1] == '$') {
             buf_add(out, "$", 1);
@@ -63,7 +72,8 @@ bool template_expand_to(struct buf *out, struct slots *slots, const char *templa
         }
         size_t slot;
         bool real;
-        if (!(at = read_slot(dollar + 1, end, &slot, &real)))
+        at = read_slot(dollar + 1, end, &slot, &real);
+        if (!at)
             return false;
         const char *value = slot_value(slots, slot, real);
         if (!*value)

@@ -24,7 +24,7 @@ struct slots {
 /* A slot's value, or with `real` the same with links resolved. "" for a slot that has none. */
 const char *slot_value(struct slots *slots, size_t slot, bool real);
 
-/* Appends `text` to a template, to stand for itself. */
+/* Appends `text` to a template as literal text: each $ is doubled. */
 void template_quote(struct buf *out, const char *text, size_t size);
 void template_slot(struct buf *out, size_t slot, bool real);
 
@@ -39,8 +39,8 @@ char *template_expand(struct slots *slots, const char *template);
 /* Appends a path as make wants it in a depfile. */
 void quote_for_make(struct buf *out, const char *path);
 
-/* Whether a path belongs to the operating system. Compilers have such paths built in, so one that
- * a build touched cannot be put down to an argument: they never become slots. */
+/* Whether a path belongs to the operating system. Compilers have such paths built in, so a build
+ * may use one even if no argument names it. Hence a system path never becomes a slot. */
 bool is_system_path(const char *path);
 
 #endif

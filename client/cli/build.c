@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "client/cli/cli.h"
 #include "client/cli/json.h"
-#include "client/cli/waiting.h"
+#include "client/cli/status_line.h"
 #include "kernel-tools/request/profile.h"
 #include "proto/limits.h"
 
@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct options {
+struct build_options {
     const char *name, *compiler, *input_name;
     int timeout;
     bool json, profile;
@@ -24,13 +24,15 @@ struct options {
 
 static const char *input_name_for(const char *language)
 {
-    return !strcasecmp(language, "c")      ? "stdin.c"
-           : !strcasecmp(language, "c++")  ? "stdin.cpp"
-           : !strcasecmp(language, "cuda") ? "stdin.cu"
-                                           : NULL;
+    static const char *const names[][2] = {
+        {"c", "stdin.c"}, {"c++", "stdin.cpp"}, {"cuda", "stdin.cu"}};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (!strcasecmp(language, names[i][0]))
+            return names[i][1];
+    return NULL;
 }
 
-static int parse(int argc, char **argv, struct options *options)
+static int parse(int argc, char **argv, struct build_options *options)
 {
     static const struct option known[] = {{"compiler", required_argument, NULL, 'c'},
                                           {"name", required_argument, NULL, 'n'},
@@ -42,10 +44,10 @@ static int parse(int argc, char **argv, struct options *options)
     int end = 1;
     while (end < argc && strcmp(argv[end], "--"))
         end++;
-    *options = (struct options){.input_name = "stdin.c",
-                                .timeout = KC_DEFAULT_TIMEOUT,
-                                .first_flag = end + 1,
-                                .source_end = end};
+    *options = (struct build_options){.input_name = "stdin.c",
+                                      .timeout = KC_DEFAULT_TIMEOUT,
+                                      .first_flag = end + 1,
+                                      .source_end = end};
     for (int option; (option = getopt_long(end, argv, "", known, NULL)) != -1;) {
         uint64_t timeout;
         struct error error;
@@ -57,7 +59,8 @@ static int parse(int argc, char **argv, struct options *options)
             options->name = optarg;
             break;
         case 'l':
-            if (!(options->input_name = input_name_for(optarg)))
+            options->input_name = input_name_for(optarg);
+            if (!options->input_name)
                 return cli_usage("the language '%s' is not c, c++ or cuda", optarg);
             break;
         case 't':
@@ -87,10 +90,11 @@ static int parse(int argc, char **argv, struct options *options)
 static bool add_input(kc_request *request, const char *name, struct error *error)
 {
     struct buf text = {0};
-    bool ok = read_all(STDIN_FILENO, MAX_SOURCE_BYTES, &text, error) ||
-              fail_within(error, "standard input");
+    bool ok = read_all(STDIN_FILENO, MAX_SOURCE_BYTES, &text, error);
     if (ok)
         kc_request_add_source(request, name, text.data, text.size);
+    else
+        error_prefix(error, "standard input");
     buf_free(&text);
     return ok;
 }
@@ -121,7 +125,7 @@ static int report(kc_result *result, bool json)
 
 int command_build(int argc, char **argv)
 {
-    struct options options;
+    struct build_options options;
     int status = parse(argc, argv, &options);
     if (status)
         return status;

@@ -2,12 +2,7 @@
 #ifndef CLIENT_CLI_JSON_H
 #define CLIENT_CLI_JSON_H
 
-#include <jansson.h>
-
-/* A string from bytes that need not be UTF-8, as paths and messages need not. Each byte that is not
- * becomes U+FFFD. */
-json_t *json_lossy_n(const char *text, size_t size);
-json_t *json_lossy(const char *text);
+#include "base/json/lossy.h"
 
 /* Prints the value on one line and frees it. NULL is reported as a lack of memory. Returns the exit
  * status. */

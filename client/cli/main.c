@@ -1,4 +1,4 @@
-/* kerncache: the front, which has the commands that a hit waits for and executes the rest. */
+/* kerncache: has the commands that must start fast, and executes kerncache-tools for the rest. */
 #include "base/paths.h"
 #include "base/text.h"
 #include "client/cli/cli.h"
@@ -34,8 +34,9 @@ static int print_links(void)
     struct arena arena = {0};
     struct error error;
     const char *folder = links_folder(&arena, &error);
-    bool ok = folder && ((puts(folder) >= 0 && !fflush(stdout)) ||
-                         fail_errno(&error, "write to standard output"));
+    bool ok = folder;
+    if (ok && (puts(folder) < 0 || fflush(stdout)))
+        ok = fail_errno(&error, "write to standard output");
     arena_free(&arena);
     return ok ? EXIT_OK : cli_fail(&error);
 }

@@ -57,7 +57,9 @@ bool run_environment(struct arena *arena, struct strings *assignments, struct er
         error_prefix(error, "going on with less of the cache");
         cli_fail(error);
     }
-    return !arena->failed || fail_memory(error);
+    if (arena->failed)
+        return fail_memory(error);
+    return true;
 }
 
 static bool apply(const struct strings *assignments, struct error *error)

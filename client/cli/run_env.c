@@ -7,19 +7,19 @@
 #include <getopt.h>
 #include <stdio.h>
 
-struct format {
+struct env_format {
     const char *name, *opening, *quote;
     const char *special; /* each of these gets a backslash in front */
     bool takes_newlines;
 };
 
-static const struct format formats[] = {
+static const struct env_format formats[] = {
     {"sh", "export ", "\"", "\"\\$`", true},
     {"dockerfile", "ENV ", "\"", "\"\\$", false},
     {"env-file", "", "", "", false},
 };
 
-static const struct format *format_find(const char *name)
+static const struct env_format *format_find(const char *name)
 {
     for (size_t i = 0; i < COUNT(formats); i++)
         if (!strcasecmp(formats[i].name, name))
@@ -27,7 +27,7 @@ static const struct format *format_find(const char *name)
     return NULL;
 }
 
-static int print_lines(const struct format *format, const struct strings *assignments)
+static int print_lines(const struct env_format *format, const struct strings *assignments)
 {
     for (size_t i = 0; i < assignments->count; i++) {
         const char *item = assignments->items[i];
@@ -72,7 +72,7 @@ int command_env(int argc, char **argv)
             return cli_bad_option(argv);
         name = option == 'j' ? "json" : optarg;
     }
-    const struct format *format = format_find(name);
+    const struct env_format *format = format_find(name);
     if (!format && strcasecmp(name, "json") != 0)
         return cli_usage("the format is sh, dockerfile, env-file or json, not '%s'", name);
     if (optind < argc)
@@ -81,9 +81,13 @@ int command_env(int argc, char **argv)
     struct arena arena = {0};
     struct strings assignments = {0};
     struct error error;
-    int status = !run_environment(&arena, &assignments, &error) ? cli_fail(&error)
-                 : format                                       ? print_lines(format, &assignments)
-                                                                : print_json(&assignments);
+    int status;
+    if (!run_environment(&arena, &assignments, &error))
+        status = cli_fail(&error);
+    else if (format)
+        status = print_lines(format, &assignments);
+    else
+        status = print_json(&assignments);
     arena_free(&arena);
     return status;
 }

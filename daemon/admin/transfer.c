@@ -19,7 +19,7 @@ static struct transfer *transfers;
 static void free_transfer(struct transfer *transfer)
 {
     if (transfer) {
-        duplex_close(&transfer->client);
+        bundle_stream_close(&transfer->client);
         arena_free(&transfer->arena);
     }
     free(transfer);
@@ -62,7 +62,7 @@ static bool prepare(struct transfer *transfer, struct admin_call *call,
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return fail_errno(error, "make a socket");
     for_client->fds[for_client->count++] = ends[1];
-    return duplex_open(&transfer->client, ends[0], settings->stall_timeout, error);
+    return bundle_stream_open(&transfer->client, ends[0], settings->stall_timeout, error);
 }
 
 void transfer_start(struct transfer *transfer, struct admin_call *call,

@@ -14,7 +14,7 @@ struct transfer {
     struct arena arena;
     struct peer peer;
     const void *body; /* the call's */
-    struct duplex client;
+    struct bundle_stream client;
     Bundle__Outcome outcome;
     atomic_bool cancelled;
 

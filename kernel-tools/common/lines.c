@@ -5,10 +5,10 @@
 static const char SPACE[] = " \t\r\n\f\v";
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
-bool lines_open(struct lines *lines, struct arena *arena, const char *path, const char *text,
+bool lines_open(struct line_reader *lines, struct arena *arena, const char *path, const char *text,
                 size_t size, struct error *error)
 {
-    *lines = (struct lines){arena_copy(arena, text, size), {path, 0}};
+    *lines = (struct line_reader){arena_copy(arena, text, size), {path, 0}};
     if (!lines->rest)
         return fail_memory(error);
     if (strlen(lines->rest) != size)
@@ -18,11 +18,11 @@ bool lines_open(struct lines *lines, struct arena *arena, const char *path, cons
     return true;
 }
 
-char *lines_next(struct lines *lines)
+char *lines_next(struct line_reader *lines)
 {
     if (!lines->rest || !*lines->rest)
         return NULL;
-    lines->place.line++;
+    lines->location.line++;
     return trim(strsep(&lines->rest, "\n"));
 }
 

@@ -30,19 +30,6 @@ const char *json_result(struct buf *out, json_t *value)
     return text_result(out);
 }
 
-json_t *json_text(const char *text)
-{
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    struct buf spelled = {0};
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        buf_printf(&spelled, *at < 0x80 ? "%c" : "\\x%02x", *at);
-    value = spelled.failed ? NULL : json_string(buf_text(&spelled));
-    buf_free(&spelled);
-    return value;
-}
-
 void json_push(json_t **array, json_t *item)
 {
     if (json_array_append_new(*array, item)) {
@@ -52,7 +39,7 @@ void json_push(json_t **array, json_t *item)
 }
 
 /* Rules out what would make the rename fail: a folder at the path, or too long a name. */
-static bool stage(const struct output *file, struct staged_file *staged)
+static bool stage(const struct text_file *file, struct staged_file *staged)
 {
     struct stat status;
     if (stat(file->path, &status)) {
@@ -69,7 +56,7 @@ static bool stage(const struct output *file, struct staged_file *staged)
     return staged_file_close(staged);
 }
 
-bool write_both(const struct output files[2], struct error *error)
+bool write_both(const struct text_file files[2], struct error *error)
 {
     struct staged_file staged[2] = {{.fd = -1}, {.fd = -1}};
     bool ok = true;

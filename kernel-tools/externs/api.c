@@ -39,7 +39,9 @@ static bool generate(kc_externs *externs, const char *path, const struct buf *te
         return fail_memory(error);
     emit_python(&externs->python, &externs->found);
     emit_c_header(&externs->header, &externs->found);
-    return !(externs->python.failed || externs->header.failed) || fail_memory(error);
+    if (externs->python.failed || externs->header.failed)
+        return fail_memory(error);
+    return true;
 }
 
 kc_status kc_externs_read(kc_externs **externs, const char *name, const char *path,
@@ -94,7 +96,7 @@ kc_status kc_externs_write(kc_externs *externs, const char *folder)
 {
     if (!externs)
         return kernel_no_memory();
-    const struct output files[2] = {
+    const struct text_file files[2] = {
         {arena_printf(&externs->arena, "%s/libdevice.py", folder), externs->python.data},
         {arena_printf(&externs->arena, "%s/libdevice.h", folder), externs->header.data},
     };

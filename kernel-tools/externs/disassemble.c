@@ -27,7 +27,8 @@ bool is_bitcode(const char *data, size_t size)
     return size >= 4 && (!memcmp(data, "BC\xc0\xde", 4) || !memcmp(data, "\xde\xc0\x17\x0b", 4));
 }
 
-static bool start(const char *program, const int streams[3], pid_t *child, struct error *error)
+static bool start_llvm_dis(const char *program, const int streams[3], pid_t *child,
+                           struct error *error)
 {
     char *const argv[] = {(char *)program, "-o", "-", "-", NULL};
     *child = process_spawn(&(struct spawn_options){.argv = argv, .fds = streams, .fd_count = 3});
@@ -40,7 +41,7 @@ static bool start(const char *program, const int streams[3], pid_t *child, struc
     return fail_errno(error, "run '%s' as llvm-dis", program);
 }
 
-static bool collect(int fd, struct buf *text, struct error *error)
+static bool read_output(int fd, struct buf *text, struct error *error)
 {
     int64_t deadline = now_ms() + TIMEOUT_SECONDS * 1000;
     while (text->size < LARGEST_TEXT) {
@@ -51,8 +52,10 @@ static bool collect(int fd, struct buf *text, struct error *error)
         if (!end)
             return fail_memory(error);
         ssize_t got = TEMP_FAILURE_RETRY(read(fd, end, BLOCK));
-        if (got <= 0)
-            return !got || fail_errno(error, "read from llvm-dis");
+        if (got < 0)
+            return fail_errno(error, "read from llvm-dis");
+        if (got == 0)
+            return true;
         buf_commit(text, got);
     }
     return fail(error, ERR_LIMIT, "llvm-dis wrote more than %d bytes", LARGEST_TEXT);
@@ -65,7 +68,7 @@ static long version_after(const char *complaint, const char *label)
     return at ? strtol(at + strlen(label), NULL, 10) : 0;
 }
 
-static bool explain(const char *program, int status, int messages, struct error *error)
+static bool explain_failure(const char *program, int status, int messages, struct error *error)
 {
     char text[512] = "";
     const char *complaint =
@@ -91,16 +94,20 @@ bool disassemble(const char *program, const struct buf *bitcode, struct buf *tex
     int messages = input < 0 ? -1 : memory_file("messages", "", 0, error);
     int output[2] = {-1, -1}, status = 0;
     pid_t child;
-    bool ok = messages >= 0 && (!pipe2(output, O_CLOEXEC) || fail_errno(error, "make a pipe")) &&
-              start(program, (int[]){input, output[1], messages}, &child, error);
+    bool ok = messages >= 0;
+    if (ok && pipe2(output, O_CLOEXEC))
+        ok = fail_errno(error, "make a pipe");
+    if (ok)
+        ok = start_llvm_dis(program, (int[]){input, output[1], messages}, &child, error);
     close_fd(&output[1]);
     if (ok) {
-        if (!(ok = collect(output[0], text, error)))
+        ok = read_output(output[0], text, error);
+        if (!ok)
             kill(child, SIGKILL);
         /* Where the host program ignores SIGCHLD there is no status, and the text must tell. */
         process_wait(child, &status);
         if (ok && (status || !text->size))
-            ok = explain(program, status, messages, error);
+            ok = explain_failure(program, status, messages, error);
     }
     close_fd(&output[0]);
     close_fd(&messages);

@@ -112,13 +112,13 @@ static bool starts_definition(const char *line)
 }
 
 /* llvm-dis writes a head on one line, and people may use several. */
-static bool read_definition(struct arena *arena, struct lines *lines, const char *line,
+static bool read_definition(struct arena *arena, struct line_reader *lines, const char *line,
                             struct symbol *symbol, struct error *error)
 {
     enum {
         MOST_LINES = 256
     };
-    struct place start = lines->place;
+    struct source_location start = lines->location;
     struct buf head = {0};
     bool whole = false;
     line += strlen("define");
@@ -138,13 +138,15 @@ static bool read_definition(struct arena *arena, struct lines *lines, const char
         error_set(error, ERR_INVALID,
                   "malformed definition: expected define TYPE @NAME(ARGUMENTS)");
     buf_free(&head);
-    return whole || fail_at(error, start);
+    if (!whole)
+        return fail_at(error, start);
+    return true;
 }
 
 bool ir_parse(struct arena *arena, const char *path, const char *text, size_t size,
               struct externs *externs, struct error *error)
 {
-    struct lines lines;
+    struct line_reader lines;
     if (!lines_open(&lines, arena, path, text, size, error))
         return error->code == ERR_INVALID &&
                fail(error, ERR_INVALID, "%s: neither LLVM bitcode nor LLVM text in UTF-8", path);
@@ -158,6 +160,8 @@ bool ir_parse(struct arena *arena, const char *path, const char *text, size_t si
     }
     if (arena->failed)
         return fail_memory(error);
-    return externs->symbol_count ||
-           fail(error, ERR_INVALID, "%s: defines no function; is it LLVM bitcode or text?", path);
+    if (!externs->symbol_count)
+        return fail(error, ERR_INVALID, "%s: defines no function; is it LLVM bitcode or text?",
+                    path);
+    return true;
 }

@@ -14,7 +14,7 @@ enum {
 struct kc_linker {
     struct arena arena;
     const char *prefix;
-    struct variants variants;
+    struct variant_list variants;
     struct arena grouping; /* holds `library`, which each result makes anew */
     struct library library;
     struct buf header, source, json;
@@ -82,7 +82,9 @@ static bool resolve(kc_linker *linker, struct error *error)
     buf_free(&linker->source);
     emit_header(&linker->header, &linker->library);
     emit_source(&linker->source, &linker->library);
-    return !(linker->header.failed || linker->source.failed) || fail_memory(error);
+    if (linker->header.failed || linker->source.failed)
+        return fail_memory(error);
+    return true;
 }
 
 const char *kc_linker_header(kc_linker *linker)
@@ -108,15 +110,17 @@ static bool is_same_file(const char *one, const char *other)
     return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static bool spares_inputs(kc_linker *linker, const char *path, struct error *error)
+static bool check_not_an_input(kc_linker *linker, const char *path, struct error *error)
 {
     for (size_t i = 0; i < linker->variants.count; i++) {
-        const char *header = linker->variants.items[i].place.path;
+        const char *header = linker->variants.items[i].location.path;
         if (is_same_file(path, header) ||
             is_same_file(path, source_beside(&linker->grouping, header)))
             return fail(error, ERR_INVALID, "the output %s would overwrite an input", path);
     }
-    return !linker->grouping.failed || fail_memory(error);
+    if (linker->grouping.failed)
+        return fail_memory(error);
+    return true;
 }
 
 kc_status kc_linker_write(kc_linker *linker, const char *out)
@@ -126,15 +130,16 @@ kc_status kc_linker_write(kc_linker *linker, const char *out)
         return kernel_status(false);
     size_t size = strlen(out) - (ends_with(out, ".h") || ends_with(out, ".c") ? 2 : 0);
     const char *stem = arena_strndup(&linker->grouping, out, size);
-    const struct output files[2] = {
+    const struct text_file files[2] = {
         {arena_printf(&linker->grouping, "%s.h", stem), linker->header.data},
         {arena_printf(&linker->grouping, "%s.c", stem), linker->source.data},
     };
     if (!is_plain_name(path_name(stem)))
         return kernel_status(
             fail(error, ERR_INVALID, "the output '%s' does not end in a file name", out));
-    return kernel_status(spares_inputs(linker, files[0].path, error) &&
-                         spares_inputs(linker, files[1].path, error) && write_both(files, error));
+    return kernel_status(check_not_an_input(linker, files[0].path, error) &&
+                         check_not_an_input(linker, files[1].path, error) &&
+                         write_both(files, error));
 }
 
 kc_status kc_linker_fill_request(kc_linker *linker, kc_request *request)

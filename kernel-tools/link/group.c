@@ -15,29 +15,33 @@ struct grouper {
     struct error *error;
     struct library *library;
     const char *prefix;
-    struct name_owner *claims;
+    struct name_owner *reserved;
 };
 
-static bool claim(struct grouper *grouper, const struct variant *by, const char *before,
-                  const char *symbol, const char *after)
+static bool reserve_name(struct grouper *grouper, const struct variant *by, const char *before,
+                         const char *symbol, const char *after)
 {
     const char *name = arena_printf(grouper->arena, "%s%s%s", before, symbol, after);
     struct name_owner *entry;
-    HASH_FIND_STR(grouper->claims, name, entry);
+    HASH_FIND_STR(grouper->reserved, name, entry);
     if (entry)
         return fail(grouper->error, ERR_INVALID, "duplicate: '%s' is also defined by %s:%zu", name,
-                    entry->by->place.path, entry->by->place.line);
+                    entry->by->location.path, entry->by->location.line);
     if (!(entry = arena_alloc(grouper->arena, sizeof *entry)))
         return fail_memory(grouper->error);
     entry->by = by;
-    HASH_ADD_KEYPTR(hh, grouper->claims, name, strlen(name), entry);
-    return entry->hh.tbl || fail_memory(grouper->error);
+    HASH_ADD_KEYPTR(hh, grouper->reserved, name, strlen(name), entry);
+    if (!entry->hh.tbl)
+        return fail_memory(grouper->error);
+    return true;
 }
 
-static bool claim_launcher(struct grouper *grouper, const struct variant *by, const char *symbol)
+static bool reserve_launcher_names(struct grouper *grouper, const struct variant *by,
+                                   const char *symbol)
 {
-    return claim(grouper, by, "", symbol, "") && claim(grouper, by, "load_", symbol, "") &&
-           claim(grouper, by, "unload_", symbol, "");
+    return reserve_name(grouper, by, "", symbol, "") &&
+           reserve_name(grouper, by, "load_", symbol, "") &&
+           reserve_name(grouper, by, "unload_", symbol, "");
 }
 
 static struct kernel *kernel_for(struct grouper *grouper, const struct variant *variant)
@@ -51,9 +55,9 @@ static struct kernel *kernel_for(struct grouper *grouper, const struct variant *
     kernel.signature.items = arena_copy(grouper->arena, variant->signature.items,
                                         variant->signature.count * sizeof(struct argument));
     ARENA_PUSH(grouper->arena, library->kernels, library->count, kernel);
-    bool ok = claim_launcher(grouper, variant, kernel.symbol) &&
-              claim(grouper, variant, "", kernel.symbol, "_default") &&
-              claim(grouper, variant, "", kernel.symbol, "_get_num_algos");
+    bool ok = reserve_launcher_names(grouper, variant, kernel.symbol) &&
+              reserve_name(grouper, variant, "", kernel.symbol, "_default") &&
+              reserve_name(grouper, variant, "", kernel.symbol, "_get_num_algos");
     return ok && !grouper->arena->failed ? &library->kernels[library->count - 1] : NULL;
 }
 
@@ -66,7 +70,7 @@ static struct algorithm *algorithm_for(struct grouper *grouper, struct kernel *k
     struct algorithm algorithm = {
         arena_printf(grouper->arena, "%s_%s", kernel->symbol, variant->algorithm)};
     ARENA_PUSH(grouper->arena, kernel->algorithms, kernel->count, algorithm);
-    bool ok = claim_launcher(grouper, variant, algorithm.symbol);
+    bool ok = reserve_launcher_names(grouper, variant, algorithm.symbol);
     return ok && !grouper->arena->failed ? &kernel->algorithms[kernel->count - 1] : NULL;
 }
 
@@ -76,12 +80,12 @@ static bool mismatch(const struct variant *variant, size_t index, const char *ty
     const struct argument *argument = &variant->signature.items[index];
     return fail(error, ERR_INVALID,
                 "signature mismatch: argument %zu of %s ('%s') is '%s' here, but '%s' in %s:%zu",
-                index, variant->kernel, argument->name, argument->type, type, other->place.path,
-                other->place.line);
+                index, variant->kernel, argument->name, argument->type, type, other->location.path,
+                other->location.line);
 }
 
 /* Triton calls an argument that equals 1 an int32_t, whatever it is in other algorithms. */
-static bool has_stand_in_type(const struct argument *argument)
+static bool has_placeholder_type(const struct argument *argument)
 {
     return argument->hint == HINT_ONE && !strcmp(argument->type, "int32_t");
 }
@@ -99,14 +103,14 @@ static bool merge_signature(struct kernel *kernel, const struct variant *variant
         return fail(error, ERR_INVALID,
                     "signature mismatch: %s has %zu arguments here, but %zu in %s:%zu",
                     variant->kernel, variant->signature.count, kernel->signature.count,
-                    kernel->first->place.path, kernel->first->place.line);
+                    kernel->first->location.path, kernel->first->location.line);
     for (size_t i = 0; i < kernel->signature.count; i++) {
         struct argument *known = &kernel->signature.items[i];
         const struct argument *given = &variant->signature.items[i];
-        if (has_stand_in_type(known) && may_equal_one(given))
+        if (has_placeholder_type(known) && may_equal_one(given))
             *known = *given;
         else if (strcmp(known->type, given->type) &&
-                 !(has_stand_in_type(given) && may_equal_one(known)))
+                 !(has_placeholder_type(given) && may_equal_one(known)))
             return mismatch(variant, i, known->type, kernel->first, error);
     }
     return true;
@@ -122,19 +126,23 @@ static bool check_sibling(const struct variant *variant, const struct variant *o
             return mismatch(variant, i, known->type, other, error);
         same_hints &= variant->signature.items[i].hint == known->hint;
     }
-    return !same_hints ||
-           fail(error, ERR_INVALID,
-                "duplicate: %s has the same algorithm and hints as %s:%zu, so it would never run; "
-                "compile each element type under its own --out-name",
-                variant->symbol, other->place.path, other->place.line);
+    if (same_hints)
+        return fail(
+            error, ERR_INVALID,
+            "duplicate: %s has the same algorithm and hints as %s:%zu, so it would never run; "
+            "compile each element type under its own --out-name",
+            variant->symbol, other->location.path, other->location.line);
+    return true;
 }
 
 static bool add_variant(struct grouper *grouper, const struct variant *variant)
 {
-    if (!claim_launcher(grouper, variant, variant->symbol))
+    if (!reserve_launcher_names(grouper, variant, variant->symbol))
         return false;
     struct kernel *kernel = kernel_for(grouper, variant);
-    if (!kernel || !merge_signature(kernel, variant, grouper->error))
+    if (!kernel)
+        return false;
+    if (!merge_signature(kernel, variant, grouper->error))
         return false;
     struct algorithm *algorithm = algorithm_for(grouper, kernel, variant);
     if (!algorithm)
@@ -159,12 +167,12 @@ static bool check_backend(const struct variant *variant, const struct variant *f
     if (variant->backend == first->backend)
         return true;
     error_set(error, ERR_INVALID, "mixed back ends: %s here, but %s in %s:%zu",
-              variant->backend->name, first->backend->name, first->backend_place.path,
-              first->backend_place.line);
-    return fail_at(error, variant->backend_place);
+              variant->backend->name, first->backend->name, first->backend_location.path,
+              first->backend_location.line);
+    return fail_at(error, variant->backend_location);
 }
 
-bool library_group(struct arena *arena, const struct variants *variants, const char *prefix,
+bool library_group(struct arena *arena, const struct variant_list *variants, const char *prefix,
                    struct library *library, struct error *error)
 {
     if (!variants->count)
@@ -175,8 +183,8 @@ bool library_group(struct arena *arena, const struct variants *variants, const c
     for (size_t i = 0; ok && i < variants->count; i++) {
         const struct variant *variant = &variants->items[i];
         ok = check_backend(variant, variants->items, error) &&
-             (add_variant(&grouper, variant) || fail_at(error, variant->place));
+             (add_variant(&grouper, variant) || fail_at(error, variant->location));
     }
-    HASH_CLEAR(hh, grouper.claims);
+    HASH_CLEAR(hh, grouper.reserved);
     return arena->failed ? fail_memory(error) : ok;
 }

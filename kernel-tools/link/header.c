@@ -18,16 +18,16 @@ static const struct backend BACKENDS[] = {
      "hipStream_t", "hipError_t", "hipErrorInvalidValue"},
 };
 
-struct parser {
+struct header_parser {
     struct arena *arena;
     struct error *error;
-    struct lines lines;
-    struct variants found;
+    struct line_reader lines;
+    struct variant_list found;
     const struct backend *backend;
-    struct place backend_place;
+    struct source_location backend_location;
 };
 
-static bool parse_backend(struct parser *parser, const char *name)
+static bool parse_backend(struct header_parser *parser, const char *name)
 {
     const struct backend *backend = BACKENDS;
     while (strcasecmp(backend->name, name))
@@ -35,9 +35,9 @@ static bool parse_backend(struct parser *parser, const char *name)
             return fail(parser->error, ERR_INVALID, "back end '%s' is neither cuda nor hip", name);
     if (parser->backend && parser->backend != backend)
         return fail(parser->error, ERR_INVALID, "mixed back ends: %s here, but %s on line %zu",
-                    name, parser->backend->name, parser->backend_place.line);
+                    name, parser->backend->name, parser->backend_location.line);
     parser->backend = backend;
-    parser->backend_place = parser->lines.place;
+    parser->backend_location = parser->lines.location;
     return true;
 }
 
@@ -61,14 +61,14 @@ static bool spell_algorithm(char *text)
     return *text;
 }
 
-static bool parse_variant(struct parser *parser, const char *text)
+static bool parse_variant(struct header_parser *parser, const char *text)
 {
     struct error *error = parser->error;
     struct strings fields = strings_split(parser->arena, text, ':');
     if (fields.count != 3)
         return fail(error, ERR_INVALID,
                     "malformed directive: expected NAME_HASH_SUFFIX:SIGNATURE:ALGO");
-    struct variant variant = {.symbol = trim(fields.items[0]), .place = parser->lines.place};
+    struct variant variant = {.symbol = trim(fields.items[0]), .location = parser->lines.location};
     char *name = arena_strdup(parser->arena, variant.symbol), *algorithm = trim(fields.items[2]);
     const char *suffix = cut_last_part(name), *hash = cut_last_part(name);
     if (!is_identifier(variant.symbol) || !hash || !*hash || !*name)
@@ -77,8 +77,9 @@ static bool parse_variant(struct parser *parser, const char *text)
     if (!spell_algorithm(arena_strdup(parser->arena, algorithm)))
         return fail(error, ERR_INVALID, "algorithm '%s' cannot be part of a C name", algorithm);
     spell_algorithm(algorithm);
-    if (!signature_parse(parser->arena, fields.items[1], &variant.signature, error) ||
-        !suffix_parse(suffix, &variant.signature, error))
+    if (!signature_parse(parser->arena, fields.items[1], &variant.signature, error))
+        return false;
+    if (!suffix_parse(suffix, &variant.signature, error))
         return false;
     variant.kernel = name;
     variant.algorithm = algorithm;
@@ -88,7 +89,7 @@ static bool parse_variant(struct parser *parser, const char *text)
     return true;
 }
 
-static bool parse_comment(struct parser *parser, char *comment)
+static bool parse_comment(struct header_parser *parser, char *comment)
 {
     char *value = comment;
     const char *key = trim(strsep(&value, ":"));
@@ -96,9 +97,10 @@ static bool parse_comment(struct parser *parser, char *comment)
         return parse_variant(parser, value);
     if (value && !strcasecmp(key, "tt-linker-backend"))
         return parse_backend(parser, trim(value));
-    return strncasecmp(key, "tt-linker", strlen("tt-linker")) ||
-           fail(parser->error, ERR_INVALID,
-                "malformed directive: expected 'tt-linker:' or 'tt-linker-backend:'");
+    if (!strncasecmp(key, "tt-linker", strlen("tt-linker")))
+        return fail(parser->error, ERR_INVALID,
+                    "malformed directive: expected 'tt-linker:' or 'tt-linker-backend:'");
+    return true;
 }
 
 /* What follows the stream in a one-line prototype of the variant, or NULL for any other line. */
@@ -117,7 +119,7 @@ static char *prototype_arguments(const struct variant *variant, char *line)
 }
 
 /* A variant does not take the arguments that equal 1, so its prototype shows which those are. */
-static bool check_prototype(struct parser *parser, const struct variant *variant, char *line)
+static bool check_prototype(struct header_parser *parser, const struct variant *variant, char *line)
 {
     struct signature taken;
     struct error unreadable;
@@ -135,39 +137,41 @@ static bool check_prototype(struct parser *parser, const struct variant *variant
                         is_taken ? "does not take" : "takes", argument->name,
                         is_taken ? "does" : "does not", CONSTANTS_LAST);
     }
-    return next == taken.count ||
-           fail(parser->error, ERR_INVALID,
-                "signature mismatch: the prototype takes '%s', which the directive lacks",
-                taken.items[next].name);
+    if (next != taken.count)
+        return fail(parser->error, ERR_INVALID,
+                    "signature mismatch: the prototype takes '%s', which the directive lacks",
+                    taken.items[next].name);
+    return true;
 }
 
-static bool parse_lines(struct parser *parser)
+static bool parse_lines(struct header_parser *parser)
 {
     for (char *line; (line = lines_next(&parser->lines));) {
         if (starts_with(line, "//")) {
             if (!parse_comment(parser, line + 2))
-                return fail_at(parser->error, parser->lines.place);
+                return fail_at(parser->error, parser->lines.location);
         } else if (parser->found.count) {
             const struct variant *latest = &parser->found.items[parser->found.count - 1];
             if (!check_prototype(parser, latest, line))
-                return fail_at(parser->error, latest->place);
+                return fail_at(parser->error, latest->location);
         }
     }
-    return parser->found.count ||
-           fail(parser->error, ERR_INVALID,
-                "%s: no '// tt-linker:' line; is this a header from triton.tools.compile?",
-                parser->lines.place.path);
+    if (!parser->found.count)
+        return fail(parser->error, ERR_INVALID,
+                    "%s: no '// tt-linker:' line; is this a header from triton.tools.compile?",
+                    parser->lines.location.path);
+    return true;
 }
 
 bool header_parse(struct arena *arena, const char *path, const char *text, size_t size,
-                  struct variants *variants, struct error *error)
+                  struct variant_list *variants, struct error *error)
 {
-    struct parser parser = {arena, error};
+    struct header_parser parser = {arena, error};
     bool ok = lines_open(&parser.lines, arena, path, text, size, error) && parse_lines(&parser);
     for (size_t i = 0; ok && i < parser.found.count; i++) {
         struct variant variant = parser.found.items[i];
         variant.backend = parser.backend ? parser.backend : BACKENDS;
-        variant.backend_place = parser.backend ? parser.backend_place : variant.place;
+        variant.backend_location = parser.backend ? parser.backend_location : variant.location;
         ARENA_PUSH(arena, variants->items, variants->count, variant);
     }
     return arena->failed ? fail_memory(error) : ok;

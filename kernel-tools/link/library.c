@@ -64,7 +64,7 @@ static void add_hip(struct arena *arena, kc_request *request)
     kc_request_add(request, KC_LIBRARY, "amdhip64");
 }
 
-static bool takes_nothing(const struct variant *variant)
+static bool has_no_arguments(const struct variant *variant)
 {
     for (size_t i = 0; i < variant->signature.count; i++)
         if (variant->signature.items[i].hint != HINT_ONE)
@@ -73,8 +73,8 @@ static bool takes_nothing(const struct variant *variant)
 }
 
 /* For a variant without arguments Triton writes "(CUstream stream, )", which is not C. */
-static bool add_mended(struct arena *arena, const struct variant *variant, const char *path,
-                       kc_request *request, struct error *error)
+static bool add_with_fixed_prototype(struct arena *arena, const struct variant *variant,
+                                     const char *path, kc_request *request, struct error *error)
 {
     struct buf text = {0};
     bool ok = read_file(path, LARGEST_SOURCE, &text, error);
@@ -91,23 +91,23 @@ static bool add_mended(struct arena *arena, const struct variant *variant, const
 static bool add_variant(struct arena *arena, const struct variant *variant, kc_request *request,
                         struct error *error)
 {
-    const char *path = source_beside(arena, variant->place.path);
+    const char *path = source_beside(arena, variant->location.path);
     if (access(path, R_OK))
-        return fail_errno(error, "%s: its source, %s", variant->place.path, path);
-    if (takes_nothing(variant))
-        return add_mended(arena, variant, path, request, error);
+        return fail_errno(error, "%s: its source, %s", variant->location.path, path);
+    if (has_no_arguments(variant))
+        return add_with_fixed_prototype(arena, variant, path, request, error);
     kc_request_add(request, KC_SOURCE_FILE, path);
     return true;
 }
 
-bool library_request(const struct library *library, const struct variants *variants,
+bool library_request(const struct library *library, const struct variant_list *variants,
                      const char *dispatcher, kc_request *request, struct error *error)
 {
     struct arena arena = {0};
     bool ok = true;
     kc_request_add_source(request, "dispatcher.c", dispatcher, strlen(dispatcher));
     for (size_t i = 0; ok && i < variants->count; i++)
-        if (!i || variants->items[i].place.path != variants->items[i - 1].place.path)
+        if (!i || variants->items[i].location.path != variants->items[i - 1].location.path)
             ok = add_variant(&arena, &variants->items[i], request, error);
     (strcmp(library->backend->name, "hip") ? add_cuda : add_hip)(&arena, request);
     /* Two libraries may hold different variants of one name, and each must call its own. */

@@ -39,10 +39,10 @@ struct variant {
     struct signature signature;
     size_t hints;
     const struct backend *backend;
-    struct place place, backend_place;
+    struct source_location location, backend_location;
 };
 
-struct variants {
+struct variant_list {
     struct variant *items;
     size_t count;
 };
@@ -77,9 +77,9 @@ extern const char CONSTANTS_LAST[]; /* the advice for a hint that has shifted */
 
 /* Appends a header's variants, all or none. `path` must outlive them. */
 bool header_parse(struct arena *arena, const char *path, const char *text, size_t size,
-                  struct variants *variants, struct error *error);
+                  struct variant_list *variants, struct error *error);
 
-bool library_group(struct arena *arena, const struct variants *variants, const char *prefix,
+bool library_group(struct arena *arena, const struct variant_list *variants, const char *prefix,
                    struct library *library, struct error *error);
 
 void emit_header(struct buf *out, const struct library *library);
@@ -90,7 +90,7 @@ json_t *library_json(const struct library *library);
 char *source_beside(struct arena *arena, const char *header);
 
 /* Adds what builds the library to a request. Reads the variants' sources. */
-bool library_request(const struct library *library, const struct variants *variants,
+bool library_request(const struct library *library, const struct variant_list *variants,
                      const char *dispatcher, kc_request *request, struct error *error);
 
 #endif

@@ -60,7 +60,7 @@ static bool refused(int code, struct error *error)
 
 /* Drivers up to CUDA 13.1 set a bit that is only right for tensors of 128 KiB or more. CUTLASS and
  * Triton clear it for smaller ones too. */
-static void mend_small_tensor(const kc_tensor *tensor, uint64_t *map)
+static void fix_small_tensor_bit(const kc_tensor *tensor, uint64_t *map)
 {
     double span = 1;
     for (int i = 0; i < tensor->rank; i++)
@@ -102,7 +102,7 @@ kc_status kc_tensor_encode(const kc_tensor *tensor, void *map)
     int code = call_driver(tensor, aligned);
     if (code)
         return kernel_status(refused(code, kernel_error()));
-    mend_small_tensor(tensor, aligned);
+    fix_small_tensor_bit(tensor, aligned);
     memcpy(map, aligned, sizeof aligned);
     return KC_OK;
 }

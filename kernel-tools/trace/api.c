@@ -12,7 +12,7 @@
 static const size_t LARGEST_FILE = (size_t)4 << 30;
 
 struct kc_trace {
-    struct trace trace;
+    struct scope_trace trace;
     struct buf text;
 };
 
@@ -32,8 +32,9 @@ void kc_trace_free(kc_trace *trace)
 
 static bool is_whole(const kc_trace *trace)
 {
-    return (trace && !trace->trace.arena.failed && !trace->trace.spans.failed) ||
-           fail_memory(kernel_error());
+    if (!trace || trace->trace.arena.failed || trace->trace.spans.failed)
+        return fail_memory(kernel_error());
+    return true;
 }
 
 kc_status kc_trace_add_text(kc_trace *trace, const char *path, const char *text, size_t size)
@@ -93,8 +94,8 @@ kc_status kc_trace_add_span(kc_trace *trace, const char *source, const char *sco
             fail(kernel_error(), ERR_INVALID, "span '%s' has a negative start or duration", scope));
     if (!is_whole(trace))
         return kernel_status(false);
-    struct trace *model = &trace->trace;
-    trace_add(model, &(struct span){
+    struct scope_trace *model = &trace->trace;
+    trace_add(model, &(struct scope_span){
                          .scope = trace_scope(model, source, scope),
                          .track = trace_track(model, source, source),
                          .detail = detail ? arena_strdup(&model->arena, detail) : NULL,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct writer {
+struct chrome_writer {
     struct buf *out;
     struct arena arena;
     const char **names; /* of each scope, in JSON */
@@ -15,9 +15,9 @@ struct writer {
     const char *comma;
 };
 
-static const char *quoted(struct writer *writer, const char *text)
+static const char *quoted(struct chrome_writer *writer, const char *text)
 {
-    json_t *value = json_text(text);
+    json_t *value = json_lossy(text);
     char *json = json_dumps(value, JSON_ENCODE_ANY);
     const char *kept = arena_strdup(&writer->arena, json ? json : "");
     writer->arena.failed |= !json;
@@ -26,7 +26,7 @@ static const char *quoted(struct writer *writer, const char *text)
     return kept;
 }
 
-static void open_event(struct writer *writer, char phase, const struct label *track,
+static void open_event(struct chrome_writer *writer, char phase, const struct trace_name *track,
                        const char *name)
 {
     buf_printf(writer->out, "%s\n{\"ph\":\"%c\",\"pid\":%zu,\"tid\":%zu,\"name\":%s", writer->comma,
@@ -34,24 +34,24 @@ static void open_event(struct writer *writer, char phase, const struct label *tr
     writer->comma = ",";
 }
 
-static void put_time(struct writer *writer, const char *key, uint64_t nanoseconds)
+static void put_time(struct chrome_writer *writer, const char *key, uint64_t nanoseconds)
 {
     buf_printf(writer->out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, nanoseconds / 1000,
                nanoseconds % 1000);
 }
 
-static void put_label(struct writer *writer, const struct label *track, const char *what,
-                      const char *text)
+static void put_label(struct chrome_writer *writer, const struct trace_name *track,
+                      const char *what, const char *text)
 {
     open_event(writer, 'M', track, what);
     buf_printf(writer->out, ",\"args\":{\"name\":%s}}", quoted(writer, text));
 }
 
 /* A group becomes a process, with the number of its first track. */
-static void put_tracks(struct writer *writer, const struct trace *trace)
+static void put_tracks(struct chrome_writer *writer, const struct scope_trace *trace)
 {
-    for (const struct label *track = trace->tracks; track; track = track->hh.next) {
-        const struct label *sibling = track->hh.prev;
+    for (const struct trace_name *track = trace->tracks; track; track = track->hh.next) {
+        const struct trace_name *sibling = track->hh.prev;
         while (sibling && strcmp(sibling->group, track->group))
             sibling = sibling->hh.prev;
         writer->processes[track->number] =
@@ -62,7 +62,7 @@ static void put_tracks(struct writer *writer, const struct trace *trace)
     }
 }
 
-static void put_arguments(struct writer *writer, const struct span *span)
+static void put_arguments(struct chrome_writer *writer, const struct scope_span *span)
 {
     buf_puts(writer->out, ",\"args\":{");
     if (span->cycles >= 0)
@@ -76,7 +76,7 @@ static void put_arguments(struct writer *writer, const struct span *span)
 }
 
 /* Viewers drop a complete event that does not nest, so such a span becomes an asynchronous pair. */
-static void put_span(struct writer *writer, const struct span *span, size_t number)
+static void put_span(struct chrome_writer *writer, const struct scope_span *span, size_t number)
 {
     const char *name = writer->names[span->scope->label.number];
     uint64_t start = span->start - writer->origin;
@@ -95,20 +95,20 @@ static void put_span(struct writer *writer, const struct span *span, size_t numb
     buf_printf(writer->out, identity, number + 1, "}");
 }
 
-void chrome_format(struct buf *out, const struct trace *trace)
+void chrome_format(struct buf *out, const struct scope_trace *trace)
 {
-    struct writer writer = {.out = out, .comma = ""};
+    struct chrome_writer writer = {.out = out, .comma = ""};
     writer.names = arena_array(&writer.arena, HASH_COUNT(trace->scopes), sizeof *writer.names);
     writer.processes =
         arena_array(&writer.arena, HASH_COUNT(trace->tracks), sizeof *writer.processes);
     size_t count;
-    const struct span *spans = trace_spans(trace, &count);
+    const struct scope_span *spans = trace_spans(trace, &count);
     /* Microseconds since 1970 would lose their decimals in a double. */
     for (size_t i = 0; i < count; i++)
         if (!i || spans[i].start < writer.origin)
             writer.origin = spans[i].start;
     if (writer.names && writer.processes) {
-        for (const struct label *scope = trace->scopes; scope; scope = scope->hh.next)
+        for (const struct trace_name *scope = trace->scopes; scope; scope = scope->hh.next)
             writer.names[scope->number] = quoted(&writer, scope->name);
         buf_puts(out, "{\"traceEvents\":[");
         put_tracks(&writer, trace);

@@ -4,18 +4,18 @@
 #include <string.h>
 
 /* Finds the entry, or adds one of `size` bytes. Its key is "GROUP\0NAME". */
-static void *intern(struct trace *trace, struct label **table, size_t size, const char *group,
-                    const char *name)
+static void *intern(struct scope_trace *trace, struct trace_name **table, size_t size,
+                    const char *group, const char *name)
 {
     struct buf key = {0};
-    struct label *label = NULL;
+    struct trace_name *label = NULL;
     buf_add(&key, group, strlen(group) + 1);
     buf_puts(&key, name);
     if (!key.failed)
         HASH_FIND(hh, *table, key.data, key.size, label);
     char *kept = label || key.failed ? NULL : arena_copy(&trace->arena, key.data, key.size);
     if (kept && (label = arena_alloc(&trace->arena, size))) {
-        *label = (struct label){kept, kept + strlen(group) + 1, HASH_COUNT(*table)};
+        *label = (struct trace_name){kept, kept + strlen(group) + 1, HASH_COUNT(*table)};
         HASH_ADD_KEYPTR(hh, *table, kept, key.size, label);
     }
     buf_free(&key);
@@ -23,17 +23,17 @@ static void *intern(struct trace *trace, struct label **table, size_t size, cons
     return trace->arena.failed ? NULL : label;
 }
 
-struct scope *trace_scope(struct trace *trace, const char *source, const char *name)
+struct scope *trace_scope(struct scope_trace *trace, const char *source, const char *name)
 {
     return intern(trace, &trace->scopes, sizeof(struct scope), source, name);
 }
 
-const struct label *trace_track(struct trace *trace, const char *group, const char *name)
+const struct trace_name *trace_track(struct scope_trace *trace, const char *group, const char *name)
 {
-    return intern(trace, &trace->tracks, sizeof(struct label), group, name);
+    return intern(trace, &trace->tracks, sizeof(struct trace_name), group, name);
 }
 
-void trace_add(struct trace *trace, const struct span *span)
+void trace_add(struct scope_trace *trace, const struct scope_span *span)
 {
     if (!span->scope || !span->track)
         return;
@@ -41,13 +41,13 @@ void trace_add(struct trace *trace, const struct span *span)
     span->scope->spans++;
 }
 
-struct span *trace_spans(const struct trace *trace, size_t *count)
+struct scope_span *trace_spans(const struct scope_trace *trace, size_t *count)
 {
-    *count = trace->spans.size / sizeof(struct span);
-    return (struct span *)trace->spans.data;
+    *count = trace->spans.size / sizeof(struct scope_span);
+    return (struct scope_span *)trace->spans.data;
 }
 
-void trace_free(struct trace *trace)
+void trace_free(struct scope_trace *trace)
 {
     HASH_CLEAR(hh, trace->scopes);
     HASH_CLEAR(hh, trace->tracks);

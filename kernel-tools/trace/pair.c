@@ -6,13 +6,13 @@
 
 struct open_scope {
     struct scope *scope; /* NULL once it has ended below the top */
-    const struct record *enter;
+    const struct scope_record *enter;
     size_t earlier; /* the scope's `latest_open` before this one */
 };
 
 struct pairing {
-    struct trace *trace;
-    const struct label *track;
+    struct scope_trace *trace;
+    const struct trace_name *track;
     bool on_gpu;
     struct open_scope *stack;
     size_t depth;
@@ -23,14 +23,15 @@ static int64_t since(int64_t start, int64_t end)
     return end > start ? end - start : 0;
 }
 
-static void leave(struct pairing *pairing, struct scope *scope, const struct record *exit)
+static void close_scope(struct pairing *pairing, struct scope *scope,
+                        const struct scope_record *exit)
 {
     if (!scope->latest_open || scope->latest_open > pairing->depth) {
         scope->never_entered++;
         return;
     }
     struct open_scope *open = &pairing->stack[scope->latest_open - 1];
-    trace_add(pairing->trace, &(struct span){
+    trace_add(pairing->trace, &(struct scope_span){
                                   .scope = scope,
                                   .track = pairing->track,
                                   .start = open->enter->time,
@@ -47,7 +48,7 @@ static void leave(struct pairing *pairing, struct scope *scope, const struct rec
 }
 
 /* The thread or warp records no more. With `cut`, that is because its buffer was full. */
-static void abandon(struct pairing *pairing, bool cut)
+static void drop_open_scopes(struct pairing *pairing, bool cut)
 {
     while (pairing->depth) {
         struct scope *scope = pairing->stack[--pairing->depth].scope;
@@ -58,7 +59,7 @@ static void abandon(struct pairing *pairing, bool cut)
     }
 }
 
-void trace_pair(struct trace *trace, const struct recording *recording)
+void trace_pair(struct scope_trace *trace, const struct recording *recording)
 {
     if (__builtin_add_overflow(trace->dropped, recording->dropped, &trace->dropped))
         trace->dropped = INT64_MAX;
@@ -70,19 +71,19 @@ void trace_pair(struct trace *trace, const struct recording *recording)
                               calloc(recording->count, sizeof *pairing.stack)};
     trace->arena.failed |= !pairing.stack;
     for (size_t i = 0; pairing.stack && i < recording->count; i++) {
-        const struct record *record = &recording->records[i];
+        const struct scope_record *record = &recording->records[i];
         struct scope *scope = trace_scope(trace, recording->source, record->name);
         if (!scope)
             break;
         if (i && (record->launch != record[-1].launch || record->block != record[-1].block))
-            abandon(&pairing, false);
+            drop_open_scopes(&pairing, false);
         if (record->leaving) {
-            leave(&pairing, scope, record);
+            close_scope(&pairing, scope, record);
         } else {
             pairing.stack[pairing.depth++] = (struct open_scope){scope, record, scope->latest_open};
             scope->latest_open = pairing.depth;
         }
     }
-    abandon(&pairing, recording->dropped);
+    drop_open_scopes(&pairing, recording->dropped);
     free(pairing.stack);
 }

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-struct parser {
+struct recording_parser {
     struct arena *arena;
     struct recordings *out;
     const char *process;
@@ -26,9 +26,9 @@ static bool take_number(char **rest, int64_t *number)
     return word && *word;
 }
 
-static bool parse_record(struct parser *parser, bool leaving, char *rest)
+static bool parse_record(struct recording_parser *parser, bool leaving, char *rest)
 {
-    struct record record = {leaving};
+    struct scope_record record = {leaving};
     if (!parser->out->count || !take_number(&rest, &record.cycles) ||
         !take_number(&rest, &record.time) || !take_number(&rest, &record.launch) ||
         !take_number(&rest, &record.block))
@@ -39,7 +39,7 @@ static bool parse_record(struct parser *parser, bool leaving, char *rest)
     return true;
 }
 
-static bool parse_track(struct parser *parser, char *rest)
+static bool parse_track(struct recording_parser *parser, char *rest)
 {
     struct recording recording = {parser->process, strsep(&rest, " ")};
     if (!parser->process || !take_number(&rest, &recording.dropped) || !rest)
@@ -49,7 +49,7 @@ static bool parse_track(struct parser *parser, char *rest)
     return true;
 }
 
-static bool parse_process(struct parser *parser, char *rest)
+static bool parse_process(struct recording_parser *parser, char *rest)
 {
     int64_t id;
     if (!take_number(&rest, &id))
@@ -58,7 +58,7 @@ static bool parse_process(struct parser *parser, char *rest)
     return true;
 }
 
-static bool parse_line(struct parser *parser, char *rest)
+static bool parse_line(struct recording_parser *parser, char *rest)
 {
     const char *kind = strsep(&rest, " ");
     if (!strcmp(kind, "+") || !strcmp(kind, "-"))
@@ -71,8 +71,8 @@ static bool parse_line(struct parser *parser, char *rest)
 bool recordings_parse(struct arena *arena, const char *path, const char *text, size_t size,
                       struct recordings *recordings, struct error *error)
 {
-    struct parser parser = {arena, recordings};
-    struct lines lines;
+    struct recording_parser parser = {arena, recordings};
+    struct line_reader lines;
     if (!lines_open(&lines, arena, path, text, size, error))
         return false;
     char *line = lines_next(&lines);
@@ -90,7 +90,9 @@ bool recordings_parse(struct arena *arena, const char *path, const char *text, s
         return fail_memory(error);
     if (!ok && lines.rest)
         return fail(error, ERR_INVALID, "%s:%zu: malformed or misplaced '%s' line", path,
-                    lines.place.line, line);
-    return ended || fail(error, ERR_INVALID, "%s:%zu: the file is cut short: 'end' is missing",
-                         path, lines.place.line);
+                    lines.location.line, line);
+    if (!ended)
+        return fail(error, ERR_INVALID, "%s:%zu: the file is cut short: 'end' is missing", path,
+                    lines.location.line);
+    return true;
 }

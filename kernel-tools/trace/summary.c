@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* One scope's spans. */
-struct sample {
+struct scope_samples {
     const struct scope *scope;
     int64_t *durations, *cycles;
     size_t count;
@@ -21,7 +21,7 @@ static int by_value(const void *one, const void *other)
 
 static int by_source_and_total(const void *one, const void *other)
 {
-    const struct sample *a = one, *b = other;
+    const struct scope_samples *a = one, *b = other;
     int order = strcmp(a->scope->label.group, b->scope->label.group);
     if (!order)
         order = by_value(&b->total, &a->total);
@@ -33,14 +33,14 @@ static json_t *figure(const int64_t *sorted, size_t count, size_t index)
     return count && sorted[index] >= 0 ? json_integer(sorted[index]) : json_null();
 }
 
-static json_t *sample_json(const struct sample *sample)
+static json_t *sample_json(const struct scope_samples *sample)
 {
     const struct scope *scope = sample->scope;
     size_t count = sample->count;
     qsort(sample->durations, count, sizeof(int64_t), by_value);
     qsort(sample->cycles, count, sizeof(int64_t), by_value);
-    return json_pack("{so so sI sI so so so so so sI sI}", "source", json_text(scope->label.group),
-                     "name", json_text(scope->label.name), "count", (json_int_t)count, "total_ns",
+    return json_pack("{so so sI sI so so so so so sI sI}", "source", json_lossy(scope->label.group),
+                     "name", json_lossy(scope->label.name), "count", (json_int_t)count, "total_ns",
                      (json_int_t)sample->total, "mean_ns",
                      count ? json_integer(sample->total / (int64_t)count) : json_null(), "min_ns",
                      figure(sample->durations, count, 0), "median_ns",
@@ -51,20 +51,20 @@ static json_t *sample_json(const struct sample *sample)
                      (json_int_t)scope->never_entered);
 }
 
-static struct sample *gather(struct arena *arena, const struct trace *trace)
+static struct scope_samples *collect_samples(struct arena *arena, const struct scope_trace *trace)
 {
-    struct sample *samples = arena_array(arena, HASH_COUNT(trace->scopes), sizeof *samples);
+    struct scope_samples *samples = arena_array(arena, HASH_COUNT(trace->scopes), sizeof *samples);
     for (const struct scope *scope = (void *)trace->scopes; samples && scope;
          scope = scope->label.hh.next)
         samples[scope->label.number] =
-            (struct sample){scope, arena_array(arena, scope->spans, sizeof(int64_t)),
-                            arena_array(arena, scope->spans, sizeof(int64_t))};
+            (struct scope_samples){scope, arena_array(arena, scope->spans, sizeof(int64_t)),
+                                   arena_array(arena, scope->spans, sizeof(int64_t))};
     if (!samples || arena->failed)
         return NULL;
     size_t count;
-    const struct span *spans = trace_spans(trace, &count);
+    const struct scope_span *spans = trace_spans(trace, &count);
     for (size_t i = 0; i < count; i++) {
-        struct sample *sample = &samples[spans[i].scope->label.number];
+        struct scope_samples *sample = &samples[spans[i].scope->label.number];
         sample->durations[sample->count] = spans[i].duration;
         sample->cycles[sample->count++] = spans[i].cycles;
         if (__builtin_add_overflow(sample->total, spans[i].duration, &sample->total))
@@ -74,10 +74,10 @@ static struct sample *gather(struct arena *arena, const struct trace *trace)
     return samples;
 }
 
-json_t *summary_json(const struct trace *trace)
+json_t *summary_json(const struct scope_trace *trace)
 {
     struct arena arena = {0};
-    const struct sample *samples = gather(&arena, trace);
+    const struct scope_samples *samples = collect_samples(&arena, trace);
     json_t *scopes = samples ? json_array() : NULL;
     size_t unpaired = 0;
     for (size_t i = 0; samples && i < HASH_COUNT(trace->scopes); i++) {

@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <uthash.h>
 
-struct record {
+struct scope_record {
     bool leaving;
     int64_t cycles, time;
     int64_t launch, block; /* which warp it is, of those that used this place on a GPU */
@@ -19,7 +19,7 @@ struct record {
 struct recording {
     const char *process, *source, *label;
     int64_t dropped;
-    struct record *records;
+    struct scope_record *records;
     size_t count;
 };
 
@@ -29,32 +29,32 @@ struct recordings {
 };
 
 /* An entry in a table of things that have a group and a name, numbered as they appear. */
-struct label {
+struct trace_name {
     const char *group, *name;
     size_t number;
     UT_hash_handle hh;
 };
 
 struct scope {
-    struct label label; /* its group is its source: "cpu", "gpu", or one that a caller named */
+    struct trace_name label; /* its group is its source: "cpu", "gpu", or one that a caller named */
     size_t spans, never_exited, never_entered;
     size_t latest_open; /* while pairing: its place in the stack, from 1 */
 };
 
-struct span {
+struct scope_span {
     struct scope *scope;
-    const struct label *track; /* its row in the timeline */
-    const char *detail;        /* or NULL */
+    const struct trace_name *track; /* its row in the timeline */
+    const char *detail;             /* or NULL */
     int64_t start, duration;
     int64_t cycles, launch, block; /* -1 where there is none */
     bool overlaps;                 /* it may not nest within its track */
 };
 
-struct trace {
+struct scope_trace {
     struct arena arena;
-    struct label *scopes; /* each is the start of a struct scope */
-    struct label *tracks;
-    struct buf spans; /* of struct span */
+    struct trace_name *scopes; /* each is the start of a struct scope */
+    struct trace_name *tracks;
+    struct buf spans; /* of struct scope_span */
     int64_t dropped;
     size_t cut; /* scopes whose exits may be among the dropped records */
 };
@@ -63,16 +63,17 @@ bool recordings_parse(struct arena *arena, const char *path, const char *text, s
                       struct recordings *recordings, struct error *error);
 
 /* These three set `arena.failed` or `spans.failed` if memory runs out. */
-struct scope *trace_scope(struct trace *trace, const char *source, const char *name);
-const struct label *trace_track(struct trace *trace, const char *group, const char *name);
-void trace_pair(struct trace *trace, const struct recording *recording);
+struct scope *trace_scope(struct scope_trace *trace, const char *source, const char *name);
+const struct trace_name *trace_track(struct scope_trace *trace, const char *group,
+                                     const char *name);
+void trace_pair(struct scope_trace *trace, const struct recording *recording);
 
-void trace_add(struct trace *trace, const struct span *span);
-struct span *trace_spans(const struct trace *trace, size_t *count);
-void trace_free(struct trace *trace);
+void trace_add(struct scope_trace *trace, const struct scope_span *span);
+struct scope_span *trace_spans(const struct scope_trace *trace, size_t *count);
+void trace_free(struct scope_trace *trace);
 
-json_t *summary_json(const struct trace *trace);
+json_t *summary_json(const struct scope_trace *trace);
 void summary_table(struct buf *out, const json_t *summary);
-void chrome_format(struct buf *out, const struct trace *trace);
+void chrome_format(struct buf *out, const struct scope_trace *trace);
 
 #endif

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct trace trace = {0};
+    struct scope_trace trace = {0};
     struct recordings recordings = {0};
     struct buf table = {0}, chrome = {0};
     struct error error;

@@ -5,7 +5,7 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
 endif()
 
 kerncache_folder(
-  SOURCES bash.c described.c manual.c tables.c
+  SOURCES bash.c manual.c tables.c zsh_fish.c
   USES daemon/core client/cli)
 add_executable(generate-docs main.c)
 target_link_libraries(generate-docs PRIVATE tools-gendocs)

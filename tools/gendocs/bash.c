@@ -6,13 +6,13 @@ static char *joined(struct arena *arena, struct strings words, const char *separ
     return strings_join(arena, words.items, words.count, separator);
 }
 
-static void add_verb(struct buf *out, struct arena *arena, const struct verb *verb,
-                     const char *pattern)
+static void add_bash_command(struct buf *out, struct arena *arena,
+                             const struct doc_command *command, const char *pattern)
 {
     struct strings all = {0};
     buf_printf(out, "    %s)\n        case $previous in\n", pattern);
-    for (size_t i = 0; i < verb->flag_count; i++) {
-        const struct flag *flag = &verb->flags[i];
+    for (size_t i = 0; i < command->flag_count; i++) {
+        const struct doc_flag *flag = &command->flags[i];
         strings_add(arena, &all, joined(arena, flag->spellings, " "));
         if (*flag->value)
             buf_printf(out, "        %s) words='%s' ;;\n", joined(arena, flag->spellings, " | "),
@@ -23,11 +23,12 @@ static void add_verb(struct buf *out, struct arena *arena, const struct verb *ve
                "        *) if [[ $current == -* ]]; then words='%s'; else words=%s; fi ;;\n"
                "        esac ;;\n",
                joined(arena, all, " "),
-               verb->takes_keys ? "$(\"${1/#\\~/$HOME}\" ls --keys 2>/dev/null | cut -c 1-12)"
-                                : arena_printf(arena, "'%s'", joined(arena, verb->choices, " ")));
+               command->takes_keys
+                   ? "$(\"${1/#\\~/$HOME}\" ls --keys 2>/dev/null | cut -c 1-12)"
+                   : arena_printf(arena, "'%s'", joined(arena, command->choices, " ")));
 }
 
-void write_bash(struct buf *out, struct arena *arena, const struct program *program)
+void write_bash(struct buf *out, struct arena *arena, const struct doc_program *program)
 {
     struct strings names = {0};
     buf_printf(out,
@@ -37,12 +38,12 @@ void write_bash(struct buf *out, struct arena *arena, const struct program *prog
                "    case $COMP_CWORD:${COMP_WORDS[1]} in\n",
                program->name);
     for (size_t i = 0; i < program->count; i++)
-        strings_add(arena, &names, program->verbs[i].name);
+        strings_add(arena, &names, program->commands[i].name);
     if (program->has_commands)
         buf_printf(out, "    1:*) words='%s --help --version' ;;\n", joined(arena, names, " "));
     for (size_t i = 0; i < names.count; i++)
-        add_verb(out, arena, &program->verbs[i],
-                 program->has_commands ? arena_printf(arena, "*:%s", names.items[i]) : "*");
+        add_bash_command(out, arena, &program->commands[i],
+                         program->has_commands ? arena_printf(arena, "*:%s", names.items[i]) : "*");
     buf_printf(out,
                "    esac\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n}\n"
                "complete -o default -F _%s %s\n",

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 
-struct flag {
+struct doc_flag {
     struct strings spellings; /* "-o", "--out" */
     const char *value;        /* its placeholder, or "" */
     const char *meaning, *preset;
@@ -14,31 +14,31 @@ struct flag {
 };
 
 /* A command of `kerncache`, or all of `kerncached`. */
-struct verb {
+struct doc_command {
     const char *name, *usage, *summary;
-    struct flag *flags;
+    struct doc_flag *flags;
     size_t flag_count;
     struct strings choices; /* for its operands */
     bool takes_keys, takes_files;
 };
 
-struct program {
+struct doc_program {
     const char *name;
-    struct verb *verbs;
+    struct doc_command *commands;
     size_t count;
-    bool has_commands; /* else it has one verb */
+    bool has_commands; /* else `commands` has one item, for the whole program */
 };
 
-struct program read_commands(struct arena *arena);
-struct program read_settings(struct arena *arena, bool with_other_flags);
+struct doc_program read_commands(struct arena *arena);
+struct doc_program read_settings(struct arena *arena, bool with_other_flags);
 
-bool flag_takes_file(const struct flag *flag);
+bool flag_takes_file(const struct doc_flag *flag);
 
 /* Replaces @VERSION@, @COMMANDS@, @FLAGS@ and @SETTINGS@. */
 void write_manual(struct buf *out, struct arena *arena, const char *template);
 
-void write_bash(struct buf *out, struct arena *arena, const struct program *program);
-void write_zsh(struct buf *out, struct arena *arena, const struct program *program);
-void write_fish(struct buf *out, struct arena *arena, const struct program *program);
+void write_bash(struct buf *out, struct arena *arena, const struct doc_program *program);
+void write_zsh(struct buf *out, struct arena *arena, const struct doc_program *program);
+void write_fish(struct buf *out, struct arena *arena, const struct doc_program *program);
 
 #endif

@@ -16,7 +16,7 @@ static bool generate(struct buf *out, struct arena *arena, const char *format, c
         buf_free(&template);
         return ok;
     }
-    struct program program =
+    struct doc_program program =
         strcmp(argument, "kerncached") ? read_commands(arena) : read_settings(arena, true);
     if (arena->failed)
         return fail_memory(error);

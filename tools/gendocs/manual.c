@@ -30,10 +30,10 @@ static void add_sentence(struct buf *out, const char *text)
 }
 
 /* With `as_keys`, as the configuration file spells them. */
-static void add_flags(struct buf *out, const struct verb *verb, bool as_keys)
+static void add_flags(struct buf *out, const struct doc_command *command, bool as_keys)
 {
-    for (size_t i = 0; i < verb->flag_count; i++) {
-        const struct flag *flag = &verb->flags[i];
+    for (size_t i = 0; i < command->flag_count; i++) {
+        const struct doc_flag *flag = &command->flags[i];
         buf_puts(out, "\n.TP\n");
         for (size_t j = 0; j < flag->spellings.count; j++) {
             buf_puts(out, j ? ", " : "");
@@ -52,20 +52,20 @@ static void add_flags(struct buf *out, const struct verb *verb, bool as_keys)
     }
 }
 
-static void add_commands(struct buf *out, struct program program)
+static void add_commands(struct buf *out, struct doc_program program)
 {
     for (size_t i = 0; i < program.count; i++) {
-        const struct verb *verb = &program.verbs[i];
-        buf_printf(out, "\n.SS %s\n\\fBkerncache %s\\fR", verb->name, verb->name);
-        buf_puts(out, *verb->usage ? " " : "");
-        add_text(out, verb->usage);
+        const struct doc_command *command = &program.commands[i];
+        buf_printf(out, "\n.SS %s\n\\fBkerncache %s\\fR", command->name, command->name);
+        buf_puts(out, *command->usage ? " " : "");
+        add_text(out, command->usage);
         buf_puts(out, "\n.PP");
-        add_sentence(out, verb->summary);
-        add_flags(out, verb, false);
+        add_sentence(out, command->summary);
+        add_flags(out, command, false);
     }
 }
 
-static bool take(const char **at, const char *marker)
+static bool skip_marker(const char **at, const char *marker)
 {
     bool found = starts_with(*at, marker);
     *at += found ? strlen(marker) : 0;
@@ -74,16 +74,16 @@ static bool take(const char **at, const char *marker)
 
 void write_manual(struct buf *out, struct arena *arena, const char *template)
 {
-    struct program commands = read_commands(arena), daemon = read_settings(arena, false);
+    struct doc_program commands = read_commands(arena), daemon = read_settings(arena, false);
     while (*template && !arena->failed) {
-        if (take(&template, "@VERSION@"))
+        if (skip_marker(&template, "@VERSION@"))
             buf_puts(out, KERNCACHE_VERSION);
-        else if (take(&template, "\n@COMMANDS@"))
+        else if (skip_marker(&template, "\n@COMMANDS@"))
             add_commands(out, commands);
-        else if (take(&template, "\n@FLAGS@"))
-            add_flags(out, daemon.verbs, false);
-        else if (take(&template, "\n@SETTINGS@"))
-            add_flags(out, daemon.verbs, true);
+        else if (skip_marker(&template, "\n@FLAGS@"))
+            add_flags(out, daemon.commands, false);
+        else if (skip_marker(&template, "\n@SETTINGS@"))
+            add_flags(out, daemon.commands, true);
         else
             buf_add(out, template ++, 1);
     }

@@ -24,10 +24,10 @@ static struct strings choices_in(struct arena *arena, const char *text)
     }
 }
 
-static void add_flag(struct arena *arena, struct verb *verb, const char *head, const char *meaning,
-                     const char *preset)
+static void add_flag(struct arena *arena, struct doc_command *command, const char *head,
+                     const char *meaning, const char *preset)
 {
-    struct flag flag = {.value = "", meaning, preset, ""};
+    struct doc_flag flag = {.value = "", meaning, preset, ""};
     while (*head == '-') {
         size_t size = strcspn(head, ", [");
         strings_add(arena, &flag.spellings, arena_strndup(arena, head, size));
@@ -37,54 +37,54 @@ static void add_flag(struct arena *arena, struct verb *verb, const char *head, c
     if (*flag.value)
         flag.choices =
             strchr(head, '|') ? strings_split(arena, head, '|') : choices_in(arena, meaning);
-    ARENA_PUSH(arena, verb->flags, verb->flag_count, flag);
+    ARENA_PUSH(arena, command->flags, command->flag_count, flag);
 }
 
-static void add_command(struct arena *arena, struct program *program, struct verb verb,
-                        const char *options)
+static void add_command(struct arena *arena, struct doc_program *program,
+                        struct doc_command command, const char *options)
 {
     struct strings lines = strings_split(arena, options, '\n');
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i], *tab = strchr(line, '\t');
         if (tab)
-            add_flag(arena, &verb, arena_strndup(arena, line, tab - line), tab + 1, "");
+            add_flag(arena, &command, arena_strndup(arena, line, tab - line), tab + 1, "");
     }
-    verb.choices = choices_in(arena, verb.summary);
-    verb.takes_keys = strstr(verb.usage, "[KEY");
+    command.choices = choices_in(arena, command.summary);
+    command.takes_keys = strstr(command.usage, "[KEY");
     for (const char *const *word =
              (const char *[]){"FILE", "SOURCE", "HEADER", "COMMAND", "DIR", NULL};
          *word; word++)
-        verb.takes_files |= strstr(verb.usage, *word) != NULL;
-    ARENA_PUSH(arena, program->verbs, program->count, verb);
+        command.takes_files |= strstr(command.usage, *word) != NULL;
+    ARENA_PUSH(arena, program->commands, program->count, command);
 }
 
-struct program read_commands(struct arena *arena)
+struct doc_program read_commands(struct arena *arena)
 {
-    struct program program = {"kerncache", .has_commands = true};
+    struct doc_program program = {"kerncache", .has_commands = true};
 #define COMMAND(name, where, usage, summary, options) \
-    add_command(arena, &program, (struct verb){#name, usage, summary}, options);
+    add_command(arena, &program, (struct doc_command){#name, usage, summary}, options);
 #include "client/cli/commands.def"
     return program;
 }
 
-struct program read_settings(struct arena *arena, bool with_other_flags)
+struct doc_program read_settings(struct arena *arena, bool with_other_flags)
 {
-    struct program program = {"kerncached"};
-    struct verb verb = {program.name};
+    struct doc_program program = {"kerncached"};
+    struct doc_command command = {program.name};
     if (with_other_flags) {
-        add_flag(arena, &verb, "--config FILE", "Read settings from this file", "");
-        add_flag(arena, &verb, "--optional-config FILE", "The same, if the file exists", "");
-        add_flag(arena, &verb, "--version", "Print the release", "");
+        add_flag(arena, &command, "--config FILE", "Read settings from this file", "");
+        add_flag(arena, &command, "--optional-config FILE", "The same, if the file exists", "");
+        add_flag(arena, &command, "--version", "Print the release", "");
     }
     for (const struct setting *setting = setting_table; setting->name; setting++)
-        add_flag(arena, &verb,
+        add_flag(arena, &command,
                  arena_printf(arena, "--%s %s", setting->name, setting->type->placeholder),
                  setting->meaning, setting->preset);
-    ARENA_PUSH(arena, program.verbs, program.count, verb);
+    ARENA_PUSH(arena, program.commands, program.count, command);
     return program;
 }
 
-bool flag_takes_file(const struct flag *flag)
+bool flag_takes_file(const struct doc_flag *flag)
 {
     return matches_any(flag->value, (const char *[]){"FILE*", "DIR*", "PATH*", "OUT*", "CC", NULL});
 }

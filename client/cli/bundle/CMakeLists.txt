@@ -1,5 +1,5 @@
 kerncache_require(libarchive)
 kerncache_folder(
-  SOURCES export.c import.c keygen.c pack.c transfer.c unpack.c
+  SOURCES cli_transfer.c export.c import.c keygen.c pack.c unpack.c
   USES client/cli
   LIBRARIES PkgConfig::libarchive)

@@ -4,8 +4,8 @@
 #include "base/staged_file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/cli/bundle/cli_transfer.h"
 #include "client/cli/bundle/file.h"
-#include "client/cli/bundle/transfer.h"
 #include "client/cli/cli.h"
 #include "proto/signature.h"
 
@@ -45,37 +45,38 @@ static int open_target(const char *path, char *final, struct error *error)
     return fd;
 }
 
-static bool pack_output(struct courier *courier, struct packer *packer, const struct member *member,
-                        struct error *error)
+static bool pack_output(struct cli_transfer *transfer, struct packer *packer,
+                        const struct member *member, struct error *error)
 {
     char block[TRANSFER_BLOCK];
     bool ok = packer_begin(packer, member, error);
     for (uint64_t left = member->size, size; ok && left; left -= size) {
         size = left < sizeof block ? left : sizeof block;
-        ok = stream_read(courier->daemon.in, block, size, error) &&
+        ok = stream_read(transfer->daemon.in, block, size, error) &&
              packer_write(packer, block, size, error);
-        courier_note_bytes(courier, size);
+        cli_transfer_note_bytes(transfer, size);
     }
     return ok;
 }
 
-static bool pack_members(struct courier *courier, struct packer *packer, struct digest *digest,
-                         struct error *error)
+static bool pack_members(struct cli_transfer *transfer, struct packer *packer,
+                         struct digest *digest, struct error *error)
 {
-    for (struct member member; member_read(courier->daemon.in, &member, error);) {
+    for (struct member member; member_read(transfer->daemon.in, &member, error);) {
         if (member_is_output(&member)) {
-            if (!pack_output(courier, packer, &member, error))
+            if (!pack_output(transfer, packer, &member, error))
                 return false;
             continue;
         }
-        if (!member_read_content(courier->daemon.in, &member, &courier->content, error))
+        if (!member_read_content(transfer->daemon.in, &member, &transfer->content, error))
             return false;
         if (!*member.name)
-            return courier_take_outcome(courier, error);
-        bundle_digest_add(digest, bytes_of_buf(&courier->content));
-        courier_note_member(courier, &member);
-        if (!packer_begin(packer, &member, error) ||
-            !packer_write(packer, courier->content.data, member.size, error))
+            return cli_transfer_take_outcome(transfer, error);
+        bundle_digest_add(digest, bytes_of_buf(&transfer->content));
+        cli_transfer_note_member(transfer, &member);
+        if (!packer_begin(packer, &member, error))
+            return false;
+        if (!packer_write(packer, transfer->content.data, member.size, error))
             return false;
     }
     return false;
@@ -88,23 +89,38 @@ static bool pack_signature(struct arena *arena, struct packer *packer, const str
     if (!signature)
         return fail_memory(error);
     bytes_t content = message_pack(arena, &signature->base);
-    return (!arena->failed || fail_memory(error)) &&
-           packer_begin(packer, &(struct member){content.len, MEMBER_SIGNATURE}, error) &&
-           packer_write(packer, content.data, content.len, error);
+    if (arena->failed)
+        return fail_memory(error);
+    if (!packer_begin(packer, &(struct member){content.len, MEMBER_SIGNATURE}, error))
+        return false;
+    return packer_write(packer, content.data, content.len, error);
 }
 
-static bool write_bundle(struct courier *courier, const Bundle__Export *body, const char *path,
-                         const struct key_pair *key, struct error *error)
+static bool pack_bundle(struct cli_transfer *transfer, struct packer *packer,
+                        const Bundle__Export *body, const struct key_pair *key, struct error *error)
+{
+    struct digest digest = {0};
+    if (!cli_transfer_open(transfer, &body->base, error))
+        return false;
+    if (!packer_open(packer, error))
+        return false;
+    if (!pack_members(transfer, packer, &digest, error))
+        return false;
+    if (!transfer->outcome->entries && (body->n_names || body->n_keys))
+        return fail(error, ERR_MISS, "no entry that may leave this node has such a name or key");
+    if (key && !pack_signature(&transfer->arena, packer, key, &digest, error))
+        return false;
+    return packer_seal(packer, error);
+}
+
+static bool write_bundle(struct cli_transfer *transfer, const Bundle__Export *body,
+                         const char *path, const struct key_pair *key, struct error *error)
 {
     static char final[PATH_MAX]; /* `staged` points here */
-    struct digest digest = {0};
     struct packer packer = {.fd = open_target(path, final, error)};
-    bool ok = packer.fd >= 0 && courier_open(courier, &body->base, error) &&
-              packer_open(&packer, error) && pack_members(courier, &packer, &digest, error) &&
-              (courier->outcome->entries || !(body->n_names + body->n_keys) ||
-               fail(error, ERR_MISS, "no entry that may leave this node has such a name or key")) &&
-              (!key || pack_signature(&courier->arena, &packer, key, &digest, error)) &&
-              packer_seal(&packer, error);
+    if (packer.fd < 0)
+        return false;
+    bool ok = pack_bundle(transfer, &packer, body, key, error);
     packer_close(&packer);
     if (staged.fd < 0)
         close_fd(&packer.fd);
@@ -115,7 +131,7 @@ static bool write_bundle(struct courier *courier, const Bundle__Export *body, co
 }
 
 /* Returns the exit status if the arguments are wrong, else EXIT_OK. */
-static int parse(int argc, char **argv, struct courier *courier, Bundle__Export *body,
+static int parse(int argc, char **argv, struct cli_transfer *transfer, Bundle__Export *body,
                  const char **key_path)
 {
     const struct option known[] = {{"name", required_argument, NULL, 'n'},
@@ -123,17 +139,17 @@ static int parse(int argc, char **argv, struct courier *courier, Bundle__Export 
                                    {"used-within", required_argument, NULL, 'u'},
                                    {"scope", required_argument, NULL, 'c'},
                                    {"sign", required_argument, NULL, 's'},
-                                   {"progress", no_argument, &courier->progress, true},
-                                   {"json", no_argument, &courier->json, true},
+                                   {"progress", no_argument, &transfer->progress, true},
+                                   {"json", no_argument, &transfer->json, true},
                                    {0}};
     struct error error;
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (option == 'n') {
-            ARENA_PUSH(&courier->arena, body->names, body->n_names, optarg);
+            ARENA_PUSH(&transfer->arena, body->names, body->n_names, optarg);
         } else if (option == 'k') {
             if (!*optarg || optarg[strspn(optarg, "0123456789abcdefABCDEF")])
                 return cli_usage("--key: '%s' is not hexadecimal", optarg);
-            ARENA_PUSH(&courier->arena, body->keys, body->n_keys, optarg);
+            ARENA_PUSH(&transfer->arena, body->keys, body->n_keys, optarg);
         } else if (option == 'u') {
             if (!parse_duration(optarg, &body->used_within_ms, &error))
                 return cli_usage("--used-within: %s", error.message);
@@ -149,27 +165,31 @@ static int parse(int argc, char **argv, struct courier *courier, Bundle__Export 
     }
     if (argc - optind != 1)
         return cli_usage("name one file to write");
-    if (!strcmp(argv[optind], "-") && (courier->json || isatty(STDOUT_FILENO)))
+    if (!strcmp(argv[optind], "-") && (transfer->json || isatty(STDOUT_FILENO)))
         return cli_usage("a bundle on standard output suits neither --json nor a terminal");
     return EXIT_OK;
 }
 
 int command_export(int argc, char **argv)
 {
-    struct courier courier = {"export"};
+    struct cli_transfer transfer = {"export"};
     Bundle__Export body = BUNDLE__EXPORT__INIT;
     const char *key_path = NULL;
-    int status = parse(argc, argv, &courier, &body, &key_path);
+    int status = parse(argc, argv, &transfer, &body, &key_path);
     if (status != EXIT_OK) {
-        arena_free(&courier.arena);
+        arena_free(&transfer.arena);
         return status;
     }
     const char *path = argv[optind];
     struct key_pair key;
     struct error error;
-    bool ok = (sodium_init() >= 0 || fail(&error, ERR_SYSTEM, "libsodium could not start")) &&
-              (!key_path || key_pair_load(key_path, &key, &error)) &&
-              write_bundle(&courier, &body, path, key_path ? &key : NULL, &error);
-    return courier_finish(&courier, path, "left out as private, damaged or gone",
-                          strcmp(path, "-") ? stdout : stderr, ok ? NULL : &error);
+    bool ok = true;
+    if (sodium_init() < 0)
+        ok = fail(&error, ERR_SYSTEM, "libsodium could not start");
+    if (ok && key_path)
+        ok = key_pair_load(key_path, &key, &error);
+    if (ok)
+        ok = write_bundle(&transfer, &body, path, key_path ? &key : NULL, &error);
+    return cli_transfer_finish(&transfer, path, "left out as private, damaged or gone",
+                               strcmp(path, "-") ? stdout : stderr, ok ? NULL : &error);
 }

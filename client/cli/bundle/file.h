@@ -13,7 +13,8 @@ enum {
     SEAL_SIZE = SEAL_MARK_SIZE + DIGEST_SIZE
 };
 
-/* Keep these on the stack, for their hashers' sake, and start from `{.fd = fd}`. */
+/* Keep a packer or an unpacker on the stack, which aligns its hasher, and start from `{.fd = fd}`.
+ */
 struct packer {
     hasher_t hasher;
     int fd;

@@ -1,6 +1,6 @@
 /* kerncache import */
+#include "client/cli/bundle/cli_transfer.h"
 #include "client/cli/bundle/file.h"
-#include "client/cli/bundle/transfer.h"
 #include "client/cli/cli.h"
 
 #include <fcntl.h>
@@ -8,65 +8,84 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static bool forward_content(struct courier *courier, struct unpacker *unpacker,
+static bool forward_content(struct cli_transfer *transfer, struct unpacker *unpacker,
                             const struct member *member, struct error *error)
 {
     char block[TRANSFER_BLOCK];
     bool output = member_is_output(member);
-    courier->content.size = 0;
+    transfer->content.size = 0;
     for (uint64_t left = member->size, size; left; left -= size) {
         size = left < sizeof block ? left : sizeof block;
-        if (!unpacker_read(unpacker, block, size, error) ||
-            !stream_write(courier->daemon.out, block, size, error))
+        if (!unpacker_read(unpacker, block, size, error))
+            return false;
+        if (!stream_write(transfer->daemon.out, block, size, error))
             return false;
         if (output)
-            courier_note_bytes(courier, size);
-        else if (!courier->content.size && !strcmp(member->name, MEMBER_HEADER))
-            buf_add(&courier->content, block, size);
+            cli_transfer_note_bytes(transfer, size);
+        else if (!transfer->content.size && !strcmp(member->name, MEMBER_HEADER))
+            buf_add(&transfer->content, block, size);
     }
     if (!output)
-        courier_note_member(courier, member);
+        cli_transfer_note_member(transfer, member);
     return true;
 }
 
-static bool forward(struct courier *courier, int fd, struct error *error)
+static bool forward_members(struct cli_transfer *transfer, struct unpacker *unpacker,
+                            struct error *error)
+{
+    struct member member;
+    do {
+        if (!unpacker_next(unpacker, &member, error))
+            return false;
+        if (!member_write(transfer->daemon.out, &member, NULL, error))
+            return false;
+        if (!forward_content(transfer, unpacker, &member, error))
+            return false;
+    } while (*member.name);
+    return true;
+}
+
+static bool forward(struct cli_transfer *transfer, int fd, struct error *error)
 {
     struct unpacker unpacker = {.fd = fd};
-    struct member member;
     bool ok = unpacker_open(&unpacker, error);
-    do
-        ok = ok && unpacker_next(&unpacker, &member, error) &&
-             member_write(courier->daemon.out, &member, NULL, error) &&
-             forward_content(courier, &unpacker, &member, error);
-    while (ok && *member.name);
+    if (ok)
+        ok = forward_members(transfer, &unpacker, error);
     unpacker_close(&unpacker);
     return ok;
 }
 
-/* Without the last member the daemon adds nothing. Its answer says that it has cleaned up, and if
- * it hung up on us, why. */
-static bool deliver(struct courier *courier, int fd, struct error *error)
+static bool read_outcome(struct cli_transfer *transfer, struct error *error)
 {
-    bool sent = forward(courier, fd, error);
-    struct error theirs;
     struct member last;
-    shutdown(fileno(courier->daemon.out), SHUT_WR);
-    if (member_read(courier->daemon.in, &last, &theirs) &&
-        member_read_content(courier->daemon.in, &last, &courier->content, &theirs) &&
-        courier_take_outcome(courier, &theirs))
+    if (!member_read(transfer->daemon.in, &last, error))
+        return false;
+    if (!member_read_content(transfer->daemon.in, &last, &transfer->content, error))
+        return false;
+    return cli_transfer_take_outcome(transfer, error);
+}
+
+/* Without the last member the daemon adds nothing. The outcome is read after a failure too: it
+ * comes once the daemon has cleaned up, and says why the daemon closed the socket, if it did. */
+static bool send_bundle(struct cli_transfer *transfer, int fd, struct error *error)
+{
+    bool sent = forward(transfer, fd, error);
+    struct error daemon_error;
+    shutdown(fileno(transfer->daemon.out), SHUT_WR);
+    if (read_outcome(transfer, &daemon_error))
         return sent;
     if (sent || error->code == ERR_DAEMON)
-        *error = theirs;
+        *error = daemon_error;
     return false;
 }
 
 int command_import(int argc, char **argv)
 {
-    struct courier courier = {"import"};
+    struct cli_transfer transfer = {"import"};
     Bundle__Import body = BUNDLE__IMPORT__INIT;
     const struct option known[] = {{"node", no_argument, &body.node, true},
-                                   {"progress", no_argument, &courier.progress, true},
-                                   {"json", no_argument, &courier.json, true},
+                                   {"progress", no_argument, &transfer.progress, true},
+                                   {"json", no_argument, &transfer.json, true},
                                    {0}};
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;)
         if (option)
@@ -76,7 +95,10 @@ int command_import(int argc, char **argv)
     const char *path = argv[optind];
     struct error error;
     int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
-    bool ok = (fd >= 0 || fail_errno(&error, "open it")) &&
-              courier_open(&courier, &body.base, &error) && deliver(&courier, fd, &error);
-    return courier_finish(&courier, path, "there already", stdout, ok ? NULL : &error);
+    bool ok = false;
+    if (fd < 0)
+        error_set_errno(&error, "open it");
+    else if (cli_transfer_open(&transfer, &body.base, &error))
+        ok = send_bundle(&transfer, fd, &error);
+    return cli_transfer_finish(&transfer, path, "there already", stdout, ok ? NULL : &error);
 }

@@ -15,8 +15,9 @@ static bool write_key(const char *path, struct key_text key, mode_t mode, struct
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return fail_errno(error, "create %s", path);
-    bool ok =
-        (dprintf(fd, "%s\n", key.text) > 0 && !fsync(fd)) || fail_errno(error, "write %s", path);
+    bool ok = true;
+    if (dprintf(fd, "%s\n", key.text) <= 0 || fsync(fd))
+        ok = fail_errno(error, "write %s", path);
     close_fd(&fd);
     if (!ok)
         unlink(path);

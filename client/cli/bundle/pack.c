@@ -18,7 +18,9 @@ static la_ssize_t write_block(struct archive *archive, void *data, const void *b
 static bool succeeded(struct packer *packer, bool ok, struct error *error)
 {
     const char *cause = ok ? NULL : archive_error_string(packer->archive);
-    return ok || fail(error, ERR_SYSTEM, "write the bundle: %s", cause ? cause : "it failed");
+    if (!ok)
+        return fail(error, ERR_SYSTEM, "write the bundle: %s", cause ? cause : "it failed");
+    return true;
 }
 
 bool packer_open(struct packer *packer, struct error *error)
@@ -60,9 +62,10 @@ bool packer_seal(struct packer *packer, struct error *error)
     if (!succeeded(packer, !archive_write_close(packer->archive), error))
         return false;
     struct digest digest = hasher_finish(&packer->hasher);
-    return (write_all(packer->fd, SEAL_MARK, SEAL_MARK_SIZE) &&
-            write_all(packer->fd, &digest, sizeof digest)) ||
-           fail_errno(error, "write the bundle");
+    if (!write_all(packer->fd, SEAL_MARK, SEAL_MARK_SIZE) ||
+        !write_all(packer->fd, &digest, sizeof digest))
+        return fail_errno(error, "write the bundle");
+    return true;
 }
 
 void packer_close(struct packer *packer)

@@ -34,22 +34,25 @@ static bool check_seal(struct unpacker *unpacker, struct error *error)
     const void *ignored;
     while (!unpacker->failure && read_block(NULL, unpacker, &ignored) > 0)
         continue;
-    if ((errno = unpacker->failure))
+    errno = unpacker->failure;
+    if (errno)
         return fail_errno(error, "read it");
     if (unpacker->size != SEAL_SIZE || memcmp(unpacker->block, SEAL_MARK, SEAL_MARK_SIZE))
         return fail(error, ERR_INVALID,
                     "it is cut short, or is no bundle: it does not end in a bundle's seal");
     struct digest digest = hasher_finish(&unpacker->hasher);
-    return digest_equal(&digest, unpacker->block + SEAL_MARK_SIZE) ||
-           fail(error, ERR_INVALID, "it is damaged: its bytes do not match its seal");
+    if (!digest_equal(&digest, unpacker->block + SEAL_MARK_SIZE))
+        return fail(error, ERR_INVALID, "it is damaged: its bytes do not match its seal");
+    return true;
 }
 
 /* The seal tells a file that was cut short from one that was changed, which libarchive cannot. */
 static bool fail_to_unpack(struct unpacker *unpacker, struct error *error)
 {
     const char *cause = archive_error_string(unpacker->archive);
-    return check_seal(unpacker, error) &&
-           fail(error, ERR_INVALID, "it is malformed: %s", cause ? cause : "a member ends early");
+    if (!check_seal(unpacker, error))
+        return false;
+    return fail(error, ERR_INVALID, "it is malformed: %s", cause ? cause : "a member ends early");
 }
 
 bool unpacker_open(struct unpacker *unpacker, struct error *error)
@@ -60,8 +63,9 @@ bool unpacker_open(struct unpacker *unpacker, struct error *error)
         return fail_memory(error);
     if (archive_read_support_filter_zstd(archive) || archive_read_support_format_tar(archive))
         return fail(error, ERR_SYSTEM, "this system's libarchive lacks zstd");
-    return !archive_read_open(archive, unpacker, NULL, read_block, NULL) ||
-           fail_to_unpack(unpacker, error);
+    if (archive_read_open(archive, unpacker, NULL, read_block, NULL))
+        return fail_to_unpack(unpacker, error);
+    return true;
 }
 
 bool unpacker_next(struct unpacker *unpacker, struct member *member, struct error *error)
@@ -86,8 +90,9 @@ bool unpacker_next(struct unpacker *unpacker, struct member *member, struct erro
 
 bool unpacker_read(struct unpacker *unpacker, void *data, size_t size, struct error *error)
 {
-    return archive_read_data(unpacker->archive, data, size) == (la_ssize_t)size ||
-           fail_to_unpack(unpacker, error);
+    if (archive_read_data(unpacker->archive, data, size) != (la_ssize_t)size)
+        return fail_to_unpack(unpacker, error);
+    return true;
 }
 
 void unpacker_close(struct unpacker *unpacker)

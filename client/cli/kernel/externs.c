@@ -66,8 +66,11 @@ int command_externs(int argc, char **argv)
 
     kc_externs *externs;
     const char *json = NULL;
-    bool ok = !kc_externs_read(&externs, given[LIB_NAME], given[LIB_PATH], given[LLVM_DIS]) &&
-              (json = kc_externs_json(externs)) && !kc_externs_write(externs, given[OUTPUT]);
+    if (kc_externs_read(&externs, given[LIB_NAME], given[LIB_PATH], given[LLVM_DIS]) == KC_OK)
+        json = kc_externs_json(externs);
+    bool ok = json;
+    if (ok)
+        ok = kc_externs_write(externs, given[OUTPUT]) == KC_OK;
     if (ok && given[JSON])
         puts(json);
     else if (ok)

@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 #include "client/cli/json.h"
-#include "client/cli/waiting.h"
+#include "client/cli/status_line.h"
 
 #include <getopt.h>
 #include <kerncache/link.h>
 
-struct plan {
+struct link_options {
     struct arena arena;
     struct strings headers;
     char **flags; /* ends in NULL */
@@ -15,67 +15,68 @@ struct plan {
     bool shared, json;
 };
 
-static int parse(int argc, char **argv, struct plan *plan)
+static int parse(int argc, char **argv, struct link_options *options)
 {
     enum {
         HEADER = 1
     };
-    static const struct option options[] = {
+    static const struct option known[] = {
         {"out", required_argument, NULL, 'o'},      {"prefix", required_argument, NULL, 'p'},
         {"compiler", required_argument, NULL, 'c'}, {"shared", no_argument, NULL, 's'},
         {"json", no_argument, NULL, 'j'},           {0},
     };
-    for (int option; (option = getopt_long(argc, argv, "-o:", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "-o:", known, NULL)) != -1;) {
         if (option == HEADER)
-            strings_add(&plan->arena, &plan->headers, optarg);
+            strings_add(&options->arena, &options->headers, optarg);
         else if (option == 'o')
-            plan->out = optarg;
+            options->out = optarg;
         else if (option == 'p')
-            plan->prefix = optarg;
+            options->prefix = optarg;
         else if (option == 'c')
-            plan->compiler = optarg;
+            options->compiler = optarg;
         else if (option == 's')
-            plan->shared = true;
+            options->shared = true;
         else if (option == 'j')
-            plan->json = true;
+            options->json = true;
         else
             return cli_bad_option(argv);
     }
-    plan->flags = argv + optind;
-    if (!plan->headers.count)
+    options->flags = argv + optind;
+    if (!options->headers.count)
         return cli_usage("name at least one header");
-    if (!plan->out && !plan->shared)
+    if (!options->out && !options->shared)
         return cli_usage("-o OUT is missing");
-    if (!plan->shared && (*plan->flags || plan->compiler))
+    if (!options->shared && (*options->flags || options->compiler))
         return cli_usage("a compiler and its flags need --shared");
-    return kernel_exit(!plan->arena.failed || fail_memory(kernel_error()));
+    return options->arena.failed ? cli_fail(&out_of_memory) : EXIT_OK;
 }
 
-static kc_request *make_request(struct plan *plan, const json_t *report)
+static kc_request *make_request(struct link_options *options, const json_t *report)
 {
     const json_t *first = json_array_get(json_object_get(report, "kernels"), 0);
     const char *name =
-        plan->out ? path_name(plan->out) : json_string_value(json_object_get(first, "name"));
+        options->out ? path_name(options->out) : json_string_value(json_object_get(first, "name"));
     size_t size = strlen(name) - (ends_with(name, ".h") || ends_with(name, ".c") ? 2 : 0);
-    kc_request *request = kc_request_module(arena_strndup(&plan->arena, name, size));
-    if (plan->compiler)
-        kc_request_add(request, KC_COMPILER, plan->compiler);
-    for (char **flag = plan->flags; *flag; flag++)
+    kc_request *request = kc_request_module(arena_strndup(&options->arena, name, size));
+    if (options->compiler)
+        kc_request_add(request, KC_COMPILER, options->compiler);
+    for (char **flag = options->flags; *flag; flag++)
         kc_request_add(request, KC_FLAG, *flag);
     return request;
 }
 
 /* Adds the library's path and outcome to the report. Returns the path, or NULL. */
-static const char *build(struct plan *plan, kc_linker *linker, json_t *report)
+static const char *build(struct link_options *options, kc_linker *linker, json_t *report)
 {
-    kc_request *request = make_request(plan, report);
+    kc_request *request = make_request(options, report);
     const char *path = NULL;
     if (kc_linker_fill_request(linker, request) == KC_OK) {
         kc_client *client = kc_client_new(NULL);
         kc_result *result = get_showing_progress(client, request, KC_DEFAULT_TIMEOUT);
         fputs(kc_result_diagnostics(result, NULL), stderr);
-        if ((path = kc_result_shared_path(result, 0))) {
-            path = arena_strdup(&plan->arena, path);
+        path = kc_result_shared_path(result, 0);
+        if (path) {
+            path = arena_strdup(&options->arena, path);
             json_object_set_new(report, "path", json_lossy(path));
             json_object_set_new(report, "outcome",
                                 json_string(kc_outcome_name(kc_result_outcome(result))));
@@ -90,16 +91,21 @@ static const char *build(struct plan *plan, kc_linker *linker, json_t *report)
     return path;
 }
 
-static int run(struct plan *plan, kc_linker *linker)
+static int run(struct link_options *options, kc_linker *linker)
 {
-    bool ok = kc_linker_set_prefix(linker, plan->prefix) == KC_OK;
-    for (size_t i = 0; ok && i < plan->headers.count; i++)
-        ok = kc_linker_add_file(linker, plan->headers.items[i]) == KC_OK;
+    bool ok = kc_linker_set_prefix(linker, options->prefix) == KC_OK;
+    for (size_t i = 0; ok && i < options->headers.count; i++)
+        ok = kc_linker_add_file(linker, options->headers.items[i]) == KC_OK;
     json_t *report = ok ? kernel_json(kc_linker_json(linker)) : NULL;
     const char *path = NULL;
-    ok = report && (!plan->shared || (path = build(plan, linker, report))) &&
-         (!plan->out || kc_linker_write(linker, plan->out) == KC_OK);
-    if (ok && plan->json)
+    ok = report;
+    if (ok && options->shared) {
+        path = build(options, linker, report);
+        ok = path;
+    }
+    if (ok && options->out)
+        ok = kc_linker_write(linker, options->out) == KC_OK;
+    if (ok && options->json)
         return json_print(report);
     if (ok && path)
         puts(path);
@@ -109,13 +115,13 @@ static int run(struct plan *plan, kc_linker *linker)
 
 int command_link(int argc, char **argv)
 {
-    struct plan plan = {.prefix = ""};
-    int status = parse(argc, argv, &plan);
+    struct link_options options = {.prefix = ""};
+    int status = parse(argc, argv, &options);
     if (status == EXIT_OK) {
         kc_linker *linker = kc_linker_new();
-        status = run(&plan, linker);
+        status = run(&options, linker);
         kc_linker_free(linker);
     }
-    arena_free(&plan.arena);
+    arena_free(&options.arena);
     return status;
 }

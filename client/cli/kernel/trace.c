@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <kerncache/trace.h>
 
-struct plan {
+struct trace_options {
     char **paths; /* ends in NULL */
     const char *output;
     bool daemon, json, strict;
@@ -27,9 +27,11 @@ static bool add_daemon(kc_trace *trace)
         const char *name = arena_printf(&arena, "%s %s", span->what, span->label);
         const char *detail =
             arena_printf(&arena, "job %" PRIu64 ", for process %" PRIu32, span->job, span->pid);
-        ok = (!arena.failed || fail_memory(kernel_error())) &&
-             kc_trace_add_span(trace, "daemon", name, detail, (int64_t)(span->start_us * 1000),
-                               (int64_t)(span->duration_us * 1000)) == KC_OK;
+        if (arena.failed)
+            ok = fail_memory(kernel_error());
+        else
+            ok = kc_trace_add_span(trace, "daemon", name, detail, (int64_t)(span->start_us * 1000),
+                                   (int64_t)(span->duration_us * 1000)) == KC_OK;
     }
     kc_client_free(client);
     arena_free(&arena);
@@ -44,54 +46,56 @@ static bool check_complete(kc_trace *trace)
     long long dropped = json_integer_value(json_object_get(summary, "dropped"));
     long long unpaired = json_integer_value(json_object_get(summary, "unpaired"));
     json_decref(summary);
-    return !(dropped || unpaired) ||
-           fail(kernel_error(), ERR_INVALID,
-                "the trace is incomplete: %lld records dropped, %lld unpaired", dropped, unpaired);
+    if (dropped || unpaired)
+        return fail(kernel_error(), ERR_INVALID,
+                    "the trace is incomplete: %lld records dropped, %lld unpaired", dropped,
+                    unpaired);
+    return true;
 }
 
-static bool run(const struct plan *plan, kc_trace *trace)
+static bool run(const struct trace_options *options, kc_trace *trace)
 {
-    for (char **path = plan->paths; *path; path++)
+    for (char **path = options->paths; *path; path++)
         if (kc_trace_add_file(trace, *path))
             return false;
-    if (plan->daemon && !add_daemon(trace))
+    if (options->daemon && !add_daemon(trace))
         return false;
-    if (plan->output && kc_trace_write_chrome(trace, plan->output))
+    if (options->output && kc_trace_write_chrome(trace, options->output))
         return false;
-    const char *text = plan->json ? kc_trace_json(trace) : kc_trace_table(trace);
+    const char *text = options->json ? kc_trace_json(trace) : kc_trace_table(trace);
     if (!text)
         return false;
-    printf("%s%s", text, plan->json ? "\n" : "");
-    return !plan->strict || check_complete(trace);
+    printf("%s%s", text, options->json ? "\n" : "");
+    return !options->strict || check_complete(trace);
 }
 
 int command_trace(int argc, char **argv)
 {
-    static const struct option options[] = {
+    static const struct option known[] = {
         {"output", required_argument, NULL, 'o'},
         {"daemon", no_argument, NULL, 'd'},
         {"json", no_argument, NULL, 'j'},
         {"strict", no_argument, NULL, 's'},
         {0},
     };
-    struct plan plan = {0};
-    for (int option; (option = getopt_long(argc, argv, "o:", options, NULL)) != -1;) {
+    struct trace_options options = {0};
+    for (int option; (option = getopt_long(argc, argv, "o:", known, NULL)) != -1;) {
         if (option == 'o')
-            plan.output = optarg;
+            options.output = optarg;
         else if (option == 'd')
-            plan.daemon = true;
+            options.daemon = true;
         else if (option == 'j')
-            plan.json = true;
+            options.json = true;
         else if (option == 's')
-            plan.strict = true;
+            options.strict = true;
         else
             return cli_bad_option(argv);
     }
-    plan.paths = argv + optind;
-    if (!*plan.paths && !plan.daemon)
+    options.paths = argv + optind;
+    if (!*options.paths && !options.daemon)
         return cli_usage("name a .kctrace file or a folder of them, or --daemon");
     kc_trace *trace = kc_trace_new();
-    int status = kernel_exit(run(&plan, trace));
+    int status = kernel_exit(run(&options, trace));
     kc_trace_free(trace);
     return status;
 }

@@ -45,7 +45,7 @@ static bool send_changes(const struct selection *selection, struct tool *tool,
             else if (entry->changeable)
                 ids[change.n_ids++] = entry->id;
         }
-        Admin__Changed *done = tool_ask(tool, "change", &change.base, &admin__changed__descriptor);
+        Admin__Changed *done = tool_call(tool, "change", &change.base, &admin__changed__descriptor);
         if (!done)
             return false;
         total->entries += done->entries;

@@ -3,14 +3,14 @@
 #include "proto/slots.h"
 #include "proto/template_text.h"
 
-static struct input input_of(struct arena *arena, const struct row *row)
+static struct detail_input input_of(struct arena *arena, const struct row *row)
 {
     static const char *const types[ROW_KINDS] = {
         [ROW_TIE] = "tie",         [ROW_HOST] = "host",       [ROW_SEARCH] = "search",
         [ROW_ABSENT] = "absent",   [ROW_DENIED] = "denied",   [ROW_FOLDER] = "folder",
         [ROW_PRESENT] = "present", [ROW_SPECIAL] = "special", [ROW_LINK] = "link",
         [ROW_FILE] = "file",       [ROW_LISTING] = "listing"};
-    struct input input = {row->kind, types[row->kind], .value = ""};
+    struct detail_input input = {row->kind, types[row->kind], .value = ""};
     input.path = arena_printf(arena, "%s%s%s", describe_slot(arena, row->slot, true),
                               row->slot != SLOT_NONE && *row->path ? "/" : "", row->path);
     input.system = row->slot == SLOT_NONE && is_system_path(row->path);
@@ -29,7 +29,7 @@ bool detail_fetch(struct detail *detail, struct tool *tool, const Admin__Summary
     Admin__Id id = ADMIN__ID__INIT;
     id.id = summary->id;
     *detail = (struct detail){summary};
-    const Admin__Detail *reply = tool_ask(tool, "show", &id.base, &admin__detail__descriptor);
+    const Admin__Detail *reply = tool_call(tool, "show", &id.base, &admin__detail__descriptor);
     if (!reply || !reply->entry.len)
         return reply;
     const Wire__Entry *entry = message_unpack(arena, &wire__entry__descriptor, reply->entry);
@@ -40,8 +40,9 @@ bool detail_fetch(struct detail *detail, struct tool *tool, const Admin__Summary
     manifest_open(&reader, entry->product);
     for (struct row row; manifest_next(&reader, &row);)
         ARENA_PUSH(arena, detail->inputs, detail->input_count, input_of(arena, &row));
-    return !reader.malformed ||
-           fail(&tool->error, ERR_PROTOCOL, "the entry's manifest is from a newer release");
+    if (reader.malformed)
+        return fail(&tool->error, ERR_PROTOCOL, "the entry's manifest is from a newer release");
+    return true;
 }
 
 static json_t *template_json(struct arena *arena, const char *template)
@@ -92,12 +93,12 @@ static void add_request(json_t *object, struct arena *arena, const Wire__Request
 json_t *detail_json(struct arena *arena, const struct detail *detail)
 {
     const Wire__Product *product = detail->product;
-    json_t *object = listed_json(detail->summary);
+    json_t *object = selection_entry_json(detail->summary);
     json_object_set_new(object, "folder", json_lossy(detail->folder));
     add_request(object, arena, detail->request);
     json_t *array = add_array(object, "inputs");
     for (size_t i = 0; i < detail->input_count; i++) {
-        const struct input *input = &detail->inputs[i];
+        const struct detail_input *input = &detail->inputs[i];
         json_array_append_new(array, json_pack("{ss so so}", "type", input->type, "path",
                                                json_lossy(input->path), "value",
                                                json_lossy(input->value)));

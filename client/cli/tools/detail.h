@@ -5,7 +5,7 @@
 #include "client/cli/tools/selection.h"
 #include "proto/manifest.h"
 
-struct input {
+struct detail_input {
     enum row_kind kind;
     const char *type;  /* the kind's name */
     const char *path;  /* with its slot's name */
@@ -18,7 +18,7 @@ struct detail {
     const Wire__Request *request;
     const Wire__Product *product;
     const char *folder;
-    struct input *inputs;
+    struct detail_input *inputs;
     size_t input_count;
 };
 

@@ -4,26 +4,26 @@
 
 #include "client/cli/tools/tool.h"
 
-enum grade {
-    GRADE_OK,
-    GRADE_WARNING, /* the cache works, but less well than it could */
-    GRADE_PROBLEM
+enum severity {
+    SEVERITY_OK,
+    SEVERITY_WARNING, /* the cache works, but less well than it could */
+    SEVERITY_PROBLEM
 };
 
-struct exam {
+struct doctor {
     struct tool *tool;
     struct arena *arena;
     struct finding *findings;
     size_t count;
 };
 
-/* `check` and `remedy` must last as long as the arena. Only GRADE_OK goes without a remedy. */
-void exam_note(struct exam *exam, const char *check, enum grade grade, const char *remedy,
-               const char *format, ...) PRINTF_LIKE(5);
+/* `check` and `remedy` must last as long as the arena. Only SEVERITY_OK goes without a remedy. */
+void doctor_note(struct doctor *doctor, const char *check, enum severity severity,
+                 const char *remedy, const char *format, ...) PRINTF_LIKE(5);
 
-/* Each adds its findings. examine_daemon() gives NULL if no daemon answered. */
-const Admin__Health *examine_daemon(struct exam *exam);
-void examine_folders(struct exam *exam, const Admin__Health *health);
-void examine_programs(struct exam *exam, const Admin__Health *health);
+/* Each adds its findings. doctor_check_daemon() gives NULL if no daemon answered. */
+const Admin__Health *doctor_check_daemon(struct doctor *doctor);
+void doctor_check_folders(struct doctor *doctor, const Admin__Health *health);
+void doctor_check_programs(struct doctor *doctor, const Admin__Health *health);
 
 #endif

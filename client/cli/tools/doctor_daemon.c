@@ -35,97 +35,102 @@ static const char *socket_remedy(struct arena *arena, const struct daemon_addres
                         address->socket);
 }
 
-const Admin__Health *examine_daemon(struct exam *exam)
+const Admin__Health *doctor_check_daemon(struct doctor *doctor)
 {
-    struct tool *tool = exam->tool;
+    struct tool *tool = doctor->tool;
     struct daemon_address address;
     if (!client_address(tool->client, &address, &tool->error)) {
-        exam_note(exam, "socket", GRADE_PROBLEM, "Set KERNCACHE_DIR to a folder that you can write",
-                  "%s", tool->error.message);
+        doctor_note(doctor, "socket", SEVERITY_PROBLEM,
+                    "Set KERNCACHE_DIR to a folder that you can write", "%s", tool->error.message);
         return NULL;
     }
     tool->timeout_ms = ANSWER_MS;
-    const Admin__Health *health = tool_ask(tool, "health", NULL, &admin__health__descriptor);
+    const Admin__Health *health = tool_call(tool, "health", NULL, &admin__health__descriptor);
     if (!health) {
-        exam_note(exam, "socket", GRADE_PROBLEM, socket_remedy(exam->arena, &address, &tool->error),
-                  "%s", tool->error.message);
+        doctor_note(doctor, "socket", SEVERITY_PROBLEM,
+                    socket_remedy(doctor->arena, &address, &tool->error), "%s",
+                    tool->error.message);
         return NULL;
     }
-    exam_note(exam, "socket", GRADE_OK, NULL, "%s, served by pid %u of uid %u%s", address.socket,
-              health->pid, health->uid, *address.cache_dir ? ", started on demand" : "");
+    doctor_note(doctor, "socket", SEVERITY_OK, NULL, "%s, served by pid %u of uid %u%s",
+                address.socket, health->pid, health->uid,
+                *address.cache_dir ? ", started on demand" : "");
     if (strcmp(health->release, KERNCACHE_VERSION))
-        exam_note(exam, "versions", GRADE_WARNING,
-                  "Upgrade the older, and restart the daemon; until then they use what both know",
-                  "this program is %s, and the daemon %s", KERNCACHE_VERSION, health->release);
+        doctor_note(doctor, "versions", SEVERITY_WARNING,
+                    "Upgrade the older, and restart the daemon; until then they use what both know",
+                    "this program is %s, and the daemon %s", KERNCACHE_VERSION, health->release);
     else
-        exam_note(exam, "versions", GRADE_OK, NULL, "this program and the daemon are both %s",
-                  KERNCACHE_VERSION);
+        doctor_note(doctor, "versions", SEVERITY_OK, NULL,
+                    "this program and the daemon are both %s", KERNCACHE_VERSION);
     if (!*health->sandbox_problem)
-        exam_note(exam, "sandbox", GRADE_OK, NULL, "one build can serve every user");
+        doctor_note(doctor, "sandbox", SEVERITY_OK, NULL, "one build can serve every user");
     else if (health->one_user)
-        exam_note(exam, "sandbox", GRADE_OK, NULL, "not needed: the daemon serves one user");
+        doctor_note(doctor, "sandbox", SEVERITY_OK, NULL, "not needed: the daemon serves one user");
     else
-        exam_note(exam, "sandbox", GRADE_WARNING,
-                  "To share builds between users, the daemon needs sandbox = yes, bubblewrap and "
-                  "user namespaces",
-                  "other users build for themselves: %s", health->sandbox_problem);
+        doctor_note(doctor, "sandbox", SEVERITY_WARNING,
+                    "To share builds between users, the daemon needs sandbox = yes, bubblewrap and "
+                    "user namespaces",
+                    "other users build for themselves: %s", health->sandbox_problem);
     return health;
 }
 
 /* `move` is the remedy for a folder that will not do. */
-static void examine_disk(struct exam *exam, const char *check, const Admin__Disk *disk,
-                         uint64_t floor, const char *move)
+static void check_disk(struct doctor *doctor, const char *check, const Admin__Disk *disk,
+                       uint64_t floor, const char *move)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = doctor->arena;
     const char *make_room = arena_printf(arena, "Make room on that disk. %s", move);
     if (*disk->problem)
-        exam_note(exam, check, GRADE_PROBLEM, move, "%s cannot be written: %s", disk->folder,
-                  disk->problem);
+        doctor_note(doctor, check, SEVERITY_PROBLEM, move, "%s cannot be written: %s", disk->folder,
+                    disk->problem);
     else if (disk->no_inodes)
-        exam_note(exam, check, GRADE_PROBLEM, make_room, "%s has no inode left", disk->folder);
+        doctor_note(doctor, check, SEVERITY_PROBLEM, make_room, "%s has no inode left",
+                    disk->folder);
     else if (disk->free_bytes < LITTLE_ROOM)
-        exam_note(exam, check, GRADE_PROBLEM, make_room, "%s has only %s free", disk->folder,
-                  human_size(arena, disk->free_bytes));
+        doctor_note(doctor, check, SEVERITY_PROBLEM, make_room, "%s has only %s free", disk->folder,
+                    human_size(arena, disk->free_bytes));
     else if (disk->free_bytes < floor)
-        exam_note(exam, check, GRADE_WARNING, "Make room on that disk, or lower min-free",
-                  "%s has %s free, below min-free (%s), so idle entries are evicted", disk->folder,
-                  human_size(arena, disk->free_bytes), human_size(arena, floor));
+        doctor_note(doctor, check, SEVERITY_WARNING, "Make room on that disk, or lower min-free",
+                    "%s has %s free, below min-free (%s), so idle entries are evicted",
+                    disk->folder, human_size(arena, disk->free_bytes), human_size(arena, floor));
     else
-        exam_note(exam, check, GRADE_OK, NULL, "%s has %s free", disk->folder,
-                  disk->free_bytes == INT64_MAX ? "no limit on what is"
-                                                : human_size(arena, disk->free_bytes));
+        doctor_note(doctor, check, SEVERITY_OK, NULL, "%s has %s free", disk->folder,
+                    disk->free_bytes == INT64_MAX ? "no limit on what is"
+                                                  : human_size(arena, disk->free_bytes));
 }
 
-static void examine_store(struct exam *exam, const Admin__Disk *disk, uint64_t min_free)
+static void check_store(struct doctor *doctor, const Admin__Disk *disk, uint64_t min_free)
 {
     const char *move = "Set cache-dir, or KERNCACHE_DIR for a daemon on demand, to another folder";
-    examine_disk(exam, "store", disk, min_free, move);
+    check_disk(doctor, "store", disk, min_free, move);
     if (disk->noexec)
-        exam_note(exam, "mount", GRADE_WARNING, move,
-                  "the store is mounted noexec, so each module is copied before it is loaded");
+        doctor_note(doctor, "mount", SEVERITY_WARNING, move,
+                    "the store is mounted noexec, so each module is copied before it is loaded");
     if (disk->network)
-        exam_note(exam, "mount", GRADE_WARNING, move,
-                  "the store is on a network filesystem, where hits are slower and each host "
-                  "keeps its own entries");
+        doctor_note(doctor, "mount", SEVERITY_WARNING, move,
+                    "the store is on a network filesystem, where hits are slower and each host "
+                    "keeps its own entries");
     if (!disk->noexec && !disk->network && !*disk->problem)
-        exam_note(exam, "mount", GRADE_OK, NULL, "the store is local, and modules load from it");
+        doctor_note(doctor, "mount", SEVERITY_OK, NULL,
+                    "the store is local, and modules load from it");
 }
 
-void examine_folders(struct exam *exam, const Admin__Health *health)
+void doctor_check_folders(struct doctor *doctor, const Admin__Health *health)
 {
     struct daemon_address address;
-    struct error ignored; /* examine_daemon() has reported it */
+    struct error ignored; /* doctor_check_daemon() has reported it */
     Admin__Disk disk;
     if (health && health->disk) {
-        examine_store(exam, health->disk, health->min_free);
-    } else if (client_address(exam->tool->client, &address, &ignored) && *address.cache_dir) {
-        disk = disk_inspect(exam->arena, address.cache_dir);
-        examine_store(exam, &disk, 0);
+        check_store(doctor, health->disk, health->min_free);
+    } else if (client_address(doctor->tool->client, &address, &ignored) && *address.cache_dir) {
+        disk = disk_inspect(doctor->arena, address.cache_dir);
+        check_store(doctor, &disk, 0);
     }
     const char *chosen = getenv("TMPDIR"), *used = system_temporary_folder();
     if (chosen && *chosen && strcmp(chosen, used))
-        exam_note(exam, "environment", GRADE_WARNING, "Set TMPDIR to a folder that you can write",
-                  "TMPDIR is %s, which cannot be used, so builds go to %s", chosen, used);
-    disk = disk_inspect(exam->arena, used);
-    examine_disk(exam, "temporary", &disk, 0, "Set TMPDIR to another folder");
+        doctor_note(doctor, "environment", SEVERITY_WARNING,
+                    "Set TMPDIR to a folder that you can write",
+                    "TMPDIR is %s, which cannot be used, so builds go to %s", chosen, used);
+    disk = disk_inspect(doctor->arena, used);
+    check_disk(doctor, "temporary", &disk, 0, "Set TMPDIR to another folder");
 }

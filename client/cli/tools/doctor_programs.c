@@ -24,30 +24,31 @@ static pid_t spawn(char *const *argv, int output)
     return process_spawn(&(struct spawn_options){.argv = argv, .fds = fds, .fd_count = COUNT(fds)});
 }
 
-/* Returns whether it succeeded. `*said` is the start of what it printed, or why it did not run. */
-static bool run(struct arena *arena, char *const *argv, char **said)
+/* Whether the program succeeded. `*printed` is the start of its output, or why it did not run. */
+static bool run(struct arena *arena, char *const *argv, char **printed)
 {
     int ends[2] = {-1, -1}, status = -1;
     pid_t pid = pipe2(ends, O_CLOEXEC) ? -1 : spawn(argv, ends[1]);
-    *said = pid < 0 ? arena_printf(arena, "run %s: %s", argv[0], strerror(errno)) : "";
+    *printed = pid < 0 ? arena_printf(arena, "run %s: %s", argv[0], strerror(errno)) : "";
     close_fd(&ends[1]);
     struct deadline deadline = {now_ms() + RUN_MS, -1};
     for (ssize_t size = 1; pid > 0 && size > 0;) {
         char text[MOST_KEPT];
         struct error error;
         if (now_ms() > deadline.at || !deadline_wait(deadline, ends[0], POLLIN, &error)) {
-            *said = arena_printf(arena, "%s did not end in %d s", argv[0], RUN_MS / 1000);
+            *printed = arena_printf(arena, "%s did not end in %d s", argv[0], RUN_MS / 1000);
             kill(pid, SIGKILL);
             break;
         }
-        if ((size = read(ends[0], text, sizeof text)) > 0 && strlen(*said) < MOST_KEPT)
-            *said = arena_printf(arena, "%s%.*s", *said, (int)size, text);
+        size = read(ends[0], text, sizeof text);
+        if (size > 0 && strlen(*printed) < MOST_KEPT)
+            *printed = arena_printf(arena, "%s%.*s", *printed, (int)size, text);
     }
     close_fd(&ends[0]);
     if (pid > 0)
         process_wait(pid, &status);
-    if (status && !**said)
-        *said = "it failed without a message";
+    if (status && !**printed)
+        *printed = "it failed without a message";
     return !status;
 }
 
@@ -62,18 +63,22 @@ static char *line_with(struct arena *arena, const char *text, const char *word)
 }
 
 static bool run_compiler(struct arena *arena, struct strings compiler, const char *const *arguments,
-                         char **said)
+                         char **printed)
 {
     struct strings argv = {0};
     for (size_t i = 0; i < compiler.count; i++)
         strings_add(arena, &argv, compiler.items[i]);
     while (*arguments)
         strings_add(arena, &argv, *arguments++);
-    *said = (char *)out_of_memory.message;
-    return !arena->failed && argv.items && run(arena, argv.items, said);
+    *printed = (char *)out_of_memory.message;
+    if (arena->failed)
+        return false;
+    if (!argv.items)
+        return false;
+    return run(arena, argv.items, printed);
 }
 
-static void examine_compiler(struct exam *exam, enum language language)
+static void check_compiler(struct doctor *doctor, enum language language)
 {
     /* Each trial needs the standard headers; for C and C++, also the assembler and the linker. */
     static const struct {
@@ -90,57 +95,61 @@ static void examine_compiler(struct exam *exam, enum language language)
                            "For .cu sources, install the CUDA toolkit and a host compiler that it "
                            "supports, or set NVCC or CUDA_HOME",
                            {"-M", "-x", "cu", "/dev/null"}}};
-    struct arena *arena = exam->arena;
+    struct arena *arena = doctor->arena;
     const char *check = compilers[language].check, *remedy = compilers[language].remedy;
-    enum grade bad = language == LANGUAGE_C ? GRADE_PROBLEM : GRADE_WARNING;
+    enum severity bad = language == LANGUAGE_C ? SEVERITY_PROBLEM : SEVERITY_WARNING;
     struct strings words = {0};
     struct error error;
     char *version, *trial;
     if (!compiler_find(arena, language, NULL, &words, &error)) {
-        exam_note(exam, check, bad, remedy, "%s", error.message);
+        doctor_note(doctor, check, bad, remedy, "%s", error.message);
         return;
     }
     const char *name = strings_join(arena, words.items, words.count, " ");
     bool may_try = language != LANGUAGE_CUDA || strstr(name, "nvcc");
     if (!run_compiler(arena, words, (const char *[]){"--version", NULL}, &version))
-        exam_note(exam, check, bad, remedy, "%s does not run: %s", name,
-                  line_with(arena, version, "error"));
+        doctor_note(doctor, check, bad, remedy, "%s does not run: %s", name,
+                    line_with(arena, version, "error"));
     else if (may_try && !run_compiler(arena, words, compilers[language].trial, &trial))
-        exam_note(exam, check, bad, remedy, "%s cannot build a module: %s", name,
-                  line_with(arena, trial, "error"));
+        doctor_note(doctor, check, bad, remedy, "%s cannot build a module: %s", name,
+                    line_with(arena, trial, "error"));
     else
-        exam_note(exam, check, GRADE_OK, NULL, "%s: %s", name,
-                  line_with(arena, version, "release"));
+        doctor_note(doctor, check, SEVERITY_OK, NULL, "%s: %s", name,
+                    line_with(arena, version, "release"));
 }
 
-static void examine_tracing(struct exam *exam, const Admin__Health *health)
+static void check_tracing(struct doctor *doctor, const Admin__Health *health)
 {
     const char *allow = "Use Linux 5.5 or later, and let the container or service use seccomp "
                         "listeners or ptrace";
-    char runner[PATH_MAX], *said;
+    char runner[PATH_MAX], *printed;
     struct error error;
-    if (!installed_path(runner, INSTALLED_RUNNER, &error) ||
-        (access(runner, X_OK) && !fail_errno(&error, "%s", runner)))
-        exam_note(exam, "tracing", GRADE_PROBLEM, "Install kerncache again", "%s", error.message);
-    else if (!run(exam->arena, (char *[]){runner, "--probe", NULL}, &said))
-        exam_note(exam, "tracing", GRADE_PROBLEM, allow, "builds run here but are not stored: %s",
-                  line_with(exam->arena, said, ""));
-    else if (starts_with(said, "ptrace"))
-        exam_note(exam, "tracing", GRADE_WARNING,
-                  "For faster builds, let the container or service use seccomp listeners",
-                  "builds are traced with ptrace");
+    bool installed = installed_path(runner, INSTALLED_RUNNER, &error);
+    if (installed && access(runner, X_OK))
+        installed = fail_errno(&error, "%s", runner);
+    if (!installed)
+        doctor_note(doctor, "tracing", SEVERITY_PROBLEM, "Install kerncache again", "%s",
+                    error.message);
+    else if (!run(doctor->arena, (char *[]){runner, "--probe", NULL}, &printed))
+        doctor_note(doctor, "tracing", SEVERITY_PROBLEM, allow,
+                    "builds run here but are not stored: %s",
+                    line_with(doctor->arena, printed, ""));
+    else if (starts_with(printed, "ptrace"))
+        doctor_note(doctor, "tracing", SEVERITY_WARNING,
+                    "For faster builds, let the container or service use seccomp listeners",
+                    "builds are traced with ptrace");
     else
-        exam_note(exam, "tracing", GRADE_OK, NULL, "builds are traced with %s",
-                  line_with(exam->arena, said, ""));
+        doctor_note(doctor, "tracing", SEVERITY_OK, NULL, "builds are traced with %s",
+                    line_with(doctor->arena, printed, ""));
     if (health && health->untraced_builds)
-        exam_note(exam, "tracing", GRADE_WARNING, "'kerncache why' gives the cause of each",
-                  "builds that the daemon did not store for lack of a trace: %ju",
-                  (uintmax_t)health->untraced_builds);
+        doctor_note(doctor, "tracing", SEVERITY_WARNING, "'kerncache why' gives the cause of each",
+                    "builds that the daemon did not store for lack of a trace: %ju",
+                    (uintmax_t)health->untraced_builds);
 }
 
-void examine_programs(struct exam *exam, const Admin__Health *health)
+void doctor_check_programs(struct doctor *doctor, const Admin__Health *health)
 {
     for (enum language language = LANGUAGE_C; language <= LANGUAGE_CUDA; language++)
-        examine_compiler(exam, language);
-    examine_tracing(exam, health);
+        check_compiler(doctor, language);
+    check_tracing(doctor, health);
 }

@@ -8,9 +8,9 @@ static int collect(struct tool *tool)
     if (status)
         return status;
     tool->timeout_ms = TOOL_LONG_WAIT_MS;
-    const Admin__Changed *freed = tool_ask(tool, "gc", NULL, &admin__changed__descriptor);
+    const Admin__Changed *freed = tool_call(tool, "gc", NULL, &admin__changed__descriptor);
     const Admin__Stats *stats =
-        freed ? tool_ask(tool, "stats", NULL, &admin__stats__descriptor) : NULL;
+        freed ? tool_call(tool, "stats", NULL, &admin__stats__descriptor) : NULL;
     if (!stats)
         return cli_fail(&tool->error);
     uint64_t entries = stats_figure(stats, "entries"), bytes = stats_figure(stats, "bytes");

@@ -1,7 +1,7 @@
 /* kerncache jobs */
 #include "base/units.h"
-#include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
+#include "client/cli/tools/text_table.h"
 #include "client/cli/tools/views.h"
 
 #include <inttypes.h>
@@ -22,21 +22,22 @@ static char *waiters_text(struct arena *arena, const Admin__Job *job)
 
 void jobs_print(struct arena *arena, const Admin__Jobs *jobs, FILE *to)
 {
-    struct grid grid = {arena, "rllrrlll"};
-    grid_row(&grid, "JOB", "STATE", "IN", "TIME", "MEMORY", "WAITING", "KEY", "LABEL");
+    struct text_table table = {arena, "rllrrlll"};
+    text_table_row(&table, "JOB", "STATE", "IN", "TIME", "MEMORY", "WAITING", "KEY", "LABEL");
     for (int started = 1; started >= 0; started--) {
         for (size_t i = 0; i < jobs->n_jobs; i++) {
             const Admin__Job *job = jobs->jobs[i];
             if ((*job->site != 0) != started)
                 continue;
-            grid_row(&grid, arena_printf(arena, "%" PRIu64, job->id), job->state,
-                     started ? job->site : "-", human_duration(arena, job->elapsed_ms),
-                     job->memory ? human_size(arena, job->memory) : "-", waiters_text(arena, job),
-                     key_text(arena, job->key, SHORT_KEY_SIZE), job->label);
+            text_table_row(&table, arena_printf(arena, "%" PRIu64, job->id), job->state,
+                           started ? job->site : "-", human_duration(arena, job->elapsed_ms),
+                           job->memory ? human_size(arena, job->memory) : "-",
+                           waiters_text(arena, job), key_text(arena, job->key, SHORT_KEY_SIZE),
+                           job->label);
         }
     }
     if (jobs->n_jobs)
-        grid_print(&grid, to);
+        text_table_print(&table, to);
     else
         fputs("No build is running or queued.\n", to);
 }
@@ -69,7 +70,7 @@ json_t *jobs_json(const Admin__Jobs *jobs)
 
 static int cancel_job(struct tool *tool, const Admin__Id *job)
 {
-    if (!tool_ask(tool, "cancel", &job->base, &admin__empty__descriptor))
+    if (!tool_call(tool, "cancel", &job->base, &admin__empty__descriptor))
         return cli_fail(&tool->error);
     if (tool->json)
         return json_print(json_pack("{sI}", "cancelled", (json_int_t)job->id));
@@ -85,7 +86,7 @@ static int show_jobs(struct tool *tool)
     int status = tool_parse(tool, options, NULL, false);
     if (status || cancel)
         return status ? status : cancel_job(tool, &job);
-    const Admin__Jobs *jobs = tool_ask(tool, "jobs", NULL, &admin__jobs__descriptor);
+    const Admin__Jobs *jobs = tool_call(tool, "jobs", NULL, &admin__jobs__descriptor);
     if (!jobs)
         return cli_fail(&tool->error);
     if (tool->json)

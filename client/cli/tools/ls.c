@@ -3,9 +3,9 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/selection.h"
+#include "client/cli/tools/text_table.h"
 
 #include <stdlib.h>
 
@@ -54,7 +54,7 @@ static int compare(const void *a, const void *b, void *data)
 
 static json_t *entry_json(const void *entries, size_t at)
 {
-    return listed_json(((Admin__Summary *const *)entries)[at]);
+    return selection_entry_json(((Admin__Summary *const *)entries)[at]);
 }
 
 static void print_table(struct arena *arena, Admin__Summary *const *entries, size_t count)
@@ -64,17 +64,19 @@ static void print_table(struct arena *arena, Admin__Summary *const *entries, siz
         scopes |= strcmp(entries[i]->scope, entries[0]->scope) != 0;
         pins |= entries[i]->pinned;
     }
-    struct grid grid = {arena,
-                        arena_printf(arena, "llrrrr%c%cl", pins ? 'l' : '-', scopes ? 'l' : '-')};
-    grid_row(&grid, "KEY", "PROGRAM", "SIZE", "COST", "HITS", "USED", "PIN", "SCOPE", "LABEL");
+    struct text_table table = {
+        arena, arena_printf(arena, "llrrrr%c%cl", pins ? 'l' : '-', scopes ? 'l' : '-')};
+    text_table_row(&table, "KEY", "PROGRAM", "SIZE", "COST", "HITS", "USED", "PIN", "SCOPE",
+                   "LABEL");
     for (size_t i = 0; i < count; i++) {
         const Admin__Summary *entry = entries[i];
-        grid_row(&grid, key_text(arena, entry->key, SHORT_KEY_SIZE), entry->program,
-                 human_size(arena, entry->size), human_duration(arena, entry->cost_ms),
-                 human_count(arena, entry->hits), human_age(arena, wall_ms() - entry->used_ms),
-                 entry->pinned ? "yes" : "", entry->scope, entry->label);
+        text_table_row(&table, key_text(arena, entry->key, SHORT_KEY_SIZE), entry->program,
+                       human_size(arena, entry->size), human_duration(arena, entry->cost_ms),
+                       human_count(arena, entry->hits),
+                       human_age(arena, wall_ms() - entry->used_ms), entry->pinned ? "yes" : "",
+                       entry->scope, entry->label);
     }
-    grid_print(&grid, stdout);
+    text_table_print(&table, stdout);
 }
 
 static int list(struct tool *tool)

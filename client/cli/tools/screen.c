@@ -42,7 +42,8 @@ bool screen_open(struct error *error)
     for (const int *number = (int[]){SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH, 0};
          *number; number++)
         sigaddset(&caught, *number);
-    if ((signals = signalfd(-1, &caught, SFD_CLOEXEC)) < 0)
+    signals = signalfd(-1, &caught, SFD_CLOEXEC);
+    if (signals < 0)
         return fail_errno(error, "watch for signals");
     take_terminal();
     return true;

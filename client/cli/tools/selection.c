@@ -13,16 +13,16 @@ static const char *const kinds[] = {[WIRE__KIND__KIND_UNKNOWN] = "unknown",
                                     [WIRE__KIND__KIND_COMMAND] = "command",
                                     [WIRE__KIND__KIND_GROUP] = "group"};
 
-const char *listed_kind(const Admin__Summary *entry)
+const char *selection_entry_kind(const Admin__Summary *entry)
 {
     return kinds[entry->kind < COUNT(kinds) ? entry->kind : 0];
 }
 
-json_t *listed_json(const Admin__Summary *entry)
+json_t *selection_entry_json(const Admin__Summary *entry)
 {
     return json_pack("{so so so ss so so sI sI sI sI sI sI sb}", "key", key_json(entry->key), "id",
                      json_sprintf("%016jx", (uintmax_t)entry->id), "label",
-                     json_lossy(entry->label), "kind", listed_kind(entry), "program",
+                     json_lossy(entry->label), "kind", selection_entry_kind(entry), "program",
                      json_lossy(entry->program), "scope", json_lossy(entry->scope), "bytes",
                      (json_int_t)entry->size, "cost_ms", (json_int_t)entry->cost_ms, "peak_memory",
                      (json_int_t)entry->peak_memory, "created_ms", (json_int_t)entry->created_ms,
@@ -92,7 +92,7 @@ static bool fetch_prefix(struct selection *selection, struct tool *tool, char *p
     listing.prefix = prefix;
     const Admin__Summary *first = NULL;
     for (bool more = true; more;) {
-        Admin__Entries *page = tool_ask(tool, "list", &listing.base, &admin__entries__descriptor);
+        Admin__Entries *page = tool_call(tool, "list", &listing.base, &admin__entries__descriptor);
         if (!page)
             return false;
         for (size_t i = 0; i < page->n_entries; i++) {
@@ -109,8 +109,9 @@ static bool fetch_prefix(struct selection *selection, struct tool *tool, char *p
         }
         more = page->more && page->n_entries;
     }
-    return first || !*prefix ||
-           fail(&tool->error, ERR_INVALID, "no entry has a key that starts with '%s'", prefix);
+    if (!first && *prefix)
+        return fail(&tool->error, ERR_INVALID, "no entry has a key that starts with '%s'", prefix);
+    return true;
 }
 
 static int by_key(const void *a, const void *b)
@@ -139,5 +140,7 @@ bool selection_fetch(struct selection *selection, struct tool *tool)
             return false;
     if (tool->argc > 1 && selection->count)
         drop_repeats(selection);
-    return !tool->arena.failed || fail_memory(&tool->error);
+    if (tool->arena.failed)
+        return fail_memory(&tool->error);
+    return true;
 }

@@ -22,7 +22,7 @@ int selection_parse(struct selection *selection, struct tool *tool, const struct
  * start of exactly one that the caller can see. */
 bool selection_fetch(struct selection *selection, struct tool *tool);
 
-const char *listed_kind(const Admin__Summary *entry);
-json_t *listed_json(const Admin__Summary *entry);
+const char *selection_entry_kind(const Admin__Summary *entry);
+json_t *selection_entry_json(const Admin__Summary *entry);
 
 #endif

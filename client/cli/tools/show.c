@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "client/cli/tools/detail.h"
-#include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
+#include "client/cli/tools/text_table.h"
 #include "proto/template_text.h"
 
 enum {
@@ -12,22 +12,22 @@ enum {
 };
 
 /* Fields of one or more lines, whose name is given once. */
-struct sheet {
-    struct grid grid;
+struct field_list {
+    struct text_table table;
     const char *name;
     bool has_slots;
 };
 
-static void add(struct sheet *sheet, const char *name, const char *text)
+static void add(struct field_list *fields, const char *name, const char *text)
 {
     static const char *const slots[] = {"<cwd>", "<home>", "<work>", "<folder"};
-    grid_row(&sheet->grid, strcmp(name, sheet->name) ? name : "", text);
-    sheet->name = name;
+    text_table_row(&fields->table, strcmp(name, fields->name) ? name : "", text);
+    fields->name = name;
     for (size_t i = 0; i < COUNT(slots); i++)
-        sheet->has_slots |= strstr(text, slots[i]) != NULL;
+        fields->has_slots |= strstr(text, slots[i]) != NULL;
 }
 
-static char *moment(struct arena *arena, uint64_t ms)
+static char *time_text(struct arena *arena, uint64_t ms)
 {
     char text[64] = "";
     struct tm parts;
@@ -36,26 +36,28 @@ static char *moment(struct arena *arena, uint64_t ms)
     return arena_printf(arena, "%s (%s)", text, human_age(arena, wall_ms() - ms));
 }
 
-static void add_summary(struct sheet *sheet, const Admin__Summary *entry)
+static void add_summary(struct field_list *fields, const Admin__Summary *entry)
 {
-    struct arena *arena = sheet->grid.arena;
-    add(sheet, "Key", key_text(arena, entry->key, DIGEST_SIZE));
-    add(sheet, "Label", entry->label);
-    add(sheet, "Kind", arena_printf(arena, "%s, by %s", listed_kind(entry), entry->program));
-    add(sheet, "Scope", arena_printf(arena, "%s%s", entry->scope, entry->pinned ? ", pinned" : ""));
-    add(sheet, "Size", human_size(arena, entry->size));
-    add(sheet, "Cost",
+    struct arena *arena = fields->table.arena;
+    add(fields, "Key", key_text(arena, entry->key, DIGEST_SIZE));
+    add(fields, "Label", entry->label);
+    add(fields, "Kind",
+        arena_printf(arena, "%s, by %s", selection_entry_kind(entry), entry->program));
+    add(fields, "Scope",
+        arena_printf(arena, "%s%s", entry->scope, entry->pinned ? ", pinned" : ""));
+    add(fields, "Size", human_size(arena, entry->size));
+    add(fields, "Cost",
         arena_printf(arena, "%s%s%s", human_duration(arena, entry->cost_ms),
                      entry->peak_memory ? ", with a peak of " : "",
                      entry->peak_memory ? human_size(arena, entry->peak_memory) : ""));
-    add(sheet, "Created", moment(arena, entry->created_ms));
-    add(sheet, "Used", moment(arena, entry->used_ms));
-    add(sheet, "Hits", human_count(arena, entry->hits));
+    add(fields, "Created", time_text(arena, entry->created_ms));
+    add(fields, "Used", time_text(arena, entry->used_ms));
+    add(fields, "Hits", human_count(arena, entry->hits));
 }
 
-static void add_request(struct sheet *sheet, const Wire__Request *request)
+static void add_request(struct field_list *fields, const Wire__Request *request)
 {
-    struct arena *arena = sheet->grid.arena;
+    struct arena *arena = fields->table.arena;
     for (size_t i = 0; i < request->n_commands; i++) {
         struct strings words = {0};
         for (size_t j = 0; j < request->commands[i]->n_argv; j++) {
@@ -63,74 +65,74 @@ static void add_request(struct sheet *sheet, const Wire__Request *request)
             strings_add(arena, &words,
                         *word && !strchr(word, ' ') ? word : arena_printf(arena, "'%s'", word));
         }
-        add(sheet, "Command", strings_join(arena, words.items, words.count, " "));
+        add(fields, "Command", strings_join(arena, words.items, words.count, " "));
     }
     for (size_t i = 0; i < request->n_environment; i++)
-        add(sheet, "Variables", describe_template(arena, request->environment[i], NULL, true));
+        add(fields, "Variables", describe_template(arena, request->environment[i], NULL, true));
     for (size_t i = 0; i < request->n_sources; i++)
-        add(sheet, "Sent", request->sources[i]->name);
+        add(fields, "Sent", request->sources[i]->name);
     for (size_t i = 0; i < request->n_facts; i++)
-        add(sheet, "Facts",
+        add(fields, "Facts",
             arena_printf(arena, "%s%s%s", request->facts[i]->name,
                          *request->facts[i]->value ? ": " : "",
                          describe_template(arena, request->facts[i]->value, NULL, true)));
 }
 
-static void add_inputs(struct sheet *sheet, const struct detail *detail, bool all)
+static void add_inputs(struct field_list *fields, const struct detail *detail, bool all)
 {
-    struct arena *arena = sheet->grid.arena;
+    struct arena *arena = fields->table.arena;
     size_t counts[ROW_KINDS] = {0}, shown = 0;
     for (size_t i = 0; i < detail->input_count; i++) {
-        const struct input *input = &detail->inputs[i];
+        const struct detail_input *input = &detail->inputs[i];
         counts[input->kind]++;
         bool notable = input->kind == ROW_TIE || (input->kind == ROW_FILE && !input->system);
         if (!all && (!notable || shown == MOST_INPUTS))
             continue;
         shown++;
         bool hashed = input->kind == ROW_FILE || input->kind == ROW_LISTING;
-        add(sheet, "Inputs",
+        add(fields, "Inputs",
             arena_printf(arena, "%-7s  %s%s%s", input->type, input->path,
                          *input->value && !hashed ? " -> " : "", hashed ? "" : input->value));
     }
     if (shown < detail->input_count)
-        add(sheet, "Inputs",
+        add(fields, "Inputs",
             arena_printf(arena, "in all %zu read, %zu absent and %zu other; --all lists them",
                          counts[ROW_FILE], counts[ROW_ABSENT],
                          detail->input_count - counts[ROW_FILE] - counts[ROW_ABSENT]));
 }
 
-static void add_lines(struct sheet *sheet, const char *name, bytes_t text, bool all)
+static void add_lines(struct field_list *fields, const char *name, bytes_t text, bool all)
 {
-    struct arena *arena = sheet->grid.arena;
+    struct arena *arena = fields->table.arena;
     const char *at = text.len ? arena_strndup(arena, (const char *)text.data, text.len) : "";
     for (size_t lines = 0; *at && (all || lines < MOST_LINES); lines++) {
         size_t size = strcspn(at, "\n");
-        add(sheet, name, arena_strndup(arena, at, size));
+        add(fields, name, arena_strndup(arena, at, size));
         at += size + !!at[size];
     }
     if (*at)
-        add(sheet, name, "... --all prints the rest");
+        add(fields, name, "... --all prints the rest");
 }
 
 /* Returns whether it named a slot. */
 static bool print_detail(struct arena *arena, const struct detail *detail, bool all)
 {
-    struct sheet sheet = {{arena, "ll"}, ""};
+    struct field_list fields = {{arena, "ll"}, ""};
     const Wire__Product *product = detail->product;
-    add_summary(&sheet, detail->summary);
-    add_request(&sheet, detail->request);
-    add_inputs(&sheet, detail, all);
+    add_summary(&fields, detail->summary);
+    add_request(&fields, detail->request);
+    add_inputs(&fields, detail, all);
     for (size_t i = 0; i < product->n_outputs; i++) {
         const Wire__Output *output = product->outputs[i];
-        add(&sheet, "Outputs",
+        add(&fields, "Outputs",
             arena_printf(arena, "%s/%s (%s)%s%s", detail->folder, output->name,
                          human_size(arena, output->size), *output->path ? ", for " : "",
                          describe_template(arena, output->path, NULL, true)));
     }
-    add_lines(&sheet, "Printed", product->printed, all);
-    add_lines(&sheet, "Messages", product->diagnostics, all);
-    grid_print(&sheet.grid, stdout);
-    return sheet.has_slots;
+    add_lines(&fields, "Printed", product->printed, all);
+    add_lines(&fields, "Messages", product->diagnostics, all);
+    text_table_print(&fields.table, stdout);
+    return fields.has_slots;
 }
 
 static json_t *item_json(const void *details, size_t at)

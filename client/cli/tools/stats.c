@@ -1,7 +1,7 @@
 /* kerncache stats */
 #include "base/text.h"
-#include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
+#include "client/cli/tools/text_table.h"
 #include "client/cli/tools/views.h"
 
 #include <inttypes.h>
@@ -59,14 +59,14 @@ static char *stem_of(struct arena *arena, const Admin__Figure *figure)
     return arena_strndup(arena, figure->name, size);
 }
 
-static void add_figure(struct grid *grid, const Admin__Figure *figure)
+static void add_figure(struct text_table *table, const Admin__Figure *figure)
 {
-    struct arena *arena = grid->arena;
+    struct arena *arena = table->arena;
     char *value = starts_with(figure->name, "max_") && !figure->value ? "none"
                   : figure->unit == UNIT(BYTES)        ? human_size(arena, figure->value)
                   : figure->unit == UNIT(MILLISECONDS) ? human_duration(arena, figure->value)
                                                        : human_count(arena, figure->value);
-    grid_row(grid, arena_printf(arena, "  %s", stem_of(arena, figure)), value, figure->help);
+    text_table_row(table, arena_printf(arena, "  %s", stem_of(arena, figure)), value, figure->help);
 }
 
 static void print_table(struct arena *arena, const Admin__Stats *stats, bool all)
@@ -74,30 +74,30 @@ static void print_table(struct arena *arena, const Admin__Stats *stats, bool all
     static const char *const always[] = {"requests", "hits", "joined", "builds", "saved_ms", NULL};
     printf("kerncached %s, pid %u, in %s\n\n", human_text(arena, stats->release, SIZE_MAX, NULL),
            stats->pid, human_text(arena, stats->cache_dir, SIZE_MAX, NULL));
-    struct grid grid = {arena, "lrl"};
-    grid_row(&grid, "Since the start", "", "");
-    grid_row(&grid, "  hit rate", stats_hit_rate(arena, stats),
-             "Requests that were hits or joined");
+    struct text_table table = {arena, "lrl"};
+    text_table_row(&table, "Since the start", "", "");
+    text_table_row(&table, "  hit rate", stats_hit_rate(arena, stats),
+                   "Requests that were hits or joined");
     for (size_t i = 0; i < stats->n_figures; i++) {
         const Admin__Figure *figure = stats->figures[i];
         if (figure->total && (all || figure->value || matches_any(figure->name, always)))
-            add_figure(&grid, figure);
+            add_figure(&table, figure);
     }
     for (size_t i = 0, shown = 0; i < stats->n_uncached; i++) {
         if (!all && !stats->uncached[i]->value)
             continue;
         if (!shown++) {
-            grid_row(&grid, "", "", "");
-            grid_row(&grid, "Not cached", "", "");
+            text_table_row(&table, "", "", "");
+            text_table_row(&table, "Not cached", "", "");
         }
-        add_figure(&grid, stats->uncached[i]);
+        add_figure(&table, stats->uncached[i]);
     }
-    grid_row(&grid, "", "", "");
-    grid_row(&grid, "Now", "", "");
+    text_table_row(&table, "", "", "");
+    text_table_row(&table, "Now", "", "");
     for (size_t i = 0; i < stats->n_figures; i++)
         if (!stats->figures[i]->total)
-            add_figure(&grid, stats->figures[i]);
-    grid_print(&grid, stdout);
+            add_figure(&table, stats->figures[i]);
+    text_table_print(&table, stdout);
 }
 
 static void print_metric(struct arena *arena, const Admin__Figure *figure)
@@ -139,7 +139,7 @@ static int show_stats(struct tool *tool)
         return status;
     if (prometheus && tool->json)
         return cli_usage("--prometheus and --json do not go together");
-    const Admin__Stats *stats = tool_ask(tool, "stats", NULL, &admin__stats__descriptor);
+    const Admin__Stats *stats = tool_call(tool, "stats", NULL, &admin__stats__descriptor);
     if (!stats)
         return cli_fail(&tool->error);
     if (tool->json)

@@ -21,11 +21,12 @@ int command_stop(int argc, char **argv)
     Admin__Empty empty = ADMIN__EMPTY__INIT;
     struct daemon_call call = {"stop", &empty.base, &admin__empty__descriptor, .receive = &exited,
                                .no_start = true};
-    bool ok =
-        call_daemon(client, &call, &arena, &error) &&
-        (!exited.count ||
-         deadline_wait((struct deadline){now_ms() + EXIT_MS, -1}, exited.fds[0], POLLIN, &error) ||
-         fail_within(&error, "wait for the daemon to exit"));
+    bool ok = call_daemon(client, &call, &arena, &error);
+    if (ok && exited.count) {
+        struct deadline deadline = {.at = now_ms() + EXIT_MS, .cancel = -1};
+        if (!deadline_wait(deadline, exited.fds[0], POLLIN, &error))
+            ok = fail_within(&error, "wait for the daemon to exit");
+    }
     descriptors_close(&exited);
     kc_client_free(client);
     arena_free(&arena);

@@ -52,8 +52,8 @@ int tool_parse(struct tool *tool, const struct tool_option *options, const struc
     return tool->argc && !operands ? cli_usage("'%s' was not expected", tool->argv[0]) : EXIT_OK;
 }
 
-void *tool_ask(struct tool *tool, const char *method, const ProtobufCMessage *body,
-               const ProtobufCMessageDescriptor *reply_type)
+void *tool_call(struct tool *tool, const char *method, const ProtobufCMessage *body,
+                const ProtobufCMessageDescriptor *reply_type)
 {
     Admin__Empty empty = ADMIN__EMPTY__INIT;
     struct daemon_call call = {method, body ? body : &empty.base, reply_type,

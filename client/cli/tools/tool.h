@@ -38,14 +38,14 @@ int tool_parse(struct tool *tool, const struct tool_option *options, const struc
                bool operands);
 
 /* The reply, in the tool's arena, or NULL with the tool's error. `body` is NULL for an Empty. */
-void *tool_ask(struct tool *tool, const char *method, const ProtobufCMessage *body,
-               const ProtobufCMessageDescriptor *reply_type);
+void *tool_call(struct tool *tool, const char *method, const ProtobufCMessage *body,
+                const ProtobufCMessageDescriptor *reply_type);
 
 enum {
     TOOL_LONG_WAIT_MS = 3600 * 1000 /* for a call that reads or deletes files without limit */
 };
 
-/* The column KEY has so many bytes of one. */
+/* The bytes of a key that the column KEY shows. */
 enum {
     SHORT_KEY_SIZE = 6
 };

@@ -17,15 +17,15 @@ enum {
     FIXED_ROWS = 9 /* the figures, the tables' heads and the gaps */
 };
 
-struct sample {
+struct top_sample {
     const Admin__Stats *stats;
     Admin__Jobs *jobs;
     const Admin__Misses *misses;
     size_t hidden_jobs;
 };
 
-/* The sample before, for rates. */
-struct pace {
+/* The number of requests at one time, from which the next sample gets a rate. */
+struct request_count {
     int64_t at;
     uint32_t pid;
     uint64_t requests;
@@ -39,10 +39,13 @@ static int started_first(const void *a, const void *b)
 }
 
 /* On a screen of so many `rows`, jobs get up to two thirds of the room, and misses the rest. */
-static bool take_sample(struct tool *tool, size_t rows, struct sample *sample)
+static bool take_sample(struct tool *tool, size_t rows, struct top_sample *sample)
 {
-    *sample = (struct sample){tool_ask(tool, "stats", NULL, &admin__stats__descriptor)};
-    if (!sample->stats || !(sample->jobs = tool_ask(tool, "jobs", NULL, &admin__jobs__descriptor)))
+    *sample = (struct top_sample){tool_call(tool, "stats", NULL, &admin__stats__descriptor)};
+    if (!sample->stats)
+        return false;
+    sample->jobs = tool_call(tool, "jobs", NULL, &admin__jobs__descriptor);
+    if (!sample->jobs)
         return false;
     Admin__Jobs *jobs = sample->jobs;
     size_t room = rows > FIXED_ROWS + 3 ? rows - FIXED_ROWS : 3, most = room * 2 / 3;
@@ -53,21 +56,24 @@ static bool take_sample(struct tool *tool, size_t rows, struct sample *sample)
     }
     Admin__Question question = ADMIN__QUESTION__INIT;
     question.limit = rows ? room - jobs->n_jobs : MISSES_OFF_SCREEN;
-    return (sample->misses = tool_ask(tool, "why", &question.base, &admin__misses__descriptor));
+    sample->misses = tool_call(tool, "why", &question.base, &admin__misses__descriptor);
+    return sample->misses;
 }
 
-static char *request_rate(struct arena *arena, const Admin__Stats *stats, struct pace *pace)
+static char *request_rate(struct arena *arena, const Admin__Stats *stats,
+                          struct request_count *previous)
 {
-    struct pace now = {now_ms(), stats->pid, stats_figure(stats, "requests")}, then = *pace;
-    *pace = now;
+    struct request_count now = {now_ms(), stats->pid, stats_figure(stats, "requests")},
+                         then = *previous;
+    *previous = now;
     if (now.pid != then.pid || now.at <= then.at || now.requests < then.requests)
         return "";
     return arena_printf(arena, " (%.1f/s)",
                         (double)(now.requests - then.requests) * 1000 / (double)(now.at - then.at));
 }
 
-static void print_sample(struct arena *arena, const struct sample *sample, struct pace *pace,
-                         FILE *to)
+static void print_sample(struct arena *arena, const struct top_sample *sample,
+                         struct request_count *previous, FILE *to)
 {
     const Admin__Stats *stats = sample->stats;
 #define COUNT_OF(name) human_count(arena, stats_figure(stats, name))
@@ -76,7 +82,7 @@ static void print_sample(struct arena *arena, const struct sample *sample, struc
     fprintf(to, "kerncached %s, pid %u, clients: %s\n",
             human_text(arena, stats->release, SIZE_MAX, NULL), stats->pid, COUNT_OF("clients"));
     fprintf(to, "Requests  %s%s, hit rate %s, saved %s\n", COUNT_OF("requests"),
-            request_rate(arena, stats, pace), stats_hit_rate(arena, stats),
+            request_rate(arena, stats, previous), stats_hit_rate(arena, stats),
             human_duration(arena, stats_figure(stats, "saved_ms")));
     fprintf(to, "Builds    %s of %s running, %s queued; %s started, %s failed\n",
             COUNT_OF("running"), COUNT_OF("workers"), COUNT_OF("queued"), COUNT_OF("builds"),
@@ -92,16 +98,16 @@ static void print_sample(struct arena *arena, const struct sample *sample, struc
 }
 
 /* The view outlasts a daemon's restart, but needs one to begin with. */
-static void draw_frame(struct tool *tool, struct pace *pace)
+static void draw_frame(struct tool *tool, struct request_count *previous)
 {
     char *text = NULL;
     size_t size;
     FILE *to = open_memstream(&text, &size);
     if (!to)
         return;
-    struct sample sample;
+    struct top_sample sample;
     if (take_sample(tool, screen_rows(), &sample))
-        print_sample(&tool->arena, &sample, pace, to);
+        print_sample(&tool->arena, &sample, previous, to);
     else
         fputs(tool->error.message, to);
     if (!fclose(to) && text)
@@ -109,17 +115,17 @@ static void draw_frame(struct tool *tool, struct pace *pace)
     free(text);
 }
 
-static int print_frame(struct tool *tool, struct pace *pace)
+static int print_frame(struct tool *tool, struct request_count *previous)
 {
-    struct sample sample;
+    struct top_sample sample;
     if (!take_sample(tool, 0, &sample))
         return cli_fail(&tool->error);
     if (tool->json)
         return json_print(json_pack("{sI so so so}", "time_ms", (json_int_t)wall_ms(), "stats",
                                     stats_json(sample.stats), "jobs", jobs_json(sample.jobs),
                                     "misses", misses_json(sample.misses)));
-    fputs(pace->at ? "\n" : "", stdout);
-    print_sample(&tool->arena, &sample, pace, stdout);
+    fputs(previous->at ? "\n" : "", stdout);
+    print_sample(&tool->arena, &sample, previous, stdout);
     return EXIT_OK;
 }
 
@@ -136,21 +142,24 @@ static int watch(struct tool *tool)
     if (interval < SHORTEST_INTERVAL_MS)
         return cli_usage("--interval must be at least %d ms", SHORTEST_INTERVAL_MS);
     live &= !tool->json && !counted;
-    if (!tool_ask(tool, "stats", NULL, &admin__stats__descriptor) ||
-        (live && !screen_open(&tool->error)))
+    if (!tool_call(tool, "stats", NULL, &admin__stats__descriptor))
+        return cli_fail(&tool->error);
+    if (live && !screen_open(&tool->error))
         return cli_fail(&tool->error);
     tool->no_start = true; /* or watching would undo 'kerncache stop' */
     tool->timeout_ms = live ? ANSWER_MS : 0;
-    for (struct pace pace = {0};; arena_free(&tool->arena)) {
+    for (struct request_count previous = {0};; arena_free(&tool->arena)) {
         int64_t next = now_ms() + (int64_t)interval;
         if (live) {
-            draw_frame(tool, &pace);
+            draw_frame(tool, &previous);
             if (screen_wait(next))
                 continue;
             screen_close();
             return EXIT_OK;
         }
-        if ((status = print_frame(tool, &pace)) || fflush(stdout) || !--count)
+        status = print_frame(tool, &previous);
+        count--;
+        if (status || fflush(stdout) || !count)
             return status;
         poll(NULL, 0, ms_until(next));
     }

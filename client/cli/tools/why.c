@@ -1,8 +1,8 @@
 /* kerncache why */
 #include "base/clock.h"
 #include "base/units.h"
-#include "client/cli/tools/grid.h"
 #include "client/cli/tools/human.h"
+#include "client/cli/tools/text_table.h"
 #include "client/cli/tools/views.h"
 
 #include <string.h>
@@ -26,16 +26,16 @@ void misses_print(struct arena *arena, const Admin__Misses *misses, FILE *to)
     bool scopes = false;
     for (size_t i = 0; i < misses->n_misses; i++)
         scopes |= strcmp(misses->misses[i]->scope, misses->misses[0]->scope) != 0;
-    struct grid grid = {arena, scopes ? "rllll" : "rl-ll"};
-    grid_row(&grid, "WHEN", "KEY", "SCOPE", "LABEL", "WHY");
+    struct text_table table = {arena, scopes ? "rllll" : "rl-ll"};
+    text_table_row(&table, "WHEN", "KEY", "SCOPE", "LABEL", "WHY");
     for (size_t i = 0; i < misses->n_misses; i++) {
         const Admin__Miss *miss = misses->misses[i];
-        grid_row(&grid, human_age(arena, wall_ms() - miss->time_ms),
-                 miss->key.len ? key_text(arena, miss->key, SHORT_KEY_SIZE) : "-", miss->scope,
-                 *miss->label ? miss->label : "-", miss_text(arena, miss));
+        text_table_row(&table, human_age(arena, wall_ms() - miss->time_ms),
+                       miss->key.len ? key_text(arena, miss->key, SHORT_KEY_SIZE) : "-",
+                       miss->scope, *miss->label ? miss->label : "-", miss_text(arena, miss));
     }
     if (misses->n_misses)
-        grid_print(&grid, to);
+        text_table_print(&table, to);
     else
         fputs("No recent request missed.\n", to);
 }
@@ -71,7 +71,8 @@ static int explain(struct tool *tool)
         return status;
     question.subjects = tool->argv;
     question.n_subjects = tool->argc;
-    const Admin__Misses *misses = tool_ask(tool, "why", &question.base, &admin__misses__descriptor);
+    const Admin__Misses *misses =
+        tool_call(tool, "why", &question.base, &admin__misses__descriptor);
     if (!misses)
         return cli_fail(&tool->error);
     if (tool->json)

@@ -1,6 +1,6 @@
 #include "client/cli/tools/human.h"
 
-#include "client/cli/tools/grid.h"
+#include "client/cli/tools/text_table.h"
 
 #include <criterion/criterion.h>
 #include <locale.h>
@@ -52,11 +52,11 @@ Test(human, a_table_aligns_wide_and_escaped_text)
     char *text;
     size_t size;
     FILE *to = open_memstream(&text, &size);
-    struct grid grid = {&arena, "l-rl"};
-    grid_row(&grid, "行列", "hidden", "1", "x");
-    grid_row(&grid, "a\t", "hidden", "100", "");
-    grid_row(&grid, "", "hidden", "", "z");
-    grid_print(&grid, to);
+    struct text_table table = {&arena, "l-rl"};
+    text_table_row(&table, "行列", "hidden", "1", "x");
+    text_table_row(&table, "a\t", "hidden", "100", "");
+    text_table_row(&table, "", "hidden", "", "z");
+    text_table_print(&table, to);
     fclose(to);
     cr_expect_str_eq(text, "行列     1  x\n"
                            "a\\x09  100\n"

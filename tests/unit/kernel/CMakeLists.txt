@@ -1,3 +1,3 @@
 kerncache_unit_tests(unit-kernel
-  SOURCES externs.c link.c tensor.c trace.c
+  SOURCES externs.c json.c link.c tensor.c trace.c
   LIBRARIES kernel-tools)

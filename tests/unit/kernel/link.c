@@ -118,7 +118,7 @@ Test(link, running_out_of_memory_at_any_point_is_reported)
     /* What is taken first moves the place where the limit strikes. */
     for (size_t step = 1; !ok; step++) {
         struct arena arena = {.limit = 4096 + step * 512};
-        struct variants variants = {0};
+        struct variant_list variants = {0};
         struct library library;
         struct error error;
         arena_raw(&arena, step * 176 % 2048);

@@ -53,7 +53,7 @@ Test(trace, overlapping_scopes_pair_up_and_stay_out_of_the_nesting)
 {
     static const char text[] = HEAD "track gpu 0 slot\n+ 0 5000 1 2 a\n+ 1 6000 1 2 b\n"
                                     "- 2 7001 1 2 a\n- 4 9000 1 2 b\nend\n";
-    struct trace model = {0};
+    struct scope_trace model = {0};
     struct recordings found = {0};
     struct buf out = {0};
     struct error error;

@@ -1,6 +1,6 @@
 /* Aligned tables, whose cells may hold anyone's text. Main thread. */
-#ifndef CLIENT_CLI_TOOLS_GRID_H
-#define CLIENT_CLI_TOOLS_GRID_H
+#ifndef CLIENT_CLI_TOOLS_TEXT_TABLE_H
+#define CLIENT_CLI_TOOLS_TEXT_TABLE_H
 
 #include "base/arena.h"
 
@@ -8,16 +8,16 @@
 
 /* Start from `{arena, columns}`. `columns` has a letter for each: l or r for the side that its
  * cells keep to, or '-' to leave it out. */
-struct grid {
+struct text_table {
     struct arena *arena;
     const char *columns;
     const char *indent; /* optional */
-    struct grid_cell *cells;
+    struct text_table_cell *cells;
     size_t count;
 };
 
 /* Takes a string for each column. */
-void grid_row(struct grid *grid, ...);
-void grid_print(const struct grid *grid, FILE *to);
+void text_table_row(struct text_table *table, ...);
+void text_table_print(const struct text_table *table, FILE *to);
 
 #endif

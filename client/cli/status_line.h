@@ -1,6 +1,6 @@
 /* Shows on a terminal what a long wait is for. Main thread. */
-#ifndef CLIENT_CLI_WAITING_H
-#define CLIENT_CLI_WAITING_H
+#ifndef CLIENT_CLI_STATUS_LINE_H
+#define CLIENT_CLI_STATUS_LINE_H
 
 #include "kerncache/kerncache.h"
 

@@ -1,4 +1,4 @@
-#include "client/cli/waiting.h"
+#include "client/cli/status_line.h"
 
 #include "base/text.h"
 
