@@ -20,12 +20,18 @@ const char *const *family_list(const struct compiler_family *family, enum family
     return family->lists[list] ? family->lists[list] : empty;
 }
 
+/* A hit compares each variable of the environment with each listed one. Two bytes rule out most. */
+static inline bool starts_alike(const char *word, const char *text)
+{
+    return word[0] == text[0] && (word[1] == text[1] || word[1] == '*');
+}
+
 bool family_any_lists(enum family_list list, const char *text)
 {
-    /* A hit asks this for each variable of the environment, and the first byte settles most. */
+
     for (size_t i = 0; families[i]; i++)
         for (const char *const *word = families[i]->lists[list]; word && *word; word++)
-            if (**word == *text && matches_any(text, WORDS(*word)))
+            if (starts_alike(*word, text) && matches_any(text, WORDS(*word)))
                 return true;
     return false;
 }

@@ -8,7 +8,8 @@
 
 #include <stdint.h>
 
-/* A list for matches_any(), in which a final '*' stands for any rest. */
+/* A list for matches_any(), in which a final '*' stands for any rest. No word is empty or a bare
+ * '*'. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* The lists of a description. One that is left out is empty. */

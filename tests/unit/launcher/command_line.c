@@ -12,7 +12,7 @@ static void free_arena(void)
     arena_free(&arena);
 }
 
-TestSuite(line, .timeout = 20, .fini = free_arena);
+TestSuite(command_line, .timeout = 20, .fini = free_arena);
 
 static struct command_line read_line(const struct compiler_family *family, const char *text)
 {
@@ -25,7 +25,7 @@ static char *joined(struct strings words)
     return strings_join(&arena, words.items, words.count, "|");
 }
 
-Test(line, a_compiler_is_known_with_a_target_and_a_version)
+Test(command_line, a_compiler_is_known_with_a_target_and_a_version)
 {
     static const struct {
         const char *name;
@@ -45,7 +45,7 @@ Test(line, a_compiler_is_known_with_a_target_and_a_version)
         cr_expect_eq(family_named(cases[i].name), cases[i].family, "%s", cases[i].name);
 }
 
-Test(line, inputs_and_depfiles_are_told_from_the_values_of_options)
+Test(command_line, inputs_and_depfiles_are_told_from_the_values_of_options)
 {
     static const struct {
         const struct compiler_family *family;
@@ -66,7 +66,7 @@ Test(line, inputs_and_depfiles_are_told_from_the_values_of_options)
     }
 }
 
-Test(line, what_cannot_be_cached_has_its_reason)
+Test(command_line, what_cannot_be_cached_has_its_reason)
 {
     static const struct {
         const struct compiler_family *family;
@@ -91,7 +91,7 @@ Test(line, what_cannot_be_cached_has_its_reason)
     }
 }
 
-Test(line, flags_that_record_or_hide_paths_are_found_within_others)
+Test(command_line, flags_that_record_or_hide_paths_are_found_within_others)
 {
     static const char *const yes[] = {
         "-g",        "-ggdb3",     "-Xcompiler=-O2,-g",
@@ -111,7 +111,7 @@ static bool read_fake(void *content, const char *path, struct buf *text)
     return strcmp(path, "absent");
 }
 
-Test(line, a_response_file_is_inlined_only_where_its_meaning_is_certain)
+Test(command_line, a_response_file_is_inlined_only_where_its_meaning_is_certain)
 {
     static const struct {
         const struct compiler_family *family;
@@ -136,5 +136,35 @@ Test(line, a_response_file_is_inlined_only_where_its_meaning_is_certain)
         response_expand(&expansion, &cases[i].word, 1);
         cr_expect_str_eq(joined(expansion.words), cases[i].words, "case %zu", i);
         cr_expect_eq(expansion.inexact, cases[i].inexact, "case %zu", i);
+    }
+}
+
+Test(command_line, a_word_of_one_family_counts_for_any_command)
+{
+    for (size_t i = 0; families[i]; i++)
+        for (enum family_list list = 0; list < LIST_COUNT; list++)
+            for (const char *const *word = family_list(families[i], list); *word; word++) {
+                char *text = arena_printf(&arena, "%.*s", (int)strcspn(*word, "*"), *word);
+                cr_expect(family_any_lists(list, text), "%s of %s", *word, families[i]->name);
+            }
+    cr_expect_not(family_any_lists(LIST_KEYED_VARIABLES, "LANGUAGES=c"));
+}
+
+Test(command_line, a_module_gets_the_options_of_its_compilers_family)
+{
+    static const struct {
+        enum language language;
+        const char *compiler;
+        const struct compiler_family *family;
+    } cases[] = {{LANGUAGE_C, "/bin/cc", &family_gcc},
+                 {LANGUAGE_C, "/bin/nvcc", &family_nvcc},
+                 {LANGUAGE_C, "/nvcc/gcc", &family_gcc},
+                 {LANGUAGE_CXX, "/bin/ccache /bin/nvcc", &family_nvcc},
+                 {LANGUAGE_CUDA, "/bin/clang++-14", &family_clang},
+                 {LANGUAGE_CUDA, "/bin/gcc-wrapper", &family_nvcc}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct strings words = strings_split(&arena, cases[i].compiler, ' ');
+        cr_expect_eq(family_for_module(cases[i].language, words), cases[i].family, "%s",
+                     cases[i].compiler);
     }
 }
