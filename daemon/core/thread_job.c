@@ -107,6 +107,6 @@ void thread_job_call_loop(void (*function)(void *data), void *data)
     uv_sem_init(&blocking.finished, 0);
     post(&blocking.call);
     uv_sem_wait(&blocking.finished);
-    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): on_wake() has unlisted the call */
     uv_sem_destroy(&blocking.finished);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): on_wake() has unlisted the call */
 }

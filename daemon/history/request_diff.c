@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "proto/facts.h"
+#include <assert.h>
 
 enum {
     MOST_DESCRIBED = 4,
@@ -150,6 +151,7 @@ char *request_diff_describe(struct arena *arena, struct request_fields before,
     for (*count = 0; next_pair(only, false, pair); ++*count) {
         if (*count >= MOST_DESCRIBED)
             continue;
+        assert(pair[0] || pair[1]);
         if (pair[0] && pair[1])
             strings_add(arena, &phrases, describe_change(arena, pair[0], pair[1]));
         else if (pair[1])
