@@ -14,7 +14,7 @@ foreach(folder common externs link request tensor trace)
   target_sources(kerncache-kernel PRIVATE $<TARGET_OBJECTS:kernel-tools-${folder}>)
 endforeach()
 add_library(kerncache::kernel ALIAS kerncache-kernel)
-target_link_libraries(kerncache-kernel PUBLIC libkerncache PRIVATE proto PkgConfig::jansson)
+target_link_libraries(kerncache-kernel PUBLIC libkerncache PRIVATE base-json proto)
 target_link_options(kerncache-kernel PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(kerncache-kernel PROPERTIES EXPORT_NAME kernel VERSION ${PROJECT_VERSION}
                       SOVERSION 0 BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)

@@ -29,7 +29,7 @@ static size_t character_size(const unsigned char *text, size_t left)
     return code < smallest[size] || code > 0x10ffff || surrogate ? 0 : size;
 }
 
-json_t *json_lossy_n(const char *text, size_t size)
+static json_t *make_string(const char *text, size_t size, bool escape)
 {
     json_t *value = json_stringn(text, size);
     if (value)
@@ -39,6 +39,8 @@ json_t *json_lossy_n(const char *text, size_t size)
         size_t length = character_size((const unsigned char *)text + at, size - at);
         if (length)
             buf_add(&valid, text + at, length);
+        else if (escape)
+            buf_printf(&valid, "\\x%02x", (unsigned char)text[at]);
         else
             buf_puts(&valid, REPLACEMENT_CHARACTER);
         at += length ? length : 1;
@@ -48,7 +50,17 @@ json_t *json_lossy_n(const char *text, size_t size)
     return value;
 }
 
+json_t *json_lossy_n(const char *text, size_t size)
+{
+    return make_string(text, size, false);
+}
+
 json_t *json_lossy(const char *text)
 {
     return json_lossy_n(text, strlen(text));
+}
+
+json_t *json_escaped(const char *text)
+{
+    return make_string(text, strlen(text), true);
 }

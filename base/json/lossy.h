@@ -8,4 +8,7 @@
 json_t *json_lossy_n(const char *text, size_t size);
 json_t *json_lossy(const char *text);
 
+/* The same, but such a byte becomes the text \xNN, so that different names stay different. */
+json_t *json_escaped(const char *text);
+
 #endif

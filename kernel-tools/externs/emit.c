@@ -93,8 +93,8 @@ json_t *externs_json(const struct externs *externs)
     for (size_t i = 0; i < externs->symbol_count; i++) {
         const struct symbol *symbol = &externs->symbols[i];
         if (symbol->skipped)
-            json_push(&skipped, json_pack("{so so}", "symbol", json_lossy(symbol->name), "reason",
-                                          json_lossy(symbol->skipped)));
+            json_push(&skipped, json_pack("{so so}", "symbol", json_escaped(symbol->name), "reason",
+                                          json_escaped(symbol->skipped)));
     }
     size_t symbols = externs->symbol_count - json_array_size(skipped);
     return json_pack("{sI sI so so}", "definitions", (json_int_t)externs->symbol_count, "symbols",

@@ -15,7 +15,7 @@ static json_t *algorithm_json(const struct algorithm *algorithm)
     for (size_t i = 0; i < algorithm->count; i++) {
         const struct variant *variant = algorithm->variants[i];
         json_push(&variants, json_pack("{ss so so so}", "name", variant->symbol, "header",
-                                       json_lossy(variant->location.path), "multiple_of_16",
+                                       json_escaped(variant->location.path), "multiple_of_16",
                                        hinted_names(&variant->signature, HINT_MULTIPLE),
                                        "equal_to_1", hinted_names(&variant->signature, HINT_ONE)));
     }

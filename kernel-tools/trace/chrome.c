@@ -17,7 +17,7 @@ struct chrome_writer {
 
 static const char *quoted(struct chrome_writer *writer, const char *text)
 {
-    json_t *value = json_lossy(text);
+    json_t *value = json_escaped(text);
     char *json = json_dumps(value, JSON_ENCODE_ANY);
     const char *kept = arena_strdup(&writer->arena, json ? json : "");
     writer->arena.failed |= !json;

@@ -39,9 +39,9 @@ static json_t *sample_json(const struct scope_samples *sample)
     size_t count = sample->count;
     qsort(sample->durations, count, sizeof(int64_t), by_value);
     qsort(sample->cycles, count, sizeof(int64_t), by_value);
-    return json_pack("{so so sI sI so so so so so sI sI}", "source", json_lossy(scope->label.group),
-                     "name", json_lossy(scope->label.name), "count", (json_int_t)count, "total_ns",
-                     (json_int_t)sample->total, "mean_ns",
+    return json_pack("{so so sI sI so so so so so sI sI}", "source",
+                     json_escaped(scope->label.group), "name", json_escaped(scope->label.name),
+                     "count", (json_int_t)count, "total_ns", (json_int_t)sample->total, "mean_ns",
                      count ? json_integer(sample->total / (int64_t)count) : json_null(), "min_ns",
                      figure(sample->durations, count, 0), "median_ns",
                      figure(sample->durations, count, count / 2), "max_ns",

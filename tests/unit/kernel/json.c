@@ -24,3 +24,10 @@ Test(json, only_bytes_that_are_not_utf8_are_replaced)
         json_decref(value);
     }
 }
+
+Test(json, an_escaped_string_spells_only_bytes_that_are_not_utf8)
+{
+    json_t *value = json_escaped("\xc3\xa9\xff");
+    cr_assert_str_eq(json_string_value(value), "\xc3\xa9\\xff");
+    json_decref(value);
+}
