@@ -48,6 +48,12 @@ class Version:
 CURRENT = Version(ROOT, BUILD)
 
 
+def assert_kept(old, new, what):
+    """Fails with the names of the release that this build lacks."""
+    if gone := sorted(set(old) - set(new)):
+        pytest.fail(f"{what} of the release are gone or changed: {gone}", pytrace=False)
+
+
 def step(what, *argv, **options):
     done = subprocess.run(argv, capture_output=True, **options)
     if done.returncode:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import World
 from kernel_inputs import write_kernel_inputs
-from releases import CURRENT
+from releases import CURRENT, assert_kept
 
 
 def run_program(program, libraries, daemon):
@@ -41,7 +41,8 @@ def test_exported_symbols_remain(world, release):
     assert len(sonames) >= 2
     for library in sonames:
         old = exported(library)
-        assert old and not old - exported(CURRENT.build / "lib" / library.name)
+        assert old
+        assert_kept(old, exported(CURRENT.build / "lib" / library.name), "Symbols")
 
 
 @pytest.fixture
@@ -90,4 +91,5 @@ def test_macros_remain(world, release, includes):
         return set(re.findall(r"^#define (KC_\w*[A-Z0-9])\b", text, re.MULTILINE))
 
     old = macros(release)
-    assert "KC_SCOPE" in old and not old - macros(CURRENT)
+    assert "KC_SCOPE" in old
+    assert_kept(old, macros(CURRENT), "Macros")

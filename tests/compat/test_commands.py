@@ -6,7 +6,7 @@ import re
 import pytest
 from harness import World, finish, returning
 from kernel_inputs import write_kernel_inputs
-from releases import CURRENT
+from releases import CURRENT, assert_kept
 from workload import fill, request_all, write_sources
 
 
@@ -27,9 +27,9 @@ def commands_of(world, version):
 def test_commands_and_their_flags_remain(world, release):
     old, new = commands_of(world, release), commands_of(world, CURRENT)
     assert old["link"]["-o"] and not old["ls"]["--json"]
-    assert not old.keys() - new.keys()
+    assert_kept(old, new, "Commands")
     for command, flags in old.items():
-        assert not flags.items() - new[command].items(), command
+        assert_kept(flags.items(), new[command].items(), f"Flags of `{command}`")
         # The help could still list a flag that the parser has lost. No daemon runs here.
         refusal = world.cli(command, "--no-such-flag", status=None).stderr
         for flag, takes_value in flags.items():
@@ -45,7 +45,8 @@ def test_the_daemons_flags_remain(world, release):
         return set(re.findall(r"(?:^  |, )(--[\w-]+)", text, re.MULTILINE))
 
     old = flags(release)
-    assert {"--config", "--version", "--max-size"} <= old and not old - flags(CURRENT)
+    assert {"--config", "--version", "--max-size"} <= old
+    assert_kept(old, flags(CURRENT), "Daemon flags")
 
 
 @pytest.mark.parametrize("way", ["--config", "--optional-config", "flags"])
@@ -81,7 +82,7 @@ def test_variables_remain(release):
     manual = [*release.source.glob("docs/*.md"), *release.build.glob("share/man/*/*")]
     old = names_in(manual) & names_in(code(release))
     assert {b"KERNCACHE_SOCKET", b"KERNCACHE_STRICT", b"KERNCACHE_TRACE_DIR"} <= old
-    assert not old - names_in(code(CURRENT))
+    assert_kept(old, names_in(code(CURRENT)), "Variables")
 
 
 def fields_of(value, path):
@@ -156,8 +157,8 @@ def released_fields(release):
 
 
 def test_json_fields_and_metrics_remain(released_fields):
-    assert not released_fields - printed_fields(CURRENT, CURRENT)
+    assert_kept(released_fields, printed_fields(CURRENT, CURRENT), "Fields")
 
 
 def test_every_command_works_between_versions(released_fields, mixed):
-    assert not released_fields - printed_fields(*mixed)
+    assert_kept(released_fields, printed_fields(*mixed), "Fields")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from releases import CURRENT
+from releases import CURRENT, assert_kept
 
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD", "VAR_POSITIONAL")
 
@@ -37,7 +37,7 @@ def breaks(old, new):
 def test_public_names_keep_their_parameters_and_bases(packages):
     old, new = packages
     assert "kerncache.Group.publish" in old
-    assert not old.keys() - new.keys()
+    assert_kept(old, new, "Python names")
     faults = []
     for name, was in old.items():
         faults += [(name, fault) for fault in breaks(was["parameters"], new[name]["parameters"])]

@@ -98,9 +98,9 @@ def test_clients_that_stop_writing_or_reading_are_dropped(world):
             deaf.sendall(flood)
     wait_for(lambda: world.log.read_text().count("it stalled") == 2)
     assert mute.receive() is None
+    world.wait_stats(clients=2)  # `idle`, and the one that asks
     with pytest.raises(ConnectionError):
         deaf.send(flood)
-    world.wait_stats(clients=2)  # `idle`, and the one that asks
     assert "reply" in idle.ask(STATS)
 
 

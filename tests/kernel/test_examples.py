@@ -4,10 +4,9 @@ import json
 import os
 import re
 import sys
-from pathlib import Path
 
 import pytest
-from harness import BUILD, NVCC
+from harness import BUILD
 
 from kerncache.kernel import profile_flags
 
@@ -15,7 +14,7 @@ from kerncache.kernel import profile_flags
 @pytest.fixture
 def example(kc, examples):
     variables = {"PATH": f"{BUILD}/bin:{kc.env['PATH']}", "PYTHON": sys.executable}
-    variables["CUDA_HOME"] = NVCC and Path(NVCC).resolve().parents[1]
+    variables["CUDA_HOME"] = os.environ.get("CUDA_HOME")
     return lambda name, *words: kc.run(examples / name / "run.sh", *words, env=variables).stdout
 
 

@@ -1,5 +1,6 @@
 """The real frameworks under `kerncache run`: a second build, in a new folder, runs no compiler."""
 
+import json
 import shutil
 from importlib.util import find_spec
 
@@ -22,7 +23,12 @@ def test_torch_compile_on_the_cpu(kc, launch):
     shutil.rmtree(kc.dir / "one")
     warm = run_program(launch, "inductor", "one")
     assert cold.result == warm.result == "[0.0, 2.0, 4.0]"
-    assert warm.grew["hit"] >= 2 and warm.grew.get("built", 0) <= 1
+    assert set(cold.grew) == {"built"} and set(warm.grew) == {"hit", "built"}
+    assert warm.grew["hit"] >= 2 and warm.grew["built"] == 1
+    misses = json.loads(kc.cli("why", "--limit", 0, "--json").stdout)
+    *_, latest = (miss for miss in misses if miss["key"])
+    (entry,) = json.loads(kc.cli("show", "--json", latest["key"]).stdout)
+    assert "-E" in entry["commands"][0]
 
 
 @pytest.mark.torch

@@ -48,10 +48,10 @@ class Python:
     def write(self, line=""):
         print(line, file=self.process.stdin, flush=True)
 
-    def finish(self):
+    def finish(self, timeout=PATIENCE):
         """Ends its input, and returns the rest of its output."""
         self.process.stdin.close()
-        assert self.process.wait(PATIENCE) == 0, self.errors
+        assert self.process.wait(timeout) == 0, self.errors
         return list(iter(lambda: self.lines.get(timeout=PATIENCE), EOFError))
 
     def failure(self):

@@ -4,6 +4,7 @@ import pytest
 
 pytestmark = pytest.mark.torch
 
+IMPORTS = 600  # seconds: each worker imports PyTorch, which a fresh install has no bytecode for
 IN_A_WORKER = """
 from kernels import *
 from torch._inductor.async_compile import AsyncCompile
@@ -17,8 +18,8 @@ if __name__ == "__main__":
 @pytest.mark.parametrize("start", ["subprocess", "spawn", "fork"])
 def test_workers_share_kernels_under_run_and_after_enable(python, start):
     pool = {"TORCHINDUCTOR_COMPILE_THREADS": "2", "TORCHINDUCTOR_WORKER_START": start}
-    ((compiles, builder, parent),) = python(IN_A_WORKER, **pool).finish()
+    ((compiles, builder, parent),) = python(IN_A_WORKER, **pool).finish(IMPORTS)
     assert compiles == 1
     assert builder != parent
     enabling = 'if __name__ == "__main__":\n    import kerncache; kerncache.enable()' + IN_A_WORKER
-    assert python(enabling, run=False, **pool).finish()[0][:2] == [0, builder]
+    assert python(enabling, run=False, **pool).finish(IMPORTS)[0][:2] == [0, builder]
