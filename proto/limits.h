@@ -10,6 +10,7 @@ enum {
     PROTOCOL_VERSION = 1,
     PROTOCOL_OLDEST_VERSION = 1,
     ENTRY_FORMAT = 1,
+    RECORDING_RULES = 1, /* Product.rules of this runner; that of release 0.1 leaves it 0 */
 
     MAX_FRAME_BYTES = 64 * MIB,
     MAX_REQUEST_BYTES = 4 * MIB, /* commands, environment and names */

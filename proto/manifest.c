@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 enum {
-    ROWS_PER_PART = 32
-}; /* on average */
+    ROWS_PER_PART = 32 /* on average */
+};
 
 static bool has_digest(enum row_kind kind)
 {
@@ -22,7 +22,9 @@ static bool has_value(enum row_kind kind)
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    int order = ORDER(a->kind > ROW_SEARCH, b->kind > ROW_SEARCH);
+    int order = ORDER(a->condition, b->condition);
+    if (!order)
+        order = ORDER(a->kind > ROW_SEARCH, b->kind > ROW_SEARCH);
     if (!order)
         order = ORDER(a->slot - 1, b->slot - 1); /* SLOT_NONE wraps around to come last */
     if (!order)
@@ -63,7 +65,7 @@ static void put_row(struct buf *out, const struct row *row, const char *previous
 
 static bool ends_part(const struct row *row, const struct row *next)
 {
-    return row->slot != next->slot ||
+    return row->slot != next->slot || next->condition ||
            fingerprint_of(row->path, strlen(row->path)).bytes[0] % ROWS_PER_PART == 0;
 }
 
@@ -85,12 +87,14 @@ void manifest_encode(struct arena *arena, struct row *rows, size_t count, Wire__
     struct buf part = {0};
     for (size_t i = 0; i < count; i++) {
         put_row(&part, &rows[i], part.size ? rows[i - 1].path : "");
-        if (i + 1 == count || ends_part(&rows[i], &rows[i + 1])) {
+        if (!rows[i].condition && (i + 1 == count || ends_part(&rows[i], &rows[i + 1]))) {
             ARENA_PUSH(arena, product->manifest, product->n_manifest,
                        bytes_of(arena_copy(arena, part.data, part.size), part.size));
             part.size = 0;
         }
     }
+    product->conditions = bytes_of(arena_copy(arena, buf_text(&part), part.size), part.size);
+    product->rules = RECORDING_RULES;
     arena->failed |= part.failed;
     buf_free(&part);
 }
@@ -100,6 +104,7 @@ void manifest_open(struct manifest_reader *reader, const Wire__Product *product)
     reader->part = product->manifest;
     reader->parts_end =
         product->n_manifest ? product->manifest + product->n_manifest : reader->part;
+    reader->conditions = &product->conditions;
     reader->at = reader->end = NULL;
     reader->malformed = false;
 }
@@ -136,7 +141,13 @@ static bool get_row(struct manifest_reader *reader, struct row *row)
 {
     if (reader->end - reader->at < 2 || reader->at[0] >= ROW_KINDS || reader->at[1] & ~ROW_FLAGS)
         return false;
-    *row = (struct row){reader->at[0], reader->at[1], .path = reader->path, .value = ""};
+    *row = (struct row){.kind = reader->at[0],
+                        .flags = reader->at[1],
+                        .path = reader->path,
+                        .value = "",
+                        .condition = !reader->conditions};
+    if (row->condition && row->kind == ROW_FILE)
+        return false;
     reader->at += 2;
     size_t shared, value_size = 0;
     if (!get_number(reader, &row->slot))
@@ -161,12 +172,28 @@ static bool get_row(struct manifest_reader *reader, struct row *row)
 bool manifest_next(struct manifest_reader *reader, struct row *row)
 {
     for (; reader->at == reader->end; reader->part++) {
-        if (reader->part == reader->parts_end)
-            return false;
+        if (reader->part == reader->parts_end) {
+            if (!reader->conditions)
+                return false;
+            reader->part = reader->conditions;
+            reader->parts_end = reader->part + 1;
+            reader->conditions = NULL;
+        }
         reader->at = reader->part->data;
         reader->end = reader->part->len ? reader->at + reader->part->len : reader->at;
         reader->path_size = 0;
     }
     reader->malformed = !get_row(reader, row);
     return !reader->malformed;
+}
+
+struct digest manifest_digest(const Wire__Product *product)
+{
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (size_t i = 0; i < product->n_manifest; i++)
+        hasher_field(&hasher, product->manifest[i].data, product->manifest[i].len);
+    if (product->conditions.len)
+        hasher_field(&hasher, product->conditions.data, product->conditions.len);
+    return hasher_finish(&hasher);
 }

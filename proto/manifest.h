@@ -8,7 +8,11 @@
  * The payload is a digest for ROW_FILE and ROW_LISTING; a varint length and as many bytes for the
  * kinds that have a value; else nothing. Rows are sorted, and a part ends after a path with a
  * certain hash. So two builds with one toolchain give mostly the same parts, which are stored once.
- * A reader takes a manifest with a kind or flag that it does not know as not matching. */
+ * A reader takes a manifest with a kind or flag that it does not know as not matching.
+ *
+ * Rows that are marked `condition` lie in Product.conditions instead, as one run. A client of
+ * release 0.1 ignores that field, and so still hits. That suits a check which such a client lacks
+ * for its own entries too. A row without which it would get a new wrong result is no condition. */
 #ifndef PROTO_MANIFEST_H
 #define PROTO_MANIFEST_H
 
@@ -46,13 +50,18 @@ struct row {
     const char *path; /* below the slot; absolute with SLOT_NONE */
     const char *value;
     const uint8_t *digest;
+    bool condition; /* never with ROW_FILE, whose rows a Candidate's stamps count */
 };
 
 /* Sorts the rows, drops repeats, and sets the product's manifest, in the arena. */
 void manifest_encode(struct arena *arena, struct row *rows, size_t count, Wire__Product *product);
 
+/* Equal for two products with the same rows. */
+struct digest manifest_digest(const Wire__Product *product);
+
 struct manifest_reader {
     const bytes_t *part, *parts_end;
+    const bytes_t *conditions; /* NULL once the reader has reached them */
     const uint8_t *at, *end;
     size_t path_size;
     bool malformed;

@@ -1,6 +1,7 @@
 #include "daemon/remote/remote_index.h"
 
 #include "daemon/store/import.h"
+#include "proto/manifest.h"
 
 #include <inttypes.h>
 
@@ -53,11 +54,7 @@ Bundle__Record *remote_index_make_record(const struct entry *entry, const char *
         return NULL;
     struct digest digest = remote_index_record_digest(audience, &entry->key, record.entry);
     record.signature = signature_make(arena, pair, &digest);
-    hasher_t hasher;
-    hasher_start(&hasher);
-    for (size_t i = 0; i < product->n_manifest; i++)
-        hasher_field(&hasher, product->manifest[i].data, product->manifest[i].len);
-    digest = hasher_finish(&hasher);
+    digest = manifest_digest(product);
     record.variant = bytes_of(arena_copy(arena, &digest, sizeof digest), sizeof digest);
     return arena->failed ? NULL : arena_copy(arena, &record, sizeof record);
 }

@@ -66,6 +66,8 @@ void catalog_insert(struct db *db, const struct entry *entry)
         hasher_field(&hasher, &digest, sizeof digest);
         ids[i] = htole64(use_part(db, product.manifest[i], &digest, &size));
     }
+    if (product.conditions.len)
+        hasher_field(&hasher, product.conditions.data, product.conditions.len);
     struct digest manifest = hasher_finish(&hasher);
     bytes_t identity = bytes_of(&manifest, sizeof manifest);
     bytes_t parts = bytes_of(ids, product.n_manifest * sizeof *ids);
@@ -109,6 +111,8 @@ static bool load_manifest(struct db *db, struct entry *entry, bytes_t parts, byt
         struct digest digest = digest_of(part.data, part.len);
         hasher_field(&hasher, &digest, sizeof digest);
     }
+    if (product->conditions.len)
+        hasher_field(&hasher, product->conditions.data, product->conditions.len);
     struct digest manifest = hasher_finish(&hasher);
     return identity.len == DIGEST_SIZE && digest_equal(&manifest, identity.data);
 }

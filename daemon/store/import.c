@@ -4,6 +4,7 @@
 #include "daemon/store/catalog.h"
 #include "daemon/store/entry_folder.h"
 #include "proto/bundle_stream.h"
+#include "proto/manifest.h"
 #include "proto/request.h"
 
 #include "daemon/store/db.h"
@@ -91,12 +92,8 @@ bool store_import_output(const struct entry *entry, const Wire__Output *output,
 
 static bool same_manifest(const Wire__Product *a, const Wire__Product *b)
 {
-    bool same = a->n_manifest == b->n_manifest;
-    for (size_t i = 0; same && i < a->n_manifest; i++)
-        same = a->manifest[i].len == b->manifest[i].len &&
-               (!a->manifest[i].len ||
-                !memcmp(a->manifest[i].data, b->manifest[i].data, a->manifest[i].len));
-    return same;
+    struct digest first = manifest_digest(a), second = manifest_digest(b);
+    return digest_equal(&first, &second);
 }
 
 bool store_import_is_known(struct db *db, const struct entry *entry)

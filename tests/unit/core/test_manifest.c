@@ -86,3 +86,24 @@ Test(manifest, templates_expand_or_are_refused)
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         cr_assert_null(template_expand(&slots, bad[i]), "%s", bad[i]);
 }
+
+Test(manifest, conditions_lie_apart_and_are_read_after_the_other_rows)
+{
+    struct arena own = {0};
+    Wire__Product plain = WIRE__PRODUCT__INIT, both = WIRE__PRODUCT__INIT;
+    struct row given[] = {{.kind = ROW_FOLDER, .path = "/a", .condition = true},
+                          {.kind = ROW_ABSENT, .path = "/b"}};
+    manifest_encode(&own, given + 1, 1, &plain);
+    manifest_encode(&own, given, 2, &both);
+    cr_assert(both.n_manifest == 1 && both.manifest[0].len == plain.manifest[0].len);
+    struct digest without = manifest_digest(&plain);
+    cr_assert_not(digest_equal(&without, manifest_digest(&both).bytes));
+
+    struct manifest_reader rows;
+    struct row row;
+    manifest_open(&rows, &both);
+    cr_assert(manifest_next(&rows, &row) && !row.condition && !strcmp(row.path, "/b"));
+    cr_assert(manifest_next(&rows, &row) && row.condition && !strcmp(row.path, "/a"));
+    cr_assert(!manifest_next(&rows, &row) && !rows.malformed);
+    arena_free(&own);
+}
