@@ -26,6 +26,10 @@ struct build {
     int status; /* of the last command, as from wait() */
     uint64_t peak_memory;
 
+    /* The first program or plugin of the build that is no part of a known toolchain, or NULL. Set
+     * before the outputs are collected. */
+    const char *wrapper;
+
     bool uses_time_macro; /* an input mentions __TIME__ or the like */
     bool mentions_native; /* an input has "=native", as in -march=native */
     struct buf learned;   /* new struct stamp_digest records, for the stamp memo */
