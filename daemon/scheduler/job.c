@@ -23,6 +23,10 @@
 #include <utlist.h>
 #include <uv.h>
 
+enum {
+    KEEPALIVE_MS = 600 /* with the wait for the next tick, about a second */
+};
+
 /*                                   ┌─▶ RUNNING ─┐
  *   ──▶ NEW ──▶ FETCHING ──▶ QUEUED ┤            ├─▶ STORING ──▶ ENDING ──▶ freed
  *        └───────────────────▲  ▲   └─▶ LEASED ──┤
@@ -55,6 +59,7 @@ struct waiter {
     const struct waiter_handlers *handlers;
     void *data;
     int64_t since_us; /* of timeline_now() */
+    int64_t told_ms;  /* when it last heard what it waits for */
     struct waiter *prev, *next;
 };
 
@@ -346,25 +351,33 @@ static struct job *new_job(const struct job_order *order, const char *scope)
     return job;
 }
 
-static void tell(const struct waiter *waiter, const char *waiting_for)
-{
-    waiter->handlers->progress(waiter->data, waiting_for);
-}
-
-static void tell_newcomer(const struct waiter *waiter)
+static void tell_progress(struct waiter *waiter)
 {
     const struct job *job = waiter->job;
+    char process[64];
+    const char *text = "waiting for the same build for another process";
     if (job->state == JOB_FETCHING) {
-        tell(waiter, "waiting for a remote store, or for another node's build");
+        text = "waiting for a remote store, or for another node's build";
     } else if (job->state == JOB_NEW || job->state == JOB_QUEUED) {
-        tell(waiter, "waiting for a free worker");
-    } else if (job->producer && job->first_peer.user == waiter->order->peer.user) {
-        char text[64];
-        snprintf(text, sizeof text, "waiting for the same build in process %d",
+        text = "waiting for a free worker";
+    } else if (waiter == job->producer) {
+        text = job->state == JOB_STORING ? "storing the result" : "building";
+    } else if (job->producer && job->producer->order->peer.user == waiter->order->peer.user) {
+        snprintf(process, sizeof process, "waiting for the same build in process %d",
                  job->producer->order->peer.pid);
-        tell(waiter, text);
-    } else {
-        tell(waiter, "waiting for the same build for another process");
+        text = process;
+    }
+    waiter->told_ms = now_ms();
+    waiter->handlers->progress(waiter->data, text);
+}
+
+/* A client takes a silent daemon for a stopped one. The holder of a lease is not listening. */
+static void repeat_progress(const struct job *job)
+{
+    for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next) {
+        bool holds_lease = job->state == JOB_LEASED && waiter == job->producer;
+        if (!holds_lease && now_ms() - waiter->told_ms >= KEEPALIVE_MS)
+            tell_progress(waiter);
     }
 }
 
@@ -374,7 +387,7 @@ static void begin(struct job *job)
     if (job->remote_lookup)
         move(job, JOB_FETCHING);
     if (job->remote_lookup || job->remote_query.build)
-        tell_newcomer(job->waiters);
+        tell_progress(job->waiters);
     if (!job->remote_lookup)
         on_remote_answer(job, false);
 }
@@ -406,7 +419,7 @@ void job_join(const struct job_order *order, const struct waiter_handlers *handl
     if (job->state == JOB_NEW) {
         begin(job);
     } else {
-        tell_newcomer(waiter);
+        tell_progress(waiter);
         jobs_schedule(); /* the newcomer may come from within a lease, and borrow its place */
     }
 }
@@ -653,9 +666,8 @@ static void start_build(struct job *job, struct waiter *producer)
     job->producer = producer;
     counters[COUNTER_builds]++;
     producer->handlers->producing(producer->data);
-    for (const struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
-        tell(waiter,
-             waiter == producer ? "building" : "waiting for the same build for another process");
+    for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
+        tell_progress(waiter);
 
     struct error error;
     if (job->state == JOB_LEASED) {
@@ -772,6 +784,7 @@ void jobs_tick(void)
     struct job *job, *next;
     DL_FOREACH_SAFE (jobs, job, next) {
         struct error error;
+        repeat_progress(job);
         if (check_deadlines(job, &error))
             continue;
         log_warning("%s", error.message);

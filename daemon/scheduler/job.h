@@ -11,7 +11,7 @@
 
 bool jobs_open(struct error *error);
 void jobs_schedule(void); /* on the loop's next turn, starts the jobs that there is room for */
-void jobs_tick(void);     /* ends the builds and leases that are overdue */
+void jobs_tick(void);     /* ends what is overdue, and repeats to waiters what they wait for */
 
 /* Whose work an order may use. */
 enum job_sharing {

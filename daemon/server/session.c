@@ -102,7 +102,7 @@ static bool greet(struct session *session, const Wire__Frame *frame, struct aren
                     frame_name(frame));
     if (!hello_check(frame->hello, error))
         return false;
-    struct strings features = strings_split(arena, "modules commands groups", ' ');
+    struct strings features = strings_split(arena, "modules commands groups keepalive", ' ');
     call_list_methods(arena, &features);
     Wire__Hello hello = hello_message();
     hello.features = features.items;

@@ -25,7 +25,7 @@ struct client {
     enum job_retry retry;
     enum error_code code;
     bool has_entry;
-    int builds, uncached;
+    int builds, uncached, told;
 };
 
 static struct client clients[3];
@@ -39,7 +39,8 @@ static void end(struct client *client, enum event event)
 
 static void on_progress(void *data, const char *text)
 {
-    cr_assert(data && *text);
+    cr_assert(*text);
+    ((struct client *)data)->told++;
 }
 
 static void on_producing(void *data)
@@ -157,6 +158,14 @@ Test(job, waiters_with_one_key_share_one_build)
     cr_assert(a->last == BUILT && a->has_entry);
     cr_assert(b->last == JOINED && b->has_entry);
     cr_assert_eq(counters[COUNTER_builds], 1);
+}
+
+Test(job, waiters_keep_hearing_from_it_but_the_holder_of_its_lease_does_not)
+{
+    join(b);
+    a->told = b->told = 0;
+    TURN_UNTIL((jobs_tick(), b->told));
+    cr_assert_eq(a->told, 0);
 }
 
 Test(job, a_lease_passes_on_when_its_holder_leaves)
