@@ -24,7 +24,9 @@ static bool read_text(const char *path, const char *llvm_dis, struct buf *text, 
         return true;
     struct buf bitcode = *text;
     *text = (struct buf){0};
-    bool ok = disassemble(llvm_dis, &bitcode, text, error) || fail_within(error, "%s", path);
+    bool ok = disassemble(llvm_dis, &bitcode, text, error);
+    if (!ok)
+        error_prefix(error, "%s", path);
     buf_free(&bitcode);
     return ok;
 }

@@ -182,8 +182,9 @@ bool library_group(struct arena *arena, const struct variant_list *variants, con
     bool ok = true;
     for (size_t i = 0; ok && i < variants->count; i++) {
         const struct variant *variant = &variants->items[i];
-        ok = check_backend(variant, variants->items, error) &&
-             (add_variant(&grouper, variant) || fail_at(error, variant->location));
+        ok = check_backend(variant, variants->items, error);
+        if (ok && !add_variant(&grouper, variant))
+            ok = fail_at(error, variant->location);
     }
     HASH_CLEAR(hh, grouper.reserved);
     return arena->failed ? fail_memory(error) : ok;

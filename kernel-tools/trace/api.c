@@ -71,15 +71,16 @@ kc_status kc_trace_add_file(kc_trace *trace, const char *path)
     if (count < 0)
         return kernel_status(errno == ENOTDIR ? add_one(trace, path, error)
                                               : fail_errno(error, "%s", path));
-    bool ok =
-        count || fail(error, ERR_INVALID,
-                      "%s: holds no .kctrace file; was the module built with --profile?", path);
+    bool ok = true;
+    if (!count)
+        ok = fail(error, ERR_INVALID,
+                  "%s: holds no .kctrace file; was the module built with --profile?", path);
     for (int i = 0; i < count; i++) {
         char file[PATH_MAX];
-        ok = ok &&
-             (path_format(file, "%s/%s", path, entries[i]->d_name) ||
-              fail_errno(error, "%s", path)) &&
-             add_one(trace, file, error);
+        if (ok && !path_format(file, "%s/%s", path, entries[i]->d_name))
+            ok = fail_errno(error, "%s", path);
+        if (ok)
+            ok = add_one(trace, file, error);
         free(entries[i]);
     }
     free(entries);

@@ -31,15 +31,24 @@ static bool generate(struct buf *out, struct arena *arena, const char *format, c
     return true;
 }
 
+static bool write_page(struct buf *out, struct arena *arena, int argc, char **argv,
+                       struct error *error)
+{
+    if (argc != 4)
+        return fail(error, ERR_INVALID, "name a format, its argument, and a file");
+    if (!generate(out, arena, argv[1], argv[2], error))
+        return false;
+    if (arena->failed || out->failed)
+        return fail_memory(error);
+    return write_file(argv[3], out->data, out->size, 0644, error);
+}
+
 int main(int argc, char **argv)
 {
     struct arena arena = {0};
     struct buf out = {0};
     struct error error;
-    bool ok = (argc == 4 || fail(&error, ERR_INVALID, "name a format, its argument, and a file")) &&
-              generate(&out, &arena, argv[1], argv[2], &error) &&
-              (!(arena.failed || out.failed) || fail_memory(&error)) &&
-              write_file(argv[3], out.data, out.size, 0644, &error);
+    bool ok = write_page(&out, &arena, argc, argv, &error);
     if (!ok)
         fprintf(stderr, "generate-docs: %s\n", error.message);
     buf_free(&out);
