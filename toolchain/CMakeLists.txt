@@ -14,5 +14,5 @@ endforeach()
 set(KERNCACHE_COMPILER_NAMES ${programs} PARENT_SCOPE)
 
 kerncache_folder(
-  SOURCES arguments.c compiler.c family.c language.c program.c ${descriptions}
+  SOURCES arguments.c compiler.c family.c language.c named_outputs.c program.c ${descriptions}
   USES base)

@@ -6,6 +6,7 @@
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/import.h"
 #include "daemon/store/index_call.h"
+#include "legacy/marks.h"
 
 struct download {
     struct remote_store *store;
@@ -71,6 +72,9 @@ static bool import_entry(struct download *download, uint64_t max_size, struct er
 {
     const struct entry *entry = download->entry;
     const Wire__Product *product = entry->wire->product;
+    const char *mark = legacy_mark(entry->wire->request, product);
+    if (mark)
+        return fail(error, ERR_MISS, "it is from release 0.1, and %s", mark);
     if (!index_call(check_known, download, error))
         return false;
     if (download->known)

@@ -646,6 +646,7 @@ static bool start_worker(struct job *job, struct error *error)
                                                     .failed = on_worker_failed};
     const struct job_order *order = job->producer->order;
     Wire__Run run = WIRE__RUN__INIT;
+    run.max_output_size = settings->max_output_size;
     run.request = job->request;
     run.context = order->build->context;
     access_confine(job->location, &run, &job->arena);

@@ -265,6 +265,7 @@ static void on_leased(void *data)
     uint64_t interval = settings->lease_timeout / 4 + 1;
     Wire__Lease lease = WIRE__LEASE__INIT;
     lease.heartbeat_ms = interval < LONGEST_HEARTBEAT_MS ? interval : LONGEST_HEARTBEAT_MS;
+    lease.max_output_size = settings->max_output_size;
     move(data, REQUEST_LEASED);
     send_message(data, &lease.base);
 }

@@ -29,8 +29,11 @@ static bool stage_output(struct entry *entry, Wire__Output *output, int from, ui
     struct digest *digest = arena_alloc(&entry->arena, sizeof *digest);
     if (!digest)
         return fail_memory(error);
-    if (file_stat(from, "", AT_EMPTY_PATH).type != FILE_TYPE_REGULAR)
+    struct file_info info = file_stat(from, "", AT_EMPTY_PATH);
+    if (info.type != FILE_TYPE_REGULAR)
         return fail(error, ERR_INVALID, "%s is not a regular file", output->name);
+    if (info.size > limit)
+        return fail(error, ERR_LIMIT, "%s takes the outputs past max-output-size", output->name);
     output->mode &= 0777;
     output->digest = bytes_of(digest, sizeof *digest);
     int to = entry_folder_create_output(entry, output);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/entry_folder.h"
+#include "legacy/marks.h"
 #include "proto/bundle_stream.h"
 #include "proto/manifest.h"
 #include "proto/request.h"
@@ -96,6 +97,15 @@ static bool same_manifest(const Wire__Product *a, const Wire__Product *b)
     return digest_equal(&first, &second);
 }
 
+/* Whether `entry` should take the place of `other`, which has the same manifest. */
+static bool supersedes(const Wire__Entry *entry, const Wire__Entry *other)
+{
+    if (entry->product->rules > other->product->rules)
+        return true;
+    return legacy_mark(other->request, other->product) &&
+           !legacy_mark(entry->request, entry->product);
+}
+
 bool store_import_is_known(struct db *db, const struct entry *entry)
 {
     sqlite3_stmt *query =
@@ -104,7 +114,8 @@ bool store_import_is_known(struct db *db, const struct entry *entry)
     bool known = false;
     while (db_row(db, query)) {
         struct entry *other = known ? NULL : catalog_load(db, sqlite3_column_int64(query, 0));
-        known |= other && same_manifest(entry->wire->product, other->wire->product);
+        known |= other && same_manifest(entry->wire->product, other->wire->product) &&
+                 !supersedes(entry->wire, other->wire);
         entry_unref(other);
     }
     return known;

@@ -8,6 +8,7 @@
 #include "daemon/store/evict.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/store.h"
+#include "legacy/marks.h"
 
 #include "daemon/store/db.h"
 #include <stdlib.h>
@@ -74,12 +75,23 @@ static void after_commit(struct task *task, const struct error *error)
     }
 }
 
+/* A client of release 0.1 can still record a faulty entry, which no waiter may get. */
+static bool check_marks(const Wire__Entry *wire, struct error *error)
+{
+    const char *mark = legacy_mark(wire->request, wire->product);
+    if (mark)
+        return fail(error, ERR_INVALID, "the result is from release 0.1, and %s", mark);
+    return true;
+}
+
 static void stage(uv_work_t *work)
 {
     struct publication *publication = container_of(work, struct publication, work);
     pause_point("before-publish");
     bool ok = entry_folder_stage(publication->entry, &publication->outputs, publication->limit,
                                  &publication->error);
+    if (ok && publication->listed)
+        ok = check_marks(publication->entry->wire, &publication->error);
     if (ok)
         ok = entry_finish(publication->entry, &publication->error);
     publication->failed = !ok;

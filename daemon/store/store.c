@@ -9,6 +9,7 @@
 #include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
 #include "daemon/store/sweep.h"
+#include "legacy/marks.h"
 
 #include "daemon/store/db.h"
 #include <stdlib.h>
@@ -113,6 +114,10 @@ static void run_lookup(struct task *task, struct db *db)
     struct buf entries = {0};
     while (db_row(db, query)) {
         struct entry *entry = catalog_load(db, sqlite3_column_int64(query, 0));
+        if (entry && legacy_mark(entry->wire->request, entry->wire->product)) {
+            entry_unref(entry);
+            continue;
+        }
         if (entry)
             buf_add(&entries, &entry, sizeof entry);
         if (entries.failed) {

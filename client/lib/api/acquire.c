@@ -88,6 +88,7 @@ static enum exchange_step run_protocol(struct exchange *exchange, struct error *
             if (!ask_to_build(exchange, frame->miss, error))
                 step = EXCHANGE_FAILED;
         } else if (frame->body_case == WIRE__FRAME__BODY_LEASE) {
+            exchange->max_output_size = frame->lease->max_output_size;
             step = use_lease(exchange, frame->lease->heartbeat_ms, error);
         } else if (frame->body_case == WIRE__FRAME__BODY_WAITING) {
             waiting_for = frame->waiting->text;

@@ -19,6 +19,7 @@ struct exchange {
     void (*runner)(void *data, pid_t pid);
     void *data;
 
+    uint64_t max_output_size;      /* from the Lease */
     struct connection *connection; /* NULL without a daemon, and once a lease has taken it */
 };
 

@@ -190,6 +190,7 @@ static bool run_once(struct local_build *build, struct error *error)
     run.request = &plan->request;
     run.context = &plan->context;
     run.work_parent = (char *)build->work_parent;
+    run.max_output_size = exchange->max_output_size;
     run.untraced = plan->disable;
     run.foreground = plan->foreground;
     exchange->result->ran_here = plan->foreground;

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "client/lib/check/dirfd_cache.h"
+#include "client/lib/check/legacy.h"
 #include "proto/manifest.h"
 
 #include <errno.h>
@@ -174,4 +175,5 @@ void check_rows(struct check *check)
             check_differ(check, name, strlen(name), "%s %s", shown, change);
     }
     dirfd_cache_close(&state.dirfds);
+    check_legacy(check);
 }

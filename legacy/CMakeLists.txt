@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES marks.c
+  USES proto toolchain)
