@@ -1,0 +1,172 @@
+"""Turns a seed into steps: checkouts of a random project, and builds with changes between them."""
+
+import os
+import re
+from random import Random
+
+import ingredients
+from actions import OLD, ROOT, Compile, Folder, Link, Remove, Write
+from project import ESCAPED, FIRST, HERE, Project, State, at
+
+NVCC_EVERY = 1000  # the last seed of every so many compiles with nvcc
+
+PLAIN_NAMES = ["alice", "bobby", "carol", "a", "ab", "work/tree", "deep/er/still", "x" * 70]
+ODD_NAMES = [
+    *["my tree", "my  tree ", "josé", "日本", "it's", 'say"so', "$HOME", "a$$b", "no#1", "a,b"],
+    *["k=v", "a:b", "back\\slash", "50%", "-dash", "@at", "(x)", "a*", "tab\there", "a;b"],
+    *["src", "out", "m.c", "usr/include", "site-packages", "latin\udce9", ".hidden", "~"],
+]
+SUFFIXES = {"-S": ".s", "-E": ".i", "-c": ".o", "-shared": ".so", "-M": ".d", "-MM": ".d"}
+
+
+def checkout_names(p):
+    """Two or three names. One may be the start of another, or lie within another."""
+    names = []
+    count = p.pick(2, 3, 3)
+    while len(names) < count:
+        name = p.pick(*(ODD_NAMES if p.chance(0.3) else PLAIN_NAMES))
+        if names and p.chance(0.2):
+            name = p.pick(*names) + p.pick("2", "-old", " copy", "/nested", "/src/vendor", ".d")
+        if name not in names:
+            names.append(name)
+    p.random.shuffle(names)
+    return [f"{ROOT}/{name}" for name in names]
+
+
+def finish_source(p):
+    """Writes the source, and returns the words that name it and the file for standard input."""
+    path = f"src/m{p.suffix}"
+    p.file(path, "".join(p.lines) + p.declaration())
+    if p.compiler == "nvcc" or p.chance(0.93):
+        return [p.spell(path)], ""
+    if p.chance(0.5):
+        return ["-iquote", p.spell("src"), "-x", "c", "-"], at(path)
+    p.setup.append(Link(f"m{p.suffix}", at("src/alias.txt")))
+    return ["-x", "c", p.spell("src/alias.txt")], ""
+
+
+def finish_output(p):
+    suffix = SUFFIXES.get(p.mode, ".out")
+    if p.mode == "-fsyntax-only":
+        return []
+    if p.chance(0.8) or p.mode == "-shared":
+        path = p.output(f"m{suffix}")
+        return ["-o", path] if p.chance(0.9) or p.compiler == "nvcc" else [f"-o{path}"]
+    if p.mode in ("-S", "-c"):
+        p.outputs.append(f"{p.cwd}/m{suffix}")
+    return ["-o", "-"] if p.mode == "-S" and p.chance(0.3) else []
+
+
+def existing_output(p):
+    """Steps that leave something where the command writes."""
+    path = p.pick(*p.outputs)
+    other = f"{os.path.dirname(path)}/other-{os.path.basename(path)}"
+    old = "an older and rather longer output\n" * p.pick(0, 1, 99)
+    steps = p.pick(
+        [],
+        [],
+        [],
+        [Write(path, old)],
+        [Write(path, old, OLD, p.pick(0o600, 0o755, 0o444, 0o666))],
+        [Write(other, old), Link(other, path, hard=True)],
+        [Write(other, old), Link(os.path.basename(other), path)],
+        [Remove(other), Link(other, path)],
+    )
+    return [Remove(path), *steps]
+
+
+def c_project(random):
+    p = Project(random, random.choices(["gcc", "g++", "clang"], [88, 8, 4])[0])
+    if p.compiler == "gcc" and p.chance(0.7):
+        p.suffix = ".c"
+    functions, weights = zip(*ingredients.INGREDIENTS.items(), strict=True)
+    for function in dict.fromkeys(random.choices(functions, weights, k=p.pick(1, 2, 2, 3, 3, 4))):
+        function(p)
+    return p
+
+
+def cuda_project(random):
+    """PTX and cubins, since nvcc's objects have the name of a temporary file."""
+    p = Project(random, "nvcc")
+    p.suffix, p.mode = ".cu", p.pick("-ptx", "-cubin")
+    one, two = p.folder(), p.folder()
+    p.file(f"{two}/k.h", f"#define K {p.pick('3', 'sizeof(__FILE__)')}\n")
+    p.lines.append("#include <k.h>\n")
+    p.lines.append(p.pick("", "static ") + "__global__ void k(int *p) { *p = K; }\n")
+    p.lines.append("void start() { k<<<1, 1>>>(0); }\n")
+    p.add(f"-I{p.spell(one)}", f"-I{p.spell(two)}")
+    shadow = at(f"{one}/k.h")
+    p.switch(State([Remove(shadow)]), State([Write(shadow, "#define K 4\n")]))
+    p.add(*p.pick([], ["-lineinfo"], ["-rdc=true"], ["-MD", "-MF", p.output("k.d")]))
+    p.variable("NVCC_APPEND_FLAGS", None, "-lineinfo")
+    return p
+
+
+class Scenario:
+    def __init__(self, seed):
+        random = Random(seed)
+        with_nvcc = seed % NVCC_EVERY == NVCC_EVERY - 1
+        self.p = p = cuda_project(random) if with_nvcc else c_project(random)
+        output = finish_output(p)
+        source, self.stdin = finish_source(p)
+        self.last_words = [p.mode, *source, *p.inputs, *output]
+        self.checkouts = checkout_names(p)
+        self.umask = 0o022
+        self.steps = [Folder(f"{ROOT}/elsewhere"), *p.once]
+        for checkout in self.checkouts:
+            self.add(checkout, p.setup)
+            for switch in p.switches:
+                self.add(checkout, switch.state.steps)
+        self.places = list(self.checkouts)
+        if p.chance(0.3):
+            self.places.append(f"{ROOT}/{p.pick('link', 'a-much-longer-link', 'l')}")
+            self.point_link()
+        self.place = p.pick(*self.places)
+        self.compile()
+        for _ in range(4 if with_nvcc else random.randint(5, 10)):
+            self.change()
+            self.compile()
+
+    def add(self, checkout, steps):
+        escaped = re.sub(r"""[\s'"\\]""", r"\\\g<0>", checkout)
+        table = str.maketrans({HERE: checkout, ESCAPED: escaped, FIRST: self.checkouts[0]})
+        self.steps += [step.filled(lambda text: text.translate(table)) for step in steps]
+
+    def point_link(self):
+        """Points the link through which a checkout can be reached at any of them."""
+        target = self.p.pick(*self.checkouts)
+        relative = target.removeprefix(f"{ROOT}/")
+        self.steps.append(Link(self.p.pick(target, f"./{relative}"), self.places[-1]))
+
+    def move(self):
+        self.place = self.p.pick(*(place for place in self.places if place != self.place))
+
+    def flip(self):
+        """Changes a switch here, or in every checkout, as a pull does."""
+        p = self.p
+        switch = p.random.choices(p.switches, [switch.weight for switch in p.switches])[0]
+        switch.position += p.random.randrange(1, len(switch.states))
+        switch.position %= len(switch.states)
+        for checkout in self.checkouts if p.chance(0.4) else [self.place]:
+            self.add(checkout, switch.state.steps)
+
+    def change(self):
+        p = self.p
+        moves = p.chance(0.6)
+        if moves:
+            self.move()
+        if p.chance(0.2 if moves else 0.8):
+            self.flip()
+        if p.outputs and p.chance(0.25):
+            self.add(self.place, existing_output(p))
+        if self.place not in self.checkouts and p.chance(0.4):
+            self.point_link()
+        if p.chance(0.04):
+            self.umask = p.pick(0o022, 0o077, 0o002)
+
+    def compile(self):
+        p = self.p
+        words = [word for switch in p.switches for word in switch.state.words]
+        variables = tuple(word for switch in p.switches for word in switch.state.variables)
+        argv = (p.program, *words, *self.last_words)
+        self.add(self.place, [Compile(p.cwd, argv, variables, self.stdin, self.umask, HERE)])
