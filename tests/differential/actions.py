@@ -122,6 +122,23 @@ class Touch(Step):
 
 
 @dataclass(frozen=True)
+class Swap(Step):
+    """Exchanges two folders, whose files keep their inodes and times."""
+
+    one: str
+    other: str
+
+    def apply(self):
+        os.rename(self.one, f"{self.one}.aside")
+        os.rename(self.other, self.one)
+        os.rename(f"{self.one}.aside", self.other)
+
+    def shell(self):
+        one, other = quoted(self.one), quoted(self.other)
+        return f"mv -T {one} {one}.aside && mv -T {other} {one} && mv -T {one}.aside {other}"
+
+
+@dataclass(frozen=True)
 class Prepare(Step):
     """A command that makes an input, such as an archive, without the cache."""
 
@@ -190,7 +207,8 @@ steps() {{"""
 POSTLUDE = """\
 }
 for K in kerncache ''; do
-    mkdir "$T"; steps > "$T.out" 2>&1; mv "$T.out" "$T/messages"; mv "$T" "$top/${K:-plain}"
+    mkdir "$T"; steps > "$T.out" 2>&1; find "$T" -printf '%P %M %n\\n' | sort >> "$T.out"
+    mv "$T.out" "$T/messages"; mv "$T" "$top/${K:-plain}"
 done
 kerncache stop; diff -ra --no-dereference "$top/kerncache" "$top/plain\""""
 

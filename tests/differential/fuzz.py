@@ -26,12 +26,13 @@ OUTCOMES = ["hit in place", "relocated hit", "built", "uncached", "failed"]
 def differences(twins, seeds, shrink_plays):
     """Yields a report for each seed whose scenario shows a difference, and None for the others."""
     for seed in seeds:
-        steps = Scenario(seed).steps
-        difference = twins.play(steps)
+        scenario = Scenario(seed)
+        difference = twins.play(scenario.steps)
         twins.counts["scenarios"] += 1
         if difference:
             twins.counts["differences"] += 1
-            yield f"seed {seed}: {reproduction(twins.world, steps, difference, shrink_plays)}"
+            report = reproduction(twins.world, scenario.steps, difference, shrink_plays)
+            yield f"seed {seed} ({', '.join(scenario.p.ingredients)}): {report}"
         else:
             yield None
 

@@ -2,7 +2,7 @@
 with the switches that should turn a hit into a miss."""
 
 from actions import OLD, ROOT, Folder, Link, Prepare, Remove, Touch, Write
-from project import ESCAPED, FIRST, HERE, VALUE, State, at
+from project import ESCAPED, FIRST, HERE, NAME, VALUE, State, at
 
 INGREDIENTS = {}
 
@@ -183,6 +183,7 @@ def pragma_once_twins(p):
     p.setup.append(Write(one, text))
     p.lines.append(f'int {p.name()} = 0\n#{directive} "a/{name}"\n#{directive} "b/{name}"\n;\n')
     states = [
+        State([Link(f"{FIRST}/src/a/{name}", two)]),
         State([Remove(two), Write(two, text)]),
         State([Remove(two), Write(two, text, OLD + 60)]),
         State([Link(one, two, hard=True)]),
@@ -268,7 +269,9 @@ def precompiled_header(p):
     p.file(f"src/{name}", p.declaration())
     p.lines.insert(0, f'#include "{name}"\n')
     made = at(f"src/{name}.gch")
-    p.switch(State([Remove(made)]), State([Write(made, "not one\n")]), State([Folder(made)]))
+    real = Prepare(HERE, (p.compiler, at(f"src/{name}"), "-o", made))
+    other = p.pick(real, real, Write(made, "not one\n"), Folder(made))
+    p.switch(State([Remove(made)]), State([Remove(made), other]), weight=2)
     p.add("-Winvalid-pch")
 
 
@@ -378,6 +381,9 @@ def depfile(p):
         p.add(p.pick("-MT", "-MQ"), p.pick(p.spell("out/m.o"), at("out/m.o"), "$(out)/m.o"))
     if p.chance(0.3):
         p.add("-MP")
+    if p.mode in ("-M", "-MM") and p.chance(0.3):
+        p.add("-MG")
+        p.lines.append(f'#include "{p.pick(HERE, FIRST, "..")}/out/generated.h"\n')
 
 
 @ingredient(4)
@@ -435,6 +441,29 @@ def option_that_records_paths(p):
     name = p.name()
     p.lines.append(f"static int {name}s(int *x) {{ return *x + 1; }}\n")
     p.lines.append(f"int {name}(int *x) {{ return {name}s(x); }}\n")
+
+
+@ingredient(2)
+def option_that_matches_paths(p):
+    """Code that depends on whether a pattern occurs in the source's path."""
+    pattern = p.pick(NAME, FIRST, HERE)
+    p.lines.append(f"int {p.name()}(int *x) {{ return *x + 1; }}\n")
+    if p.compiler == "clang":
+        p.file("out/ignored.txt", f"src:*{pattern}*\n")
+        p.add("-fsanitize=null", "-fsanitize-trap=null")
+        p.add(f"-fsanitize-ignorelist={p.spell('out/ignored.txt')}")
+    elif p.chance(0.7):
+        p.add("-finstrument-functions", f"-finstrument-functions-exclude-file-list={pattern}")
+    else:
+        p.add("-fprofile-arcs", "-frandom-seed=1", f"-fprofile-exclude-files={pattern}")
+
+
+@ingredient(1)
+def search_path_that_is_no_folder(p):
+    path = p.folder()
+    p.add(*p.search(path), *p.pick([], ["-Wmissing-include-dirs"]))
+    kinds = [[], [Folder(at(path))], [Write(at(path), "")], [Link("nowhere", at(path))]]
+    p.switch(*(State([Remove(at(path)), *steps]) for steps in p.random.sample(kinds, 3)), weight=2)
 
 
 @ingredient(1)
@@ -496,6 +525,27 @@ def link_options(p):
         )
     )
     p.variable("LD_RUN_PATH", None, at("lib"), weight=0.5)
+
+
+@ingredient(1)
+def linked_file(p):
+    """The linker derives symbols, needed libraries and a layout from the paths of its inputs."""
+    link_mode(p)
+    p.file("lib/part.s", ".data\nlocal: .long 1\n")
+    p.setup.append(Prepare(at("lib"), ("as", "--noexecstack", "part.s", "-o", "part.o")))
+    use = p.pick("data", "shared", "script", "object")
+    if use == "data":
+        p.file("lib/blob", f"{VALUE}\n")
+        words = ["-b", "binary", p.spell("lib/blob"), "-b", "default", "-znoexecstack"]
+        p.inputs += p.pick([f"-Wl,{','.join(words)}"], [f"-Wl,{word}" for word in words])
+    elif use == "shared":
+        p.setup.append(Prepare(at("lib"), ("ld", "-shared", "part.o", "-o", "libpart.so")))
+        p.inputs += ["-Wl,--no-as-needed", p.spell("lib/libpart.so")]
+    elif use == "script":
+        p.file("lib/layout", f'SECTIONS {{ .own : {{ "*{NAME}*"(.data) }} }} INSERT AFTER .data;\n')
+        p.inputs += ["-T", p.spell("lib/layout"), p.spell("lib/part.o")]
+    else:
+        p.inputs.append(p.spell("lib/part.o"))
 
 
 @ingredient(1)
@@ -569,7 +619,7 @@ def ambient_variable(p):
 
 def wrap(p, body, compiler_arguments='"$@"'):
     """Puts a script, named like a compiler, in the compiler's place."""
-    name = p.pick("cc", "site-gcc", "c++", "x86_64-conda-linux-gnu-gcc", "mpicc")
+    name = p.pick("cc", "site-gcc", "c++", "x86_64-conda-linux-gnu-gcc", "mpicc", "build.sh")
     text = f"#!/bin/sh\n{body}\n/usr/bin/{p.compiler} {compiler_arguments}"
     p.file(f"bin/{name}", text + "\n", mode=0o755)
     p.program = p.spell(f"bin/{name}")
@@ -623,7 +673,14 @@ def wrapper_with_an_effect(p):
         '[ -s "$f" ] && echo filled',
         '[ -x "$f" ] && echo runs',
         '[ -L "$f" ] && echo link',
-        '[ "$f" -nt "$0" ] && echo newer',
+        'cat "$f" 2>&-',
+        'readlink "$f"',
+        'truncate -s 4 "$f"',
+        'rmdir "$f" 2>&-',
+        'mv "$f" "$f.old" 2>&-',
+        'echo new > "$f"; rm "$f"',
+        'echo new > "$f"; chmod 755 "$f"',
+        'echo ran > "$f" & wait',
         'echo new > "$f.tmp"; mv "$f.tmp" "$f"',
         'cp "$0" "$f"',
         'ln -sf settings "$f"',
@@ -638,6 +695,7 @@ def wrapper_with_an_effect(p):
         [],
         [Write(note, "the user's own text\n")],
         [Write(note, "")],
+        [Folder(note)],
         [Write(note, "the user's own text\n", OLD + 60, 0o755)],
         [Write(f"{note}2", "linked\n"), Link("note2", note)],
     ]

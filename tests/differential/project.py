@@ -11,6 +11,7 @@ from actions import OLD, ROOT, Folder, Link, Remove, Touch, Write
 HERE = "\x02"  # the checkout in which the command runs
 ESCAPED = "\x03"  # the same, with backslashes as in a response file
 FIRST = "\x04"  # the first checkout, wherever the command runs
+NAME = "\x06"  # the last part of the first checkout's path
 VALUE = "\x05"  # in a file's text, a digit that edits change
 
 
@@ -45,13 +46,15 @@ class Project:
         self.random, self.compiler = random, compiler
         self.pick = lambda *choices: random.choice(choices)
         self.program = compiler
-        self.cwd = self.pick(HERE, HERE, at("out"), at("src"), f"{ROOT}/elsewhere")
+        self.cwd = self.pick(
+            *[HERE] * 4, at("out"), at("out"), at("src"), f"{ROOT}/elsewhere", FIRST
+        )
         self.absolute_share = 1 if HERE not in self.cwd else self.pick(0, 0.5, 1, 1)
         self.mode = self.pick(*["-S"] * 8, *["-E"] * 5, *["-c"] * 4, "-fsyntax-only")
         self.suffix = self.pick(".c", ".c", ".c", ".c", ".cpp", ".C", ".cc", ".c++")
         self.lines, self.switches, self.inputs = [], [], []
         self.setup = [Folder(at("out")), Folder(at("src"))]
-        self.once, self.outputs = [], []
+        self.once, self.outputs, self.ingredients = [], [], []
         self.names = 0
 
     def chance(self, share):
@@ -68,6 +71,8 @@ class Project:
 
     def spell(self, path):
         """One of the ways in which a command can name a path of the checkout."""
+        if self.chance(0.03):
+            return f"{FIRST}/{path}"
         if self.chance(self.absolute_share):
             odd = self.pick("//", "/./", "/src/../", "/out/../")
             return HERE + (odd if self.chance(0.12) else "/") + path

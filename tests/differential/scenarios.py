@@ -5,8 +5,8 @@ import re
 from random import Random
 
 import ingredients
-from actions import OLD, ROOT, Compile, Folder, Link, Remove, Write
-from project import ESCAPED, FIRST, HERE, Project, State, at
+from actions import OLD, ROOT, Compile, Folder, Link, Remove, Swap, Write
+from project import ESCAPED, FIRST, HERE, NAME, VALUE, Project, State, at
 
 NVCC_EVERY = 1000  # the last seed of every so many compiles with nvcc
 
@@ -37,6 +37,11 @@ def finish_source(p):
     """Writes the source, and returns the words that name it and the file for standard input."""
     path = f"src/m{p.suffix}"
     p.file(path, "".join(p.lines) + p.declaration())
+    if p.compiler != "nvcc" and p.chance(0.03):
+        # Generated code, which names the file that it was made from.
+        p.file("src/m.S", f'#include "parts.h"\n.file "{HERE}/src/m.y"\n.ascii __FILE__\n')
+        p.file("src/parts.h", f".long {VALUE}\n")
+        return [p.spell("src/m.S")], ""
     if p.compiler == "nvcc" or p.chance(0.93):
         return [p.spell(path)], ""
     if p.chance(0.5):
@@ -49,7 +54,10 @@ def finish_output(p):
     suffix = SUFFIXES.get(p.mode, ".out")
     if p.mode == "-fsyntax-only":
         return []
-    if p.chance(0.8) or p.mode == "-shared":
+    if p.mode in ("-S", "-c") and p.compiler != "nvcc" and p.chance(0.04):
+        p.file("lib/second.c", p.declaration())
+        p.inputs.append(p.spell("lib/second.c"))
+    elif p.chance(0.8) or p.mode == "-shared":
         path = p.output(f"m{suffix}")
         return ["-o", path] if p.chance(0.9) or p.compiler == "nvcc" else [f"-o{path}"]
     if p.mode in ("-S", "-c"):
@@ -71,6 +79,7 @@ def existing_output(p):
         [Write(other, old), Link(other, path, hard=True)],
         [Write(other, old), Link(os.path.basename(other), path)],
         [Remove(other), Link(other, path)],
+        p.pick([Folder(path)], [Link(at(f"src/m{p.suffix}"), path, hard=True)], []),
     )
     return [Remove(path), *steps]
 
@@ -82,6 +91,7 @@ def c_project(random):
     functions, weights = zip(*ingredients.INGREDIENTS.items(), strict=True)
     for function in dict.fromkeys(random.choices(functions, weights, k=p.pick(1, 2, 2, 3, 3, 4))):
         function(p)
+        p.ingredients.append(function.__name__)
     return p
 
 
@@ -129,7 +139,9 @@ class Scenario:
 
     def add(self, checkout, steps):
         escaped = re.sub(r"""[\s'"\\]""", r"\\\g<0>", checkout)
-        table = str.maketrans({HERE: checkout, ESCAPED: escaped, FIRST: self.checkouts[0]})
+        first = self.checkouts[0]
+        name = os.path.basename(first)
+        table = str.maketrans({HERE: checkout, ESCAPED: escaped, FIRST: first, NAME: name})
         self.steps += [step.filled(lambda text: text.translate(table)) for step in steps]
 
     def point_link(self):
@@ -161,6 +173,9 @@ class Scenario:
             self.add(self.place, existing_output(p))
         if self.place not in self.checkouts and p.chance(0.4):
             self.point_link()
+        one, other = self.checkouts[:2]
+        if p.chance(0.04) and not (one.startswith(other) or other.startswith(one)):
+            self.steps.append(Swap(one, other))
         if p.chance(0.04):
             self.umask = p.pick(0o022, 0o077, 0o002)
 
