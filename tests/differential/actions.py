@@ -30,9 +30,9 @@ class Step:
         """A copy in which `fill` has been applied to every text."""
 
         def visit(value):
-            if isinstance(value, tuple):
-                return tuple(map(visit, value))
-            return fill(value) if isinstance(value, str) else value
+            if isinstance(value, str):
+                return fill(value)
+            return tuple(map(fill, value)) if isinstance(value, tuple) else value
 
         return type(self)(*map(visit, vars(self).values()))
 

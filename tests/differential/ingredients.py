@@ -40,6 +40,12 @@ def warning(p):
     )
 
 
+def inlined_call(p):
+    name = p.name()
+    callee = f"static int {name}s(int *x) {{ return *x + 1; }}\n"
+    return callee + f"int {name}(int *x) {{ return {name}s(x); }}\n"
+
+
 def header_text(p):
     extra = p.random.choices([file_macro, warning, lambda _: ""], [3, 1, 8])[0]
     return p.declaration() + extra(p)
@@ -114,12 +120,15 @@ def switched_folder_link(p):
 def folder_named_twice(p):
     """gcc drops a -I that is also a system folder, so it matters whether the two are one."""
     one, two = rivals(p)
-    again = p.pick(f"{FIRST}/{one}", p.spell(one), f"{ROOT}/shared")
-    if again == f"{ROOT}/shared":
-        p.switch(State([Link(at(one), again)]), State([Link(at(two), again)]))
-    spellings = [p.spell(one), again]
-    p.random.shuffle(spellings)
-    p.add(f"-I{spellings[0]}", *p.search(two, "-I"), p.pick("-isystem", "-I"), spellings[1])
+    again = p.pick(f"{FIRST}/{one}", f"{ROOT}/{p.name('shared')}", p.name("cuda"))
+    if again.startswith(ROOT):
+        p.switch(State([Link(at(one), again)]), State([Link(at(two), again)]), weight=3)
+    elif not again.startswith(FIRST):
+        p.switch(State([link_to(p, one, again)]), State([link_to(p, two, again)]), weight=3)
+        again = p.spell(again)
+    spellings = p.random.sample([p.spell(one), again], 2)
+    between = p.pick([], p.search(two, "-I"))
+    p.add(f"-I{spellings[0]}", *between, p.pick("-isystem", "-isystem", "-idirafter"), spellings[1])
 
 
 @ingredient(2)
@@ -280,6 +289,7 @@ def precompiled_header(p):
 
 @ingredient(5)
 def path_in_source(p):
+    p.expose_paths()
     p.lines.append(file_macro(p))
 
 
@@ -349,11 +359,14 @@ def code_options(p):
 
 @ingredient(3)
 def debug_information(p):
+    p.link_share = 0.7
     p.add(*p.pick(["-g"], ["-g"], ["-g1"], ["-g3"], ["-gdwarf-4"], ["-g", "-gz"], ["-g", "-g0"]))
 
 
 @ingredient(5)
 def prefix_map(p):
+    p.expose_paths()
+    p.link_share = 0.5
     option = p.pick("file", "file", "file", "debug", "macro")
     old = p.pick(HERE, HERE, HERE, f"{HERE}/", at("src"), at("s"), FIRST, ROOT, "/opt/other")
     new = p.pick(".", ".", "", "/src", HERE, "a=b")
@@ -388,6 +401,7 @@ def depfile(p):
 
 @ingredient(4)
 def side_output(p):
+    p.expose_paths()
     p.mode = p.pick("-c", "-S")
     seed = "-frandom-seed=1"
     both = [
@@ -415,11 +429,13 @@ def side_output(p):
         lambda: ["--serialize-diagnostics", p.output("messages.dia")],
     ]
     p.add(*p.pick(*both, *(llvm if p.compiler == "clang" else gnu))())
-    p.lines.append(f"int {p.name()}(int x) {{ return 2 * x; }}\n")
+    p.lines.append(inlined_call(p))
 
 
 @ingredient(4)
 def option_that_records_paths(p):
+    p.expose_paths()
+    p.link_share = 0.7
     seed = "-frandom-seed=1"
     both = [
         ["-frecord-gcc-switches"],
@@ -433,21 +449,20 @@ def option_that_records_paths(p):
         ["-H"],
         ["-Wmissing-include-dirs", f"-I{p.spell('absent')}"],
     ]
-    gnu = [["-fbranch-probabilities"], ["-fworking-directory"], ["-Wa,--gdwarf-5"]]
+    gnu = [["-fbranch-probabilities"], ["-pipe", "-Wa,--gdwarf-5"]]
     gnu += [[f"-fprofile-use={p.spell('out')}"], ["-fno-canonical-system-headers"]]
     llvm = [["-funique-internal-linkage-names"], ["-fprofile-instr-generate", "-fcoverage-mapping"]]
     llvm += [["-fembed-bitcode"], ["-frecord-command-line"]]
     p.add(*p.pick(*both, *(llvm if p.compiler == "clang" else gnu)))
-    name = p.name()
-    p.lines.append(f"static int {name}s(int *x) {{ return *x + 1; }}\n")
-    p.lines.append(f"int {name}(int *x) {{ return {name}s(x); }}\n")
+    p.lines.append(inlined_call(p))
 
 
 @ingredient(2)
 def option_that_matches_paths(p):
     """Code that depends on whether a pattern occurs in the source's path."""
-    pattern = p.pick(NAME, FIRST, HERE)
-    p.lines.append(f"int {p.name()}(int *x) {{ return *x + 1; }}\n")
+    p.expose_paths()
+    pattern = p.pick(NAME, NAME, FIRST, HERE)
+    p.lines.append(inlined_call(p))
     if p.compiler == "clang":
         p.file("out/ignored.txt", f"src:*{pattern}*\n")
         p.add("-fsanitize=null", "-fsanitize-trap=null")
@@ -469,7 +484,8 @@ def search_path_that_is_no_folder(p):
 @ingredient(1)
 def preprocessor_output(p):
     p.mode = "-E"
-    p.add(p.pick("-P", "-P", "-dD", "-dM", "-dI", "-C"))
+    p.link_share = 0.7
+    p.add(p.pick("-P", "-P", "-dD", "-dM", "-dI", "-C", "-fworking-directory"))
 
 
 @ingredient(3)
@@ -505,6 +521,7 @@ def specs_file(p):
 
 
 def link_mode(p):
+    p.expose_paths()
     p.mode = "-shared"
     p.add("-nostdlib", "-fPIC")
 

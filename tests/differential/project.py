@@ -56,9 +56,17 @@ class Project:
         self.setup = [Folder(at("out")), Folder(at("src"))]
         self.once, self.outputs, self.ingredients = [], [], []
         self.names = 0
+        self.link_share = 0.3  # of scenarios in which a checkout is also reached through a link
 
     def chance(self, share):
         return self.random.random() < share
+
+    def expose_paths(self):
+        """Mostly gives the compiler absolute paths, and has it generate code."""
+        if self.chance(0.7):
+            self.absolute_share = 1
+        if self.mode in ("-E", "-fsyntax-only"):
+            self.mode = "-S"
 
     def name(self, stem="v"):
         self.names += 1

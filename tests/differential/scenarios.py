@@ -20,9 +20,9 @@ SUFFIXES = {"-S": ".s", "-E": ".i", "-c": ".o", "-shared": ".so", "-M": ".d", "-
 
 
 def checkout_names(p):
-    """Two or three names. One may be the start of another, or lie within another."""
+    """Up to four names. One may be the start of another, or lie within another."""
     names = []
-    count = p.pick(2, 3, 3)
+    count = p.pick(2, 3, 3, 4)
     while len(names) < count:
         name = p.pick(*(ODD_NAMES if p.chance(0.3) else PLAIN_NAMES))
         if names and p.chance(0.2):
@@ -98,6 +98,7 @@ def c_project(random):
 def cuda_project(random):
     """PTX and cubins, since nvcc's objects have the name of a temporary file."""
     p = Project(random, "nvcc")
+    p.ingredients.append("nvcc")
     p.suffix, p.mode = ".cu", p.pick("-ptx", "-cubin")
     one, two = p.folder(), p.folder()
     p.file(f"{two}/k.h", f"#define K {p.pick('3', 'sizeof(__FILE__)')}\n")
@@ -122,16 +123,17 @@ class Scenario:
         self.last_words = [p.mode, *source, *p.inputs, *output]
         self.checkouts = checkout_names(p)
         self.umask = 0o022
+        self.existing_share = p.pick(0, 0, 0.5)
         self.steps = [Folder(f"{ROOT}/elsewhere"), *p.once]
         for checkout in self.checkouts:
             self.add(checkout, p.setup)
             for switch in p.switches:
                 self.add(checkout, switch.state.steps)
         self.places = list(self.checkouts)
-        if p.chance(0.3):
+        if p.chance(p.link_share):
             self.places.append(f"{ROOT}/{p.pick('link', 'a-much-longer-link', 'l')}")
             self.point_link()
-        self.place = p.pick(*self.places)
+        self.place = p.pick(*self.places, self.places[-1])
         self.compile()
         for _ in range(4 if with_nvcc else random.randint(5, 10)):
             self.change()
@@ -169,7 +171,7 @@ class Scenario:
             self.move()
         if p.chance(0.2 if moves else 0.8):
             self.flip()
-        if p.outputs and p.chance(0.25):
+        if p.outputs and p.chance(self.existing_share):
             self.add(self.place, existing_output(p))
         if self.place not in self.checkouts and p.chance(0.4):
             self.point_link()

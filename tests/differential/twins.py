@@ -1,6 +1,7 @@
 """Runs each command of a scenario plainly and through the launcher, from one state of the files."""
 
 import contextlib
+import ctypes
 import itertools
 import os
 import re
@@ -16,6 +17,8 @@ from harness import PATIENCE
 OUTCOME = re.compile(rb"kerncache: [^\n]*?: (hit|built|joined|uncached|run unchanged)\b(.*)\n")
 LINE_BREAK = re.compile(rb" \\\n +")
 PLAYS = itertools.count()
+ADDR_NO_RANDOMIZE = 0x40000
+personality = ctypes.CDLL(None).personality
 
 
 class Node(NamedTuple):
@@ -155,6 +158,8 @@ class Twins:
         self.root = f"{self.world.dir}/{self.number:06}"
         self.nodes, self.built_in = {}, set()
         os.mkdir(self.root)
+        # gcc writes addresses into its optimisation records. Children inherit the personality.
+        usual = personality(ADDR_NO_RANDOMIZE)
         try:
             for number, template in enumerate(steps):
                 step = template.filled(lambda text: text.replace(ROOT, self.root))
@@ -167,6 +172,7 @@ class Twins:
                     return Difference(number, *difference)
             return None
         finally:
+            personality(usual)
             remove(self.root)
 
     def compare(self, step):
@@ -185,6 +191,7 @@ class Twins:
             key = self.first_difference(step, outcome, cached, plain)
             if key and not self.repeats(step, key, plain):
                 self.counts["plain runs that vary"] += 1
+                self.reasons[f"the plain {key[0]} {os.path.basename(key[1])} varies"] += 1
                 return None
             self.counts["comparisons"] += 1
             self.counts[outcome] += 1
