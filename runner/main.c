@@ -1,6 +1,7 @@
 /* kerncache-runner: runs one request's commands, traces them, and reports the manifest and the
  * outputs. The daemon or a lease holder starts it, with a socket as descriptor 3: see Run in
- * proto/wire.proto. With --probe, the runner prints which tracer works here. */
+ * proto/wire.proto. With --probe, the runner prints which tracer works here, and with
+ * --system-calls how it treats each. */
 #include "base/clock.h"
 #include "base/text.h"
 #include "runner/exec/command.h"
@@ -11,6 +12,8 @@
 #include "runner/manifest/rows.h"
 #include "runner/probe.h"
 #include "runner/shared_build.h"
+#include "runner/trace/inherited.h"
+#include "runner/trace/syscall_table.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -56,11 +59,14 @@ static void start_trace(struct build *build, struct relocation *relocation)
         .native_cpu = request_fact(request, FACT_CPU),
         .native_gpu = request_fact(request, FACT_GPU),
         .stdin_known = build->input,
+        .opaque = request_fact(request, FACT_OPAQUE),
         .on_temporary = request_fact(request, FACT_RELOCATE) ? NULL : outputs_scan_temporary,
         .data = relocation,
     };
     if (build->run->untraced)
         trace_mark_uncached(&build->trace, REASON_DISABLED, "the cache is switched off");
+    else if (build->run->foreground)
+        inherited_find(&build->trace, build_variable(build, "MAKEFLAGS"));
 }
 
 /* Sets `*program` to the program of the last command that ran. */
@@ -180,6 +186,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && !strcmp(argv[1], "--probe"))
         _exit(probe_tracer());
+    if (argc == 2 && !strcmp(argv[1], "--system-calls"))
+        _exit(!syscall_table_print());
     if (argc > 2 && !strcmp(argv[1], "--probe-sandbox"))
         _exit(probe_sandbox(argv + 2, argc - 2));
     if (argc > 1 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC)) {

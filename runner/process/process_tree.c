@@ -9,7 +9,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,6 +40,52 @@ static bool read_proc(const char *path, struct buf *text)
     bool ok = read_all(fd, INT_MAX, text, &ignored);
     close_fd(&fd);
     return ok;
+}
+
+/* Reads the line of /proc/PID/status that `title` starts, as in "\nPPid:\t". Returns the value's
+ * first character, or 0 if the process has ended. */
+static char read_status(pid_t pid, const char *title, int base, uint64_t *number)
+{
+    char path[PATH_MAX];
+    struct buf text = {0};
+    path_format(path, "%d/status", pid);
+    const char *line = read_proc(path, &text) ? strstr(buf_text(&text), title) : NULL;
+    const char *value = line ? line + strlen(title) : "";
+    char first = *value;
+    *number = strtoull(value, NULL, base);
+    buf_free(&text);
+    return first;
+}
+
+pid_t process_tree_process_of(pid_t thread)
+{
+    uint64_t pid;
+    return read_status(thread, "\nTgid:\t", 10, &pid) ? (pid_t)pid : thread;
+}
+
+bool process_tree_is_running(pid_t pid)
+{
+    uint64_t ignored;
+    char state = read_status(pid, "\nState:\t", 10, &ignored);
+    return state && state != 'Z' && state != 'X';
+}
+
+bool process_tree_contains(pid_t pid)
+{
+    for (uint64_t parent; read_status(pid, "\nPPid:\t", 10, &parent); pid = (pid_t)parent)
+        if ((pid_t)parent == getpid())
+            return true;
+    return false;
+}
+
+bool process_tree_is_apart(pid_t pid)
+{
+    char path[PATH_MAX];
+    struct stat own, theirs;
+    path_format(path, "%d/ns/pid", pid);
+    if (fstatat(proc_fd, "self/ns/pid", &own, 0) || fstatat(proc_fd, path, &theirs, 0))
+        return false;
+    return own.st_ino != theirs.st_ino;
 }
 
 /* `pids` is the text of a /proc/PID/task/TID/children. */

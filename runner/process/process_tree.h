@@ -3,6 +3,7 @@
 #ifndef RUNNER_PROCESS_PROCESS_TREE_H
 #define RUNNER_PROCESS_PROCESS_TREE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -13,6 +14,13 @@ int process_tree_proc_fd(void);
 
 /* process_tree_kill() will skip `child`, which must end by itself when the runner does. */
 void process_tree_spare(pid_t child);
+
+pid_t process_tree_process_of(pid_t thread); /* `thread` itself if that has ended */
+bool process_tree_is_running(pid_t pid);     /* it exists, and is no zombie */
+bool process_tree_contains(pid_t pid);       /* it is a descendant, or a thread of one */
+
+/* Whether the process has a PID namespace other than the runner's, as in the sandbox. */
+bool process_tree_is_apart(pid_t pid);
 
 uint64_t process_tree_memory(void); /* the descendants' resident bytes, added up */
 void process_tree_kill(void);       /* returns when no descendant is left */

@@ -1,3 +1,4 @@
 kerncache_folder(
-  SOURCES program.c special.c syscalls.c trace.c tracee.c tracer.c tracer_ptrace.c tracer_seccomp.c
+  SOURCES inherited.c outside.c processes.c program.c special.c syscall_filter.c syscall_table.c
+          syscalls.c trace.c tracee.c tracer.c tracer_ptrace.c tracer_seccomp.c
   USES runner/process)

@@ -41,6 +41,8 @@ static bool is_allowed(const struct trace *trace, const char *path, unsigned use
 {
     if (matches_any(path, harmless))
         return true;
+    if (uses & USE_FILESYSTEM) /* libselinux, which cp and mkdir link, looks for its filesystem */
+        return !strcmp(path, "/sys/fs/selinux") || !strcmp(path, "/sys/fs/cgroup");
     if (!(uses & (USES_CONTENT | USES_CHANGING))) {
         /* realpath() walks through these to reach the paths in harmless[]. */
         const char *below = path_below(path, "/proc");

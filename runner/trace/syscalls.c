@@ -1,141 +1,48 @@
 #include "runner/trace/syscalls.h"
 
 #include "base/text.h"
+#include "runner/trace/inherited.h"
+#include "runner/trace/outside.h"
+#include "runner/trace/processes.h"
 #include "runner/trace/tracee.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
+#include <linux/openat2.h>
 #include <seccomp.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum syscall_meaning {
-    PLAIN,    /* the rule's `uses` */
-    OPEN,     /* flags follow the path */
-    OPEN_HOW, /* a struct that starts with the flags follows the path */
-    MOVE,     /* two paths: `uses` for the first, and the second is created */
-    SYMLINK,
-    CONNECT,
-    SOCKET,
-    UNTRACEABLE /* afterwards the build can reach files without a traced call */
+enum {
+    PLAIN_ACL_SIZE = 28 /* a header and three entries, which say no more than a mode */
 };
 
-struct syscall_rule {
-    const char *name;
-    enum syscall_meaning meaning;
-    bool at; /* each path follows a folder's descriptor */
-    unsigned uses;
-    int flags; /* the argument with AT_ flags, or 0 */
+/* A call that names a file. */
+struct file_call {
+    struct trace *trace;
+    const struct syscall_rule *rule;
+    pid_t pid;
+    const uint64_t *file; /* the arguments that name the file */
+    const uint64_t *rest; /* those after them */
+    unsigned flags;
 };
-
-/* aarch64 has only the calls that take a folder. */
-static const struct syscall_rule rules[] = {
-    {.name = "open", .meaning = OPEN},
-    {.name = "openat", .meaning = OPEN, .at = true},
-    {.name = "openat2", .meaning = OPEN_HOW, .at = true},
-    {.name = "creat", .meaning = PLAIN, .uses = USE_CREATE},
-    {.name = "stat", .meaning = PLAIN, .uses = USE_PROBE},
-    {.name = "lstat", .meaning = PLAIN, .uses = USE_NOFOLLOW},
-    {.name = "newfstatat", .meaning = PLAIN, .at = true, .uses = USE_PROBE, .flags = 3},
-    {.name = "statx", .meaning = PLAIN, .at = true, .uses = USE_PROBE, .flags = 2},
-    {.name = "access", .meaning = PLAIN, .uses = USE_PROBE},
-    {.name = "faccessat", .meaning = PLAIN, .at = true, .uses = USE_PROBE},
-    {.name = "faccessat2", .meaning = PLAIN, .at = true, .uses = USE_PROBE, .flags = 3},
-    {.name = "readlink", .meaning = PLAIN, .uses = USE_NOFOLLOW},
-    {.name = "readlinkat", .meaning = PLAIN, .at = true, .uses = USE_NOFOLLOW},
-    {.name = "chdir", .meaning = PLAIN, .uses = USE_PROBE},
-    {.name = "execve", .meaning = PLAIN, .uses = USE_EXEC},
-    {.name = "execveat", .meaning = PLAIN, .at = true, .uses = USE_EXEC},
-    {.name = "mkdir", .meaning = PLAIN, .uses = USE_APPEND},
-    {.name = "mkdirat", .meaning = PLAIN, .at = true, .uses = USE_APPEND},
-    {.name = "mknod", .meaning = PLAIN, .uses = USE_CREATE},
-    {.name = "mknodat", .meaning = PLAIN, .at = true, .uses = USE_CREATE},
-    {.name = "truncate", .meaning = PLAIN, .uses = USE_UPDATE},
-    {.name = "chmod", .meaning = PLAIN, .uses = USE_UPDATE},
-    {.name = "fchmodat", .meaning = PLAIN, .at = true, .uses = USE_UPDATE},
-    {.name = "utimensat", .meaning = PLAIN, .at = true, .uses = USE_UPDATE},
-    {.name = "unlink", .meaning = PLAIN, .uses = USE_REMOVE},
-    {.name = "unlinkat", .meaning = PLAIN, .at = true, .uses = USE_REMOVE},
-    {.name = "rmdir", .meaning = PLAIN, .uses = USE_REMOVE},
-    {.name = "rename", .meaning = MOVE, .uses = USE_READ | USE_REMOVE},
-    {.name = "renameat", .meaning = MOVE, .at = true, .uses = USE_READ | USE_REMOVE},
-    {.name = "renameat2", .meaning = MOVE, .at = true, .uses = USE_READ | USE_REMOVE},
-    {.name = "link", .meaning = MOVE, .uses = USE_READ},
-    {.name = "linkat", .meaning = MOVE, .at = true, .uses = USE_READ},
-    {.name = "symlink", .meaning = SYMLINK},
-    {.name = "symlinkat", .meaning = SYMLINK, .at = true},
-    {.name = "connect", .meaning = CONNECT},
-    {.name = "socket", .meaning = SOCKET},
-    {.name = "io_uring_setup", .meaning = UNTRACEABLE},
-    {.name = "open_by_handle_at", .meaning = UNTRACEABLE},
-    {.name = "chroot", .meaning = UNTRACEABLE},
-    {.name = "pivot_root", .meaning = UNTRACEABLE},
-    {.name = "mount", .meaning = UNTRACEABLE},
-    {.name = "setns", .meaning = UNTRACEABLE},
-};
-
-static const struct syscall_rule *rules_by_number[512];
-
-#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
-#define SKIP(test, value, if_so, if_not) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, if_so, if_not)
-#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
-#define EMIT(program, ...)                                \
-    buf_add(program, (struct sock_filter[]){__VA_ARGS__}, \
-            sizeof((struct sock_filter[]){__VA_ARGS__}))
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "LOAD takes an argument's low half");
-
-static void add_rule(struct buf *program, uint32_t action, uint32_t number,
-                     const struct syscall_rule *call)
-{
-    if (!call->flags) {
-        EMIT(program, SKIP(BPF_JEQ, number, 0, 1), RETURN(action));
-        return;
-    }
-    /* glibc's fstat() is one of these with AT_EMPTY_PATH: a third of all calls, and no path. */
-    EMIT(program, SKIP(BPF_JEQ, number, 0, 6), LOAD(args[call->flags]),
-         SKIP(BPF_JSET, AT_EMPTY_PATH, 0, 2), LOAD(args[0]),
-         SKIP(BPF_JEQ, (uint32_t)AT_FDCWD, 0, 1), RETURN(action), RETURN(SECCOMP_RET_ALLOW));
-}
-
-/* Not made by libseccomp: short of memory, libseccomp 2.5 leaves calls out and reports success,
- * which would make for stale entries. */
-bool syscalls_filter(uint32_t action, struct buf *program, struct error *error)
-{
-    enum {
-        X32_CALL = 0x40000000
-    };
-    EMIT(program, LOAD(arch), SKIP(BPF_JEQ, seccomp_arch_native(), 0, 2), LOAD(nr),
-         SKIP(BPF_JGE, X32_CALL, 0, 1), RETURN(action));
-    for (size_t i = 0; i < COUNT(rules); i++) {
-        int number = seccomp_syscall_resolve_name(rules[i].name);
-        if (number >= 0 && (size_t)number < COUNT(rules_by_number)) {
-            rules_by_number[number] = &rules[i];
-            add_rule(program, action, number, &rules[i]);
-        }
-    }
-    EMIT(program, RETURN(SECCOMP_RET_ALLOW));
-    if (program->failed)
-        return fail_memory(error);
-    return true;
-}
-
-bool syscalls_is_traced(int number)
-{
-    return (size_t)number < COUNT(rules_by_number) && rules_by_number[number];
-}
 
 static unsigned uses_of_open(uint64_t flags)
 {
     unsigned link = flags & O_NOFOLLOW ? USE_NOFOLLOW : 0;
-    if (flags & O_PATH || (flags & O_TMPFILE) == O_TMPFILE)
+    if ((flags & O_TMPFILE) == O_TMPFILE)
         return link | USE_PROBE;
+    if (flags & O_PATH)
+        return link | USE_PROBE | USE_ENTER;
     if (flags & O_DIRECTORY)
         return link | USE_LIST;
-    if (flags & O_TRUNC || (flags & O_CREAT && flags & O_EXCL))
+    if (flags & O_CREAT && flags & O_EXCL)
+        return USE_CREATE | USE_EXCLUSIVE;
+    if (flags & O_TRUNC)
         return USE_CREATE;
     if ((flags & O_ACCMODE) == O_RDONLY)
         return link | USE_READ | (flags & O_CREAT ? USE_APPEND : 0);
@@ -144,86 +51,222 @@ static unsigned uses_of_open(uint64_t flags)
     return USE_READ | USE_UPDATE;
 }
 
-/* Observes the path whose arguments start at `first`. */
-static void observe_path(struct trace *trace, const struct syscall *call, bool at, int first,
-                         unsigned uses)
+static unsigned uses_of_access(uint64_t mode)
 {
+    return USE_PROBE | (mode & R_OK ? USE_MAY_READ : 0) | (mode & W_OK ? USE_MAY_WRITE : 0) |
+           (mode & X_OK ? USE_MAY_EXECUTE : 0);
+}
+
+/* `file` points at the arguments that name the file. */
+static void observe_named(const struct file_call *call, const uint64_t *file, unsigned uses)
+{
+    struct trace *trace = call->trace;
+    enum file_naming names = call->rule->names;
+    int fd = names == BY_PATH ? AT_FDCWD : (int)file[0];
+    uint64_t address = names == BY_DESCRIPTOR ? 0 : file[names == BY_FOLDER_AND_PATH];
     char name[PATH_MAX];
-    if (!tracee_string(trace, call->pid, call->args[first + at], name))
+    *name = '\0';
+    if (address && !tracee_string(trace, call->pid, address, name))
         return;
+    if (*name != '/' && fd > STDERR_FILENO)
+        inherited_observe(trace, call->pid, fd);
+    /* Without a name, these add nothing to what the call that opened the descriptor recorded. */
+    const unsigned known = USE_PROBE | USE_NOFOLLOW;
     if (*name || uses & USE_EXEC)
-        tracee_observe(trace, call->pid, at ? (int)call->args[first] : AT_FDCWD, name, uses);
+        tracee_observe(trace, call->pid, fd, name, uses);
+    else if (names != BY_PATH && uses & ~known)
+        tracee_observe_descriptor(trace, call->pid, fd, uses & ~known);
+}
+
+static void observe_file(const struct file_call *call, unsigned uses)
+{
+    if (uses & USE_PROBE && call->flags & AT_SYMLINK_NOFOLLOW)
+        uses = (uses & ~USE_PROBE) | USE_NOFOLLOW;
+    observe_named(call, call->file, uses);
+}
+
+static void observe_open_how(const struct file_call *call)
+{
+    struct open_how how;
+    if (!tracee_read(call->trace, call->pid, call->rest[0], &how, sizeof how))
+        return;
+    if (how.resolve & ~(uint64_t)RESOLVE_NO_MAGICLINKS)
+        trace_refuse_call(call->trace, REASON_NO_TRACING, "changes what paths mean");
+    observe_file(call, uses_of_open(how.flags));
+}
+
+static void observe_rename(const struct file_call *call)
+{
+    if (call->flags & ~RENAME_NOREPLACE)
+        trace_refuse_call(call->trace, REASON_SIDE_EFFECT, "leaves a file under the old name");
+    observe_named(call, call->file, USE_READ | USE_REMOVE);
+    observe_named(call, call->rest,
+                  USE_CREATE | (call->flags & RENAME_NOREPLACE ? USE_EXCLUSIVE : 0));
 }
 
 /* With -arch=native, NVIDIA's driver makes its links in /dev/char. */
-static void observe_symlink(struct trace *trace, const struct syscall *call, bool at)
+static void observe_symlink(const struct file_call *call)
 {
     char name[PATH_MAX];
-    if (!tracee_string(trace, call->pid, call->args[1 + at], name))
+    if (!tracee_string(call->trace, call->pid, call->rest[0], name))
         return;
-    if (!(trace->native_gpu && starts_with(name, "/dev/char/")))
-        trace_mark_uncached(trace, REASON_SIDE_EFFECT, "the build made the symbolic link %s", name);
+    if (!(call->trace->native_gpu && starts_with(name, "/dev/char/")))
+        trace_mark_uncached(call->trace, REASON_SIDE_EFFECT, "the build made the symbolic link %s",
+                            name);
 }
 
-static void observe_connect(struct trace *trace, const struct syscall *call)
+static void observe_chown(const struct file_call *call)
 {
-    struct {
-        struct sockaddr_un address;
-        char end;
-    } to = {0};
-    size_t size = call->args[2] < sizeof to.address ? call->args[2] : sizeof to.address;
-    if (!tracee_read(trace, call->pid, call->args[1], &to.address, size))
+    uid_t user = call->rest[0];
+    gid_t group = call->rest[1];
+    bool own =
+        (user == (uid_t)-1 || user == geteuid()) && (group == (gid_t)-1 || group == getegid());
+    observe_file(call, own ? USE_UPDATE | USE_MODE : USE_SET_ATTRIBUTE);
+}
+
+static void observe_times(const struct file_call *call)
+{
+    bool now = !call->rest[0];
+    if (!now && call->rule->meaning == CALL_UTIMENS) {
+        struct timespec times[2];
+        if (!tracee_read(call->trace, call->pid, call->rest[0], times, sizeof times))
+            return;
+        now = times[1].tv_nsec == UTIME_NOW;
+    }
+    observe_file(call, now ? USE_UPDATE | USE_TOUCH : USE_SET_ATTRIBUTE);
+}
+
+/* install and sed set a mode by writing or removing an access control list. */
+static void observe_xattr_change(const struct file_call *call)
+{
+    char name[PATH_MAX];
+    if (!tracee_string(call->trace, call->pid, call->rest[0], name))
         return;
-    const char *path = to.address.sun_family == AF_UNIX ? to.address.sun_path : "";
-    if (ends_with(path, "/nscd/socket")) /* glibc asks nscd for the user's name */
-        return;
-    if (*path == '/' && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_ABSENT)
-        tracee_observe(trace, call->pid, AT_FDCWD, path, USE_PROBE);
-    else
-        trace_mark_uncached(trace, REASON_CONNECTION, "the build connected to %s",
-                            *path ? path : "a server");
+    bool plain = call->rule->meaning == CALL_REMOVE_XATTR || call->rest[2] <= PLAIN_ACL_SIZE;
+    bool mode = plain && !strcmp(name, "system.posix_acl_access");
+    observe_file(call, mode ? USE_UPDATE | USE_MODE : USE_SET_ATTRIBUTE);
+}
+
+static void observe_fstatfs(const struct file_call *call)
+{
+    /* These walk a tree with fts(), which asks only to choose the fastest way. */
+    static const char *const walkers[] = {"chgrp", "chmod", "chown", "find", "grep", "rm", NULL};
+    if (!tracee_runs(call->pid, walkers))
+        observe_file(call, USE_FILESYSTEM);
+}
+
+/* The filter stops the commands that are not plainly harmless, and any on an inherited number. */
+static void observe_fcntl(const struct file_call *call)
+{
+    int command = (int)call->rest[0];
+    struct flock lock;
+    if (command == F_SETLK || command == F_OFD_SETLK) {
+        if (!tracee_read(call->trace, call->pid, call->rest[1], &lock, sizeof lock))
+            return;
+        if (lock.l_type != F_UNLCK)
+            observe_file(call, USE_TEST_LOCK);
+    } else if (command == F_GETLK || command == F_OFD_GETLK) {
+        observe_file(call, USE_TEST_LOCK);
+    } else if (command != F_DUPFD && command != F_DUPFD_CLOEXEC && command != F_SETFL &&
+               command != F_SETLKW && command != F_OFD_SETLKW) {
+        trace_refuse_call(call->trace, REASON_SIDE_EFFECT, "may concern other processes");
+    }
+}
+
+/* Returns false for a call that names no file. */
+static bool observe_file_call(const struct file_call *call)
+{
+    switch (call->rule->meaning) {
+    case CALL_FILE:
+    case CALL_STAT:
+        observe_file(call, call->rule->uses);
+        return true;
+    case CALL_OPEN:
+        observe_file(call, uses_of_open(call->rest[0]));
+        return true;
+    case CALL_OPEN_HOW:
+        observe_open_how(call);
+        return true;
+    case CALL_ACCESS:
+        observe_file(call, uses_of_access(call->rest[0]));
+        return true;
+    case CALL_EXEC:
+        processes_note_exec(call->trace, call->pid);
+        observe_file(call, USE_EXEC);
+        return true;
+    case CALL_RENAME:
+        observe_rename(call);
+        return true;
+    case CALL_LINK:
+        observe_named(call, call->file, USE_READ);
+        observe_named(call, call->rest, USE_CREATE | USE_EXCLUSIVE);
+        return true;
+    case CALL_SYMLINK:
+        observe_symlink(call);
+        return true;
+    case CALL_CHOWN:
+        observe_chown(call);
+        return true;
+    case CALL_UTIMES:
+    case CALL_UTIMENS:
+        observe_times(call);
+        return true;
+    case CALL_SET_XATTR:
+    case CALL_REMOVE_XATTR:
+        observe_xattr_change(call);
+        return true;
+    case CALL_FSTATFS:
+        observe_fstatfs(call);
+        return true;
+    case CALL_LIST: /* a folder that was opened with O_DIRECTORY counts as listed already */
+        if (call->trace->has_unlisted_folder)
+            observe_file(call, USE_LIST);
+        return true;
+    case CALL_FLOCK:
+        if (call->rest[0] & LOCK_NB)
+            observe_file(call, USE_TEST_LOCK);
+        return true;
+    case CALL_FCNTL:
+        observe_fcntl(call);
+        return true;
+    default:
+        return false;
+    }
 }
 
 void syscalls_observe(struct trace *trace, const struct syscall *call)
 {
-    bool native =
-        call->arch == seccomp_arch_native() && (size_t)call->number < COUNT(rules_by_number);
-    const struct syscall_rule *rule = native ? rules_by_number[call->number] : NULL;
-    if (!rule) {
+    enum {
+        X32_CALL = 0x40000000
+    };
+    if (call->arch != seccomp_arch_native() || call->number >= X32_CALL) {
         trace_mark_uncached(trace, REASON_NO_TRACING,
                             "the build ran a program of another architecture");
         return;
     }
-    uint64_t flags = call->args[rule->at + 1];
-    switch (rule->meaning) {
-    case PLAIN: {
-        bool nofollow = rule->flags && call->args[rule->flags] & AT_SYMLINK_NOFOLLOW;
-        observe_path(trace, call, rule->at, 0, nofollow ? USE_NOFOLLOW : rule->uses);
-        break;
+    const struct syscall_rule *rule = syscall_rule(call->number);
+    if (!rule) {
+        trace_mark_uncached(trace, REASON_NO_TRACING,
+                            "the build made system call %d, which this release does not know",
+                            call->number);
+        return;
     }
-    case OPEN_HOW:
-        if (tracee_read(trace, call->pid, flags, &flags, sizeof flags))
-            observe_path(trace, call, rule->at, 0, uses_of_open(flags));
-        break;
-    case OPEN:
-        observe_path(trace, call, rule->at, 0, uses_of_open(flags));
-        break;
-    case MOVE:
-        observe_path(trace, call, rule->at, 0, rule->uses);
-        observe_path(trace, call, rule->at, 1 + rule->at, USE_CREATE);
-        break;
-    case SYMLINK:
-        observe_symlink(trace, call, rule->at);
-        break;
-    case CONNECT:
-        observe_connect(trace, call);
-        break;
-    case SOCKET:
-        if ((int)call->args[0] == AF_INET || (int)call->args[0] == AF_INET6)
-            trace_mark_uncached(trace, REASON_CONNECTION, "the build opened a network socket");
-        break;
-    case UNTRACEABLE:
-        trace_mark_uncached(trace, REASON_NO_TRACING, "the build called %s()", rule->name);
-        break;
+    trace->call = syscall_name(call->number);
+    if (call->number == SYS_mmap && call->args[3] & MAP_ANONYMOUS) /* its descriptor is ignored */
+        return;
+    for (unsigned index = 0; rule->descriptors >> index; index++) {
+        int fd = (int)call->args[index];
+        if (rule->descriptors & ARGUMENT(index) && (fd != STDIN_FILENO || rule->reads))
+            inherited_observe(trace, call->pid, fd);
     }
+    if (rule->driver && trace->native_gpu)
+        return;
+    struct file_call file_call = {.trace = trace,
+                                  .rule = rule,
+                                  .pid = call->pid,
+                                  .file = call->args,
+                                  .rest = call->args + 1 + (rule->names == BY_FOLDER_AND_PATH),
+                                  .flags = rule->flags ? call->args[rule->flags] : 0};
+    if (!observe_file_call(&file_call))
+        outside_observe(trace, rule, call);
 }

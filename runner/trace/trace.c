@@ -29,6 +29,11 @@ void trace_mark_uncached(struct trace *trace, enum reason reason, const char *fo
     va_end(args);
 }
 
+void trace_refuse_call(struct trace *trace, enum reason reason, const char *why)
+{
+    trace_mark_uncached(trace, reason, "the build called %s(), which %s", trace->call, why);
+}
+
 struct traced_path *trace_find(const struct trace *trace, const char *path)
 {
     struct traced_path *traced;
@@ -109,8 +114,24 @@ static void observe_work(struct trace *trace, const char *path, const char *subp
     if (leaves_folder(subpath) && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_REGULAR)
         trace_mark_uncached(trace, REASON_SPECIAL_FILE,
                             "the build reached out of its folder, to %s", subpath);
+    else if (uses & USE_SET_ATTRIBUTE) /* the file may be moved out, and become an output */
+        trace_refuse_call(trace, REASON_SIDE_EFFECT, "sets what a hit could not");
     else if (uses & USE_REMOVE && trace->on_temporary)
         trace->on_temporary(trace->data, path);
+}
+
+static void observe_unrecorded(struct trace *trace, const struct traced_path *traced, unsigned uses)
+{
+    bool own = traced->uses & USE_CREATE;
+    bool missing = traced->self.type == FILE_TYPE_ABSENT && !(traced->uses & USES_CHANGING);
+    if (uses & USE_SET_ATTRIBUTE)
+        trace_mark_uncached(trace, REASON_SIDE_EFFECT,
+                            "the build called %s() on %s, which a hit could not repeat",
+                            trace->call, traced->path);
+    else if (!missing && (!own || uses & USE_FILESYSTEM))
+        trace_mark_uncached(trace, REASON_SPECIAL_FILE,
+                            "the build called %s() on %s, whose answer cannot be recorded",
+                            trace->call, traced->path);
 }
 
 void trace_observe(struct trace *trace, const char *path, bool relative, unsigned uses)
@@ -131,6 +152,9 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
         traced->relative = true;
     else
         traced->absolute = true;
+    if (uses & USES_UNRECORDED)
+        observe_unrecorded(trace, traced, uses);
+    uses &= ~USES_UNRECORDED;
     if (traced->uses & (USE_CREATE | USE_REMOVE))
         uses &= USES_CHANGING;
     unsigned before = traced->uses, added = uses & ~before;
@@ -142,6 +166,8 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
     if (added & USES_CONTENT && !(before & USES_CONTENT) &&
         traced->target.type == FILE_TYPE_REGULAR)
         guard_content(trace, traced);
+    if (added & USE_READ && traced->target.type == FILE_TYPE_FOLDER)
+        trace->has_unlisted_folder = true;
     if (added & USE_LIST && traced->target.type == FILE_TYPE_FOLDER)
         traced->hashed = hash_listing(path, &traced->digest);
     if (added & USE_EXEC && traced->target.type == FILE_TYPE_REGULAR)

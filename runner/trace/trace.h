@@ -18,6 +18,20 @@ enum path_use {
     USE_UPDATE = 1 << 6, /* opened for writing with its content kept, or given a new mode */
     USE_APPEND = 1 << 7,
     USE_REMOVE = 1 << 8,
+    USE_EXCLUSIVE = 1 << 9, /* with USE_CREATE: the call fails if the path exists */
+    USE_MODE = 1 << 10,     /* with USE_UPDATE: only the mode is set */
+    USE_TOUCH = 1 << 11,    /* with USE_UPDATE: only the times are set, to the present */
+    USE_ENTER = 1 << 12,    /* chdir() or O_PATH: later paths may start here */
+    USE_MAY_READ = 1 << 13, /* access() with R_OK */
+    USE_MAY_WRITE = 1 << 14,
+    USE_MAY_EXECUTE = 1 << 15,
+
+    /* No row holds these, and no hit repeats them. They never stay in a traced_path. */
+    USE_GET_ATTRIBUTE = 1 << 24, /* an extended attribute is read */
+    USE_SET_ATTRIBUTE = 1 << 25, /* an extended attribute, an owner or a chosen time is set */
+    USE_FILESYSTEM = 1 << 26,    /* statfs() */
+    USE_TEST_LOCK = 1 << 27,     /* a lock is tried, not waited for */
+    USES_UNRECORDED = USE_GET_ATTRIBUTE | USE_SET_ATTRIBUTE | USE_FILESYSTEM | USE_TEST_LOCK,
 
     USES_CONTENT = USE_READ | USE_EXEC,
     USES_FOLLOWING = USE_PROBE | USES_CONTENT | USE_LIST,
@@ -39,12 +53,24 @@ struct traced_path {
     UT_hash_handle hh;
 };
 
+enum {
+    MOST_INHERITED = 32
+};
+
 struct trace {
     struct arena *arena;
     const char *cwd, *work;      /* real paths */
     bool native_cpu, native_gpu; /* the key names the CPU or GPU, so the build may query it */
     bool stdin_known;            /* standard input is empty, or in the key */
+    bool opaque;                 /* the command is no known compiler */
     struct traced_path *paths;   /* in the order first seen */
+    bool has_unlisted_folder;    /* one was opened without O_DIRECTORY */
+    struct traced_process *processes;
+    struct {
+        int fds[MOST_INHERITED];
+        size_t count;
+    } inherited;      /* see inherited.h */
+    const char *call; /* the name of the system call that is being observed */
 
     bool uncached;
     enum reason reason;
@@ -64,6 +90,9 @@ struct traced_path *trace_find(const struct trace *trace, const char *path);
 /* The result will not be stored. Only the first reason is kept. */
 void trace_mark_uncached(struct trace *trace, enum reason reason, const char *format, ...)
     PRINTF_LIKE(3);
+
+/* The same, because of the call that is being observed. `why` completes "..., which". */
+void trace_refuse_call(struct trace *trace, enum reason reason, const char *why);
 
 /* Whether the build read this file's content as it was before the build. */
 static inline bool traced_path_is_read(const struct traced_path *traced)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -98,6 +99,69 @@ void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name
         return;
     }
     memcpy(mempcpy(mempcpy(path, base, base_size), "/", 1), name, name_size + 1);
+    if (uses & USE_NOFOLLOW && (ends_with(name, "/") || ends_with(name, "/.")))
+        uses |= USE_PROBE; /* the kernel follows a link before a final slash */
     path_tidy(path);
     trace_observe(trace, path, !strcmp(base, trace->cwd), uses);
+}
+
+static bool is_same_file(const struct file_info *a, const struct file_info *b)
+{
+    return a->inode == b->inode && a->device == b->device;
+}
+
+/* Whether `traced` is a name of `file`, whose real path is `real`. */
+static bool names_file(const struct traced_path *traced, const struct file_info *file,
+                       const char *real)
+{
+    if (!is_same_file(&traced->target, file) && strcmp(path_name(traced->path), path_name(real)))
+        return false;
+    struct file_info now = file_stat(AT_FDCWD, traced->path, 0);
+    return is_same_file(&now, file);
+}
+
+void tracee_observe_descriptor(struct trace *trace, pid_t pid, int fd, unsigned uses)
+{
+    if (fd == AT_FDCWD) {
+        tracee_observe(trace, pid, fd, ".", uses);
+        return;
+    }
+    if (trace->uncached)
+        return;
+    char link[PATH_MAX], real[PATH_MAX];
+    path_format(link, "%d/fd/%d", pid, fd);
+    ssize_t size = readlinkat(process_tree_proc_fd(), link, real, sizeof real - 1);
+    struct stat status;
+    if (size < 0 || fstatat(process_tree_proc_fd(), link, &status, 0)) {
+        report_read_failure(trace);
+        return;
+    }
+    real[size] = '\0';
+    if (*real != '/' || !status.st_nlink) {
+        if (*real == '/' && uses & USE_SET_ATTRIBUTE) /* linkat() may name an O_TMPFILE later */
+            trace_refuse_call(trace, REASON_SIDE_EFFECT, "sets what a hit could not");
+        return;
+    }
+    struct file_info file = file_stat(process_tree_proc_fd(), link, 0);
+    const unsigned opening = USE_READ | USE_LIST | USE_ENTER | USES_CHANGING;
+    bool named = false;
+    EACH_TRACED_PATH (trace, traced) {
+        if (!(traced->uses & opening) || !names_file(traced, &file, real))
+            continue;
+        trace_observe(trace, traced->path, traced->relative, uses);
+        named = true;
+    }
+    if (!named)
+        trace_observe(trace, real, false, uses);
+}
+
+bool tracee_runs(pid_t pid, const char *const *programs)
+{
+    char link[PATH_MAX], program[PATH_MAX];
+    path_format(link, "%d/exe", pid);
+    ssize_t size = readlinkat(process_tree_proc_fd(), link, program, sizeof program - 1);
+    if (size < 0)
+        return false;
+    program[size] = '\0';
+    return matches_any(path_name(program), programs);
 }

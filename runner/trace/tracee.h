@@ -14,4 +14,11 @@ bool tracee_string(struct trace *trace, pid_t pid, uint64_t address, char *path)
 /* Observes `name`, which is relative to the process's descriptor `folder`, or AT_FDCWD. */
 void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name, unsigned uses);
 
+/* Observes the file that the process has open as `fd`, under each name by which the build has used
+ * it. A pipe, a socket and a file without a name are left out. */
+void tracee_observe_descriptor(struct trace *trace, pid_t pid, int fd, unsigned uses);
+
+/* Whether the name of the process's program is in a list for matches_any(). */
+bool tracee_runs(pid_t pid, const char *const *programs);
+
 #endif

@@ -1,7 +1,7 @@
 #include "runner/trace/tracer.h"
 
 #include "base/files.h"
-#include "runner/trace/syscalls.h"
+#include "runner/trace/syscall_filter.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ const struct tracer_kind *const *tracer_kinds(struct error *error)
 bool tracer_prepare(struct tracer *tracer, struct error *error)
 {
     assert(tracer->kind && tracer->fd < 0);
-    if (!syscalls_filter(tracer->kind->action, &tracer->filter, error))
+    if (!syscall_filter_make(tracer->trace, tracer->kind->action, &tracer->filter, error))
         return fail_within(error, "%s is not available", tracer->kind->name);
     return true;
 }

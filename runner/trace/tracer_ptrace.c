@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "runner/process/filter.h"
+#include "runner/trace/syscall_filter.h"
 #include "runner/trace/syscalls.h"
 
 #include <elf.h>
@@ -55,10 +56,12 @@ static bool decode(const struct user_regs_struct *registers, struct syscall *cal
                        registers->r10, registers->r8,  registers->r9};
     memcpy(call->args, args, sizeof call->args);
     call->number = (int)registers->orig_rax;
+    call->address = registers->rip;
     return (long)registers->rax == -ENOSYS;
 #elif defined(__aarch64__)
     memcpy(call->args, registers->regs, sizeof call->args);
     call->number = (int)registers->regs[8];
+    call->address = registers->pc;
     return registers->regs[7] == 0;
 #else
 #error "kerncache runs on x86-64 and aarch64"
@@ -77,7 +80,8 @@ static void observe(struct tracer *tracer, pid_t pid)
     struct syscall call = {.pid = pid,
                            .arch = vector.iov_len == sizeof registers ? seccomp_arch_native() : 0};
     bool entering = decode(&registers, &call);
-    if (!tracer->every_call || !call.arch || (entering && syscalls_is_traced(call.number)))
+    if (!tracer->every_call || !call.arch ||
+        (entering && syscall_filter_stops(&tracer->filter, &call)))
         syscalls_observe(tracer->trace, &call);
 }
 

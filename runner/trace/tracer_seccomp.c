@@ -98,8 +98,10 @@ void tracer_serve(struct tracer *tracer)
     struct seccomp_notif notice = {0};
     if (ioctl(tracer->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice))
         return; /* a signal interrupted the call, which will be made again */
-    struct syscall call = {
-        .pid = (pid_t)notice.pid, .arch = notice.data.arch, .number = notice.data.nr};
+    struct syscall call = {.pid = (pid_t)notice.pid,
+                           .arch = notice.data.arch,
+                           .number = notice.data.nr,
+                           .address = notice.data.instruction_pointer};
     memcpy(call.args, notice.data.args, sizeof call.args);
     syscalls_observe(tracer->trace, &call);
     /* If the calling process has died and its pid was reused, the path came from another process.
