@@ -51,6 +51,7 @@ struct file_info file_stat(int folder, const char *path, int flags)
         .device = (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor,
         .inode = status.stx_ino,
         .size = status.stx_size,
+        .mtime_s = status.stx_mtime.tv_sec,
         .coarse = !status.stx_ctime.tv_nsec,
         .ctime_ns =
             (int64_t)((uint64_t)status.stx_ctime.tv_sec * SECOND + status.stx_ctime.tv_nsec),

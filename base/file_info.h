@@ -21,7 +21,7 @@ struct file_info {
     bool executable; /* files only */
     bool coarse;     /* its times are in whole seconds */
     uint64_t device, inode, size;
-    int64_t ctime_ns;
+    int64_t ctime_ns, mtime_s;
     struct fingerprint stamp; /* files only: of device, inode, size, mtime and ctime */
 };
 

@@ -22,17 +22,20 @@
 #include <limits.h>
 
 enum row_kind {
-    ROW_TIE,     /* the slot's value is `value`, a template */
-    ROW_HOST,    /* the property of the host named by `path` is `value` */
-    ROW_SEARCH,  /* a search of PATH for `path` first finds `value`: templates, joined by ':' */
-    ROW_ABSENT,  /* `path` does not exist */
-    ROW_DENIED,  /* `path` cannot be read */
-    ROW_FOLDER,  /* `path` is a folder */
-    ROW_PRESENT, /* `path` is a regular file, which was not read */
-    ROW_SPECIAL, /* `path` is a device, FIFO or socket, which was not opened */
-    ROW_LINK,    /* `path` is a link to `value` */
-    ROW_FILE,    /* `path` is a regular file with this digest */
-    ROW_LISTING, /* `path` is a folder whose names have this digest */
+    ROW_TIE,      /* the slot's value is `value`, a template */
+    ROW_HOST,     /* the property of the host named by `path` is `value` */
+    ROW_SEARCH,   /* a search of PATH for `path` first finds `value`: templates, joined by ':' */
+    ROW_ABSENT,   /* `path` does not exist */
+    ROW_DENIED,   /* `path` cannot be read */
+    ROW_FOLDER,   /* `path` is a folder */
+    ROW_PRESENT,  /* `path` is a regular file, which was not read */
+    ROW_SPECIAL,  /* `path` is a device, FIFO or socket, which was not opened */
+    ROW_LINK,     /* `path` is a link to `value` */
+    ROW_FILE,     /* `path` is a regular file with this digest */
+    ROW_LISTING,  /* `path` is a folder whose names have this digest */
+    ROW_RESOLVED, /* slot_resolution() of the slot is `value` */
+    ROW_TWIN,     /* `path` is a header of equal content with the others of this `value` */
+    ROW_IDENTITY, /* identities_sum() for `path` is `value` */
     ROW_KINDS
 };
 

@@ -23,6 +23,14 @@ const char *slot_value(struct slots *slots, size_t slot, bool real)
     return slots->reals[slot];
 }
 
+const char *slot_resolution(struct slots *slots, size_t slot)
+{
+    const char *given = slot_value(slots, slot, false), *real = slot_value(slots, slot, true);
+    if (!strcmp(given, real))
+        return "none";
+    return arena_printf(slots->arena, "%+d", (int)strlen(real) - (int)strlen(given));
+}
+
 void template_quote(struct buf *out, const char *text, size_t size)
 {
     while (size) {

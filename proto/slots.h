@@ -24,6 +24,10 @@ struct slots {
 /* A slot's value, or with `real` the same with links resolved. "" for a slot that has none. */
 const char *slot_value(struct slots *slots, size_t slot, bool real);
 
+/* How a slot's real path compares with its value: "none" if they are equal, else the difference in
+ * length. gcc names a system header by its real path if that is the shorter. In the arena. */
+const char *slot_resolution(struct slots *slots, size_t slot);
+
 /* Appends `text` to a template as literal text: each $ is doubled. */
 void template_quote(struct buf *out, const char *text, size_t size);
 void template_slot(struct buf *out, size_t slot, bool real);

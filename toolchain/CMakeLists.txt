@@ -14,5 +14,6 @@ endforeach()
 set(KERNCACHE_COMPILER_NAMES ${programs} PARENT_SCOPE)
 
 kerncache_folder(
-  SOURCES arguments.c compiler.c family.c language.c named_outputs.c program.c ${descriptions}
+  SOURCES arguments.c binary_format.c compiler.c family.c language.c movable.c named_outputs.c
+          path_macros.c program.c tokens.c ${descriptions}
   USES base)

@@ -36,6 +36,15 @@ bool family_any_lists(enum family_list list, const char *text)
     return false;
 }
 
+bool family_any_occurs(enum family_list list, const char *text)
+{
+    for (size_t i = 0; families[i]; i++)
+        for (const char *const *word = families[i]->lists[list]; word && *word; word++)
+            if (strstr(text, *word))
+                return true;
+    return false;
+}
+
 const struct compiler_family *family_named(const char *name)
 {
     const char *dash = strrchr(name, '-'), *end = name + strlen(name);

@@ -46,6 +46,32 @@ enum family_list {
     LIST_PROBE_OPTIONS,              /* options that ask about the compiler and compile nothing */
     LIST_REPORT_OPTIONS,             /* options that print times or temporary names of one run */
     LIST_OWN_CACHE_OPTIONS,          /* options that make the compiler keep a cache of its own */
+
+    /* What is known to mean the same after a move: see movable.h. An option that is in none of
+     * these lists ties. A path option's value is opened, or copied into the output byte for byte.
+     */
+    LIST_MOVABLE_OPTIONS,             /* of a driver, without a path */
+    LIST_MOVABLE_PATH_OPTIONS,        /* of a driver */
+    LIST_MOVABLE_LINKER_OPTIONS,      /* without a path */
+    LIST_MOVABLE_LINKER_PATH_OPTIONS, /* of a linker */
+    LIST_MOVABLE_STEP_OPTIONS,        /* of an assembler or another step, without a path */
+    LIST_UNMOVABLE_OPTIONS,           /* exceptions to the lists of options without a path */
+    LIST_PREFIX_MAP_OPTIONS,          /* options whose value is OLD=NEW */
+    LIST_TO_DRIVER_OPTIONS,           /* these three hand a list of options to that program */
+    LIST_TO_LINKER_OPTIONS,
+    LIST_TO_STEP_OPTIONS,
+    LIST_UNMOVABLE_VARIABLES,   /* NAME=* that add options unseen */
+    LIST_TYPE_PATH_PROGRAMS,    /* names of programs and libraries: see struct path_macro_traits */
+    LIST_LATE_BUILTIN_PROGRAMS, /* likewise */
+
+    /* These hold text to search for, and no patterns. */
+    LIST_LIBRARY_HEADER_FOLDERS, /* in the path of a header that keeps __FILE__ a plain string */
+    LIST_DATA_FILES,             /* in the path of a toolchain's own file that names no other */
+    LIST_UNMOVABLE_FILES,    /* in the path of a file that only a step reads which hides paths */
+    LIST_FILE_DIRECTIVES,    /* in a text that chooses files in its own syntax */
+    LIST_MANGLED_PATH_MARKS, /* in an output that has a path as a symbol's name */
+    LIST_MODULE_ID_MARKS,    /* in an output that exports a checksum of its source's path */
+    LIST_DERIVED_NAME_MARKS, /* in a name in PTX that has such a checksum */
     LIST_COUNT
 };
 
@@ -103,5 +129,8 @@ const char *const *family_list(const struct compiler_family *family, enum family
 
 /* Whether `text` matches an entry of that list in any family. */
 bool family_any_lists(enum family_list list, const char *text);
+
+/* Whether `text` contains an entry of that list in any family. */
+bool family_any_occurs(enum family_list list, const char *text);
 
 #endif

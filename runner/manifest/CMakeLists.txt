@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES inputs.c outputs.c relocation.c rows.c searches.c time_macros.c
-  USES runner/exec)
+  SOURCES hidden_paths.c inputs.c outputs.c relocation.c rows.c sameness.c searches.c time_macros.c
+  USES runner/exec toolchain)

@@ -2,8 +2,10 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "runner/manifest/hidden_paths.h"
 #include "runner/manifest/time_macros.h"
 #include "runner/sandbox/sandbox.h"
+#include "toolchain/binary_format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,10 +20,38 @@ static void mark_changed(struct build *build, const char *path)
     trace_mark_uncached(&build->trace, REASON_INPUT_CHANGED, "%s changed during the build", path);
 }
 
+/* Whether `word` follows `before`, with only blanks between. */
+static bool has_word_after(const char *text, size_t size, const char *word, const char *before)
+{
+    const char *end = text + size;
+    for (const char *at = text; at < end; at++) {
+        at = memmem(at, end - at, word, strlen(word));
+        if (!at)
+            break;
+        const char *start = at;
+        while (start > text && (start[-1] == ' ' || start[-1] == '\t'))
+            start--;
+        if ((size_t)(start - text) >= strlen(before) &&
+            !memcmp(start - strlen(before), before, strlen(before)))
+            return true;
+    }
+    return false;
+}
+
 static void scan_text(struct build *build, struct relocation *relocation, const char *name,
                       const char *text, size_t size, bool is_code)
 {
     relocation_scan_input(relocation, text, size);
+    hidden_paths_scan_text(relocation, name, text, size);
+    if (is_code)
+        path_macros_add_code(build->path_macros, name, text, size);
+    else
+        path_macros_add_options(build->path_macros, text, size);
+    build->mentions_import |= has_word_after(text, size, "import", "#");
+    if (has_word_after(text, size, "dependency", "pragma GCC") ||
+        has_word_after(text, size, "dependency", "pragma clang"))
+        trace_mark_uncached(&build->trace, REASON_TIME_MACRO,
+                            "%s compares the times of files with a #pragma", name);
     unsigned macros = time_macros_in(text, size, is_code);
     if (macros & MACRO_MTIME)
         trace_mark_uncached(&build->trace, REASON_TIME_MACRO, "%s uses __TIMESTAMP__", name);
@@ -34,21 +64,29 @@ static void scan_text(struct build *build, struct relocation *relocation, const 
 }
 
 static bool scan_file(struct build *build, struct relocation *relocation,
-                      const struct traced_path *traced, int fd, struct buf *text,
-                      struct error *error)
+                      struct traced_path *traced, int fd, struct buf *text, struct error *error)
 {
     char start[SNIFFED_BYTES];
     ssize_t got = pread(fd, start, sizeof start, 0);
     if (got < 0)
         return fail_errno(error, "read %s", traced->path);
-    if (memchr(start, 0, got))
+    if (binary_starts(start, got)) {
+        if (!hidden_paths_scan_binary(relocation, traced->path, fd))
+            return fail_errno(error, "read %s", traced->path);
         return true;
+    }
     text->size = 0;
     if (!read_all(fd, SIZE_MAX / 2, text, error))
         return fail_within(error, "%s", traced->path);
     /* A script or a response file has no C comments. Headers may lack an extension. */
     bool is_code = !traced->script && got && start[0] != '-';
-    scan_text(build, relocation, traced->path, text->data, text->size, is_code);
+    scan_text(build, relocation, traced->path, buf_text(text), text->size, is_code);
+    traced->text = true;
+    traced->pragma_once = has_word_after(buf_text(text), text->size, "once", "pragma") ||
+                          has_word_after(buf_text(text), text->size, "once", "\"");
+    build->reads_options |= got && !is_code;
+    if (traced->script)
+        hidden_paths_scan_script(relocation, buf_text(text), &build->arena);
     if (traced->script && (strstr(text->data, "HOME") || strstr(text->data, "~/")))
         relocation_use(relocation, SLOT_HOME);
     return true;
@@ -169,6 +207,9 @@ static void scan_request(struct build *build, struct relocation *relocation)
 
 bool inputs_verify(struct build *build, struct relocation *relocation, struct error *error)
 {
+    build->path_macros = path_macros_new(&build->arena);
+    if (!build->path_macros)
+        return fail_memory(error);
     const uint8_t *known = query_memo(build, error);
     bool ok = known;
     struct buf text = {0};
@@ -186,5 +227,8 @@ bool inputs_verify(struct build *build, struct relocation *relocation, struct er
             mark_changed(build, traced->path);
     }
     buf_free(&text);
+    if (ok)
+        hidden_paths_tie(build, relocation, build->path_macros);
+    path_macros_free(build->path_macros);
     return ok;
 }

@@ -1,5 +1,5 @@
 /* After the build: makes sure that no traced path has changed since, finds the digest of each file
- * that the build read, and scans the text files among them for time macros and slots' values. */
+ * that the build read, and scans the text files among them for time macros and for paths. */
 #ifndef RUNNER_MANIFEST_INPUTS_H
 #define RUNNER_MANIFEST_INPUTS_H
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "runner/manifest/hidden_paths.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -71,6 +72,7 @@ static void scan_ptx(struct relocation *relocation, const char *path)
     struct buf text = {0}, decoded = {0};
     struct error ignored;
     read_file(path, SIZE_MAX / 2, &text, &ignored);
+    hidden_paths_scan_ptx(relocation, buf_text(&text));
     char *at = text.data;
     while (at) {
         at = strstr(at, "= {");

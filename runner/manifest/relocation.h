@@ -3,7 +3,7 @@
  * A path below a slot is taken to have come from that slot, so that another caller checks its own
  * folder instead. Where the path may have had another origin, a tie keeps the guess safe:
  *   - an input, output or message contains the slot's value;
- *   - a source in the slot uses __FILE__;
+ *   - hidden_paths.h finds a way for the path that no search can follow;
  *   - the slot lies inside another, and the inputs name each folder between the two;
  *   - the inputs contain a path through ".." from another slot to a file that was read;
  *   - a file outside every slot was read, which ".." from the nearest slot may have reached. */
@@ -45,6 +45,30 @@ void relocation_note_resolved(struct relocation *relocation, const char *path);
 
 /* Ties the entry to the slot that this absolute path is in. */
 void relocation_tie(struct relocation *relocation, const char *path);
+
+/* Notes that realpath() may have been asked for the file at this absolute path. */
+void relocation_note_real_path(struct relocation *relocation, const char *path);
+
+/* Notes that an output may show this absolute path through a prefix map. */
+void relocation_note_shown(struct relocation *relocation, const char *path);
+
+/* Notes a source that an argument names. */
+void relocation_note_source(struct relocation *relocation, const char *path, const char *real);
+
+enum tie_reach {
+    TIE_NESTING = 1, /* how the slots lie in each other */
+    TIE_INPUTS = 2,  /* each slot in which the build looked at an absolute path */
+    TIE_SOURCES = 4, /* the real path of each source */
+    TIE_OUTPUTS = 8  /* every slot, and the working folder */
+};
+
+void relocation_tie_all(struct relocation *relocation, enum tie_reach reach);
+
+/* Leaves out TIE_SOURCES and TIE_OUTPUTS, for KERNCACHE_RELOCATE=force. */
+void relocation_force(struct relocation *relocation);
+
+/* As relocation_scan_input(), for a path in an ELF file, such as that of DT_RUNPATH. */
+void relocation_scan_search_path(struct relocation *relocation, const char *text, size_t size);
 
 /* These find the slots' values in a text that the build read, or in anything that it wrote. */
 void relocation_scan_input(struct relocation *relocation, const char *text, size_t size);

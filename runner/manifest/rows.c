@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "runner/manifest/sameness.h"
 #include "runner/manifest/searches.h"
 
 #include <assert.h>
@@ -12,6 +13,7 @@ struct manifest_writer {
     struct build *build;
     struct relocation *relocation;
     struct row_list rows;
+    struct sameness sameness;
     char folder[PATH_MAX]; /* the last folder found to exist */
 };
 
@@ -60,24 +62,6 @@ static enum row_kind kind_of(const struct traced_path *traced, const struct file
     }
 }
 
-/* An optimiser can fold __FILE__ into a length, a hash or instructions, where no search finds it.
- * Headers are left out: most have __FILE__ in macros that a build never expands. */
-static bool shows_own_path(const struct build *build, const char *path)
-{
-    static const char *const sources[] = {".c", ".cc", ".cpp", ".cxx", ".cu", NULL};
-    const char *extension = strrchr(path, '.');
-    if (!extension || !matches_any(extension, sources) ||
-        request_fact(build->request, FACT_RELOCATE) || request_fact(build->request, FACT_LAYOUT))
-        return false;
-    struct buf text = {0};
-    struct error ignored;
-    bool readable = read_file(path, SIZE_MAX / 2, &text, &ignored);
-    bool shows = !readable || strstr(buf_text(&text), "_FILE__") ||
-                 strstr(buf_text(&text), "__builtin_FILE");
-    buf_free(&text);
-    return shows;
-}
-
 static void add_row(struct manifest_writer *writer, const struct traced_path *traced,
                     const struct file_info *info, bool nofollow, bool relative)
 {
@@ -88,8 +72,10 @@ static void add_row(struct manifest_writer *writer, const struct traced_path *tr
         /* realpath() walked through this path. Only whether the slot's own folder exists can
          * matter. */
         struct slot_path location = relocation_find(writer->relocation, traced->path);
-        if (nofollow || location.slot < SLOT_ARGUMENT || *location.subpath)
+        bool probed = !nofollow || (row.kind == ROW_FOLDER && traced->uses & USE_PROBE);
+        if (!probed || location.slot < SLOT_ARGUMENT || *location.subpath)
             return;
+        nofollow = false;
     }
     /* ld resolves each of its arguments as if it were a path, "-lgcc" too. */
     if (row.kind == ROW_ABSENT && traced->uses == USE_NOFOLLOW && *path_name(traced->path) == '-')
@@ -112,8 +98,9 @@ static void add_row(struct manifest_writer *writer, const struct traced_path *tr
         relocation_note_file(writer->relocation, traced->path);
     if (!relative && row.kind == ROW_FILE && nofollow)
         relocation_note_resolved(writer->relocation, traced->path);
-    if (!relative && row.kind == ROW_FILE && shows_own_path(writer->build, traced->path))
-        relocation_tie(writer->relocation, traced->path);
+    if (!relative && nofollow && info->type == FILE_TYPE_REGULAR && !traced->operand)
+        relocation_note_real_path(writer->relocation, traced->path);
+    sameness_note(&writer->sameness, &row, traced, info);
     ARENA_PUSH(&writer->build->arena, writer->rows.items, writer->rows.count, row);
 }
 
@@ -130,7 +117,8 @@ static void add_rows(struct manifest_writer *writer, const struct traced_path *t
 void rows_write_manifest(struct build *build, struct relocation *relocation)
 {
     assert(!build->trace.uncached);
-    struct manifest_writer writer = {.build = build, .relocation = relocation};
+    struct manifest_writer writer = {
+        .build = build, .relocation = relocation, .sameness.identities.arena = &build->arena};
     searches_add_rows(build, relocation, &writer.rows);
     EACH_TRACED_PATH (&build->trace, traced)
         if (traced->relative && traced->target.type != FILE_TYPE_ABSENT &&
@@ -147,6 +135,7 @@ void rows_write_manifest(struct build *build, struct relocation *relocation)
         struct row cpu = {.kind = ROW_HOST, .path = FACT_CPU, .value = host_cpu(&build->arena)};
         ARENA_PUSH(&build->arena, writer.rows.items, writer.rows.count, cpu);
     }
+    sameness_add_rows(&writer.sameness, build, &writer.rows);
     relocation_add_ties(relocation, &writer.rows);
     if (writer.rows.count > MAX_MANIFEST_ROWS)
         trace_mark_uncached(&build->trace, REASON_TOO_LARGE, "the build touched over %d paths",

@@ -152,6 +152,7 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
         traced->relative = true;
     else
         traced->absolute = true;
+    traced->read_by_absolute |= !relative && uses & USES_CONTENT;
     if (uses & USES_UNRECORDED)
         observe_unrecorded(trace, traced, uses);
     uses &= ~USES_UNRECORDED;

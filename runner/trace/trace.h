@@ -46,6 +46,9 @@ struct traced_path {
     bool hashed;             /* `digest` is set */
     bool dropped;            /* the path turned out to be no input */
     bool searched;           /* a search of PATH found the file */
+    bool read_by_absolute;   /* opened or executed by its absolute path */
+    bool text, pragma_once;  /* what inputs_verify() found the content to be and to hold */
+    bool operand;            /* a text file that an argument names */
     struct file_info self;   /* lstat(), before the build touched the path */
     struct file_info target; /* stat(), at the same time */
     char *link;              /* the link's text */

@@ -18,4 +18,16 @@ const struct compiler_family family_clang = {
     .lists[LIST_NATIVE_GPU_OPTIONS] = WORDS("--offload-arch=native", "--cuda-gpu-arch=native"),
     .lists[LIST_REPORT_OPTIONS] = WORDS("-ftime-trace*", "-fproc-stat-report*"),
     .lists[LIST_OWN_CACHE_OPTIONS] = WORDS("-fmodules", "--precompile"),
+    .lists[LIST_MOVABLE_OPTIONS] =
+        WORDS("-target", "--target=*", "-stdlib=*", "-rtlib=*", "--rtlib=*", "-Qunused-arguments",
+              "-fcolor-diagnostics", "-fansi-escape-codes", "-ferror-limit=*",
+              "-fmacro-backtrace-limit=*", "-fbracket-depth=*", "-fvectorize", "-fslp-vectorize",
+              "-fveclib=*", "-fdenormal-fp-math=*", "-fcxx-exceptions", "-fblocks", "-fdeclspec",
+              "-faddrsig", "-fintegrated-as", "-fclang-abi-compat=*"),
+    .lists[LIST_MOVABLE_PATH_OPTIONS] = WORDS("--gcc-toolchain=*", "--gcc-install-dir=*"),
+    .lists[LIST_UNMOVABLE_VARIABLES] = WORDS("CCC_OVERRIDE_OPTIONS=*"),
+    .lists[LIST_TYPE_PATH_PROGRAMS] = WORDS("clang*", "libclang*"),
+    .lists[LIST_DATA_FILES] = WORDS("/libclang_rt."),
+    .lists[LIST_UNMOVABLE_FILES] =
+        WORDS("/__clang_cuda_runtime_wrapper.h", "/__clang_hip_runtime_wrapper.h"),
 };

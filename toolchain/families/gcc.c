@@ -47,4 +47,12 @@ const struct compiler_family family_gcc = {
     .lists[LIST_PROBE_OPTIONS] = WORDS("-dumpspecs", "-dumpfullversion", "--target-help"),
     .lists[LIST_REPORT_OPTIONS] = WORDS("-fmem-report"),
     .lists[LIST_OWN_CACHE_OPTIONS] = WORDS("-fmodules-ts", "-fmodule-mapper=*"),
+    .lists[LIST_MOVABLE_OPTIONS] =
+        WORDS("-fipa-*", "-fgcse*", "-fschedule-*", "-fgraphite*", "-floop-*", "-fsplit-*",
+              "-fvect-*", "-fsimd-cost-model=*", "-fprefetch-loop-arrays", "-fpredictive-commoning",
+              "-fexpensive-optimizations", "-fdevirtualize*", "-freorder-*", "-frename-registers",
+              "-fivopts", "-fopenacc", "-fext-numeric-literals", "-fdiagnostics-urls=*",
+              "-fdiagnostics-plain-output"),
+    .lists[LIST_UNMOVABLE_VARIABLES] = WORDS("GCC_COMPARE_DEBUG=*"),
+    .lists[LIST_UNMOVABLE_FILES] = WORDS("/lto1"),
 };

@@ -12,4 +12,11 @@ const struct compiler_family family_ptxas = {
     .lists[LIST_SOURCE_EXTENSIONS] = WORDS(".ptx"),
     .lists[LIST_KEYED_VARIABLES] = WORDS("PTXAS_OPTIONS=*", "PTXAS_FLAGS=*"),
     .lists[LIST_VALUE_OPTIONS] = WORDS("--gpu-name"),
+    .lists[LIST_MOVABLE_OPTIONS] = WORDS("-v", "--verbose", "--gpu-name*", "--opt-level*",
+                                         "--regAllocOptLevel*", "-suppress-debug-info"),
+    .lists[LIST_MOVABLE_STEP_OPTIONS] =
+        WORDS("-v", "--verbose", "-O*", "-w", "--opt-level*", "--warn-*", "-warn-*", "-Werror",
+              "--warning-as-error", "--disable-warnings", "--register-usage-level*",
+              "--maxrregcount*", "-dlcm*", "-dscm*", "--def-load-cache*", "--def-store-cache*",
+              "--allow-expensive-optimizations*", "--fmad*", "--suppress-*", "-suppress-*"),
 };

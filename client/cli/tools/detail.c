@@ -6,10 +6,11 @@
 static struct detail_input input_of(struct arena *arena, const struct row *row)
 {
     static const char *const types[ROW_KINDS] = {
-        [ROW_TIE] = "tie",         [ROW_HOST] = "host",       [ROW_SEARCH] = "search",
-        [ROW_ABSENT] = "absent",   [ROW_DENIED] = "denied",   [ROW_FOLDER] = "folder",
-        [ROW_PRESENT] = "present", [ROW_SPECIAL] = "special", [ROW_LINK] = "link",
-        [ROW_FILE] = "file",       [ROW_LISTING] = "listing"};
+        [ROW_TIE] = "tie",         [ROW_HOST] = "host",        [ROW_SEARCH] = "search",
+        [ROW_ABSENT] = "absent",   [ROW_DENIED] = "denied",    [ROW_FOLDER] = "folder",
+        [ROW_PRESENT] = "present", [ROW_SPECIAL] = "special",  [ROW_LINK] = "link",
+        [ROW_FILE] = "file",       [ROW_LISTING] = "listing",  [ROW_RESOLVED] = "resolved",
+        [ROW_TWIN] = "twin",       [ROW_IDENTITY] = "identity"};
     struct detail_input input = {row->kind, types[row->kind], .value = ""};
     input.path = arena_printf(arena, "%s%s%s", describe_slot(arena, row->slot, true),
                               row->slot != SLOT_NONE && *row->path ? "/" : "", row->path);
@@ -18,7 +19,7 @@ static struct detail_input input_of(struct arena *arena, const struct row *row)
         input.value = arena_strdup(arena, hex(row->digest, DIGEST_SIZE).text);
     else if (row->kind == ROW_TIE || row->kind == ROW_SEARCH)
         input.value = describe_template(arena, row->value, NULL, true);
-    else if (row->kind == ROW_HOST || row->kind == ROW_LINK)
+    else
         input.value = arena_strdup(arena, row->value);
     return input;
 }

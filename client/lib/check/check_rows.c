@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "client/lib/check/dirfd_cache.h"
 #include "client/lib/check/legacy.h"
+#include "proto/identity.h"
 #include "proto/manifest.h"
 
 #include <errno.h>
@@ -19,6 +20,11 @@ struct row_check {
     struct row *rows;
     const char **paths;
     size_t count;
+
+    /* Each ROW_IDENTITY, and what the rows about paths have added up to. */
+    struct row *sums;
+    size_t sum_count;
+    struct identities identities;
 };
 
 static void check_tie(struct row_check *state, const struct row *row)
@@ -37,6 +43,32 @@ static void check_host(struct row_check *state, const struct row *row)
     if (strcmp(current, row->value))
         check_differ(state->check, current, strlen(current), "the %s is %s, not %s", row->path,
                      current, row->value);
+}
+
+static void check_resolved(struct row_check *state, const struct row *row)
+{
+    const char *current = slot_resolution(&state->slots, row->slot);
+    if (strcmp(current, row->value))
+        check_differ(state->check, current, strlen(current),
+                     "the links that lead to %s differ, and the result shows a real path",
+                     slot_value(&state->slots, row->slot, false));
+}
+
+static void keep_sum(struct row_check *state, struct row row)
+{
+    row.path = arena_strdup(state->check->arena, row.path);
+    row.value = arena_strdup(state->check->arena, row.value);
+    ARENA_PUSH(state->check->arena, state->sums, state->sum_count, row);
+}
+
+static void check_sum(struct row_check *state, const struct row *row)
+{
+    const char *current = identities_sum(&state->identities, row->path);
+    const char *difference = strcmp(row->path, IDENTITY_HEADERS)
+                                 ? "other folders of the build are one and the same"
+                                 : "equal headers differ in which share a time or an inode";
+    if (strcmp(current, row->value))
+        check_differ(state->check, current, strlen(current), "%s", difference);
 }
 
 static bool same_program(const char *a, const char *b)
@@ -71,8 +103,7 @@ static void check_search(struct row_check *state, const struct row *row)
     }
 }
 
-/* Keeps a row about a path for check_path(). `row.path` becomes the path as a message shows it:
- * relative if it is in the working folder, else absolute. */
+/* Keeps a row about a path for check_path(). */
 static void keep_row(struct row_check *state, struct row row)
 {
     struct arena *arena = state->check->arena;
@@ -90,12 +121,19 @@ static void keep_row(struct row_check *state, struct row row)
     if (size > 1 && rest)
         *end++ = '/';
     memcpy(end, row.path, rest + 1);
-    row.path = row.slot == SLOT_CWD && rest ? end : path;
-    row.value = row.kind == ROW_LINK ? arena_strdup(arena, row.value) : "";
+    row.path = end;
+    row.value = *row.value ? arena_strdup(arena, row.value) : "";
     size_t count = state->count;
     ARENA_PUSH(arena, state->paths, count, path);
     if (count > state->count)
         ARENA_PUSH(arena, state->rows, state->count, row);
+}
+
+/* The path as a message shows it: relative if it is in the working folder, else absolute. */
+static const char *shown_path(const struct row_check *state, size_t index)
+{
+    const struct row *row = &state->rows[index];
+    return row->slot == SLOT_CWD && *row->path ? row->path : state->paths[index];
 }
 
 static const char *compare_file_info(const struct row *row, const struct file_info *info)
@@ -136,10 +174,14 @@ static const char *check_path(struct row_check *state, size_t index)
     }
     struct file_info info =
         file_stat(folder, rest, row->flags & ROW_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
+    if (row->kind == ROW_FOLDER || row->kind == ROW_TWIN)
+        identities_add(&state->identities, row, &info);
+    if (row->kind == ROW_TWIN)
+        return NULL;
     const char *change = compare_file_info(row, &info);
     struct digest digest;
     if (!change && row->kind == ROW_FILE)
-        check_file(state->check, path, row->path, &info, row->digest);
+        check_file(state->check, path, shown_path(state, index), &info, row->digest);
     if (!change && row->kind == ROW_LISTING) {
         bool hashed = hash_listing(path, &digest);
         if (!hashed || !digest_equal(&digest, row->digest))
@@ -153,6 +195,7 @@ void check_rows(struct check *check)
     const Wire__Context *context = &check->plan->context;
     struct row_check state = {
         .check = check,
+        .identities = {.arena = check->arena},
         .slots = {.arena = check->arena, .values = context->slots, .count = context->n_slots}};
     struct manifest_reader reader;
     manifest_open(&reader, check->candidate->product);
@@ -163,17 +206,23 @@ void check_rows(struct check *check)
             check_host(&state, &row);
         else if (row.kind == ROW_SEARCH)
             check_search(&state, &row);
+        else if (row.kind == ROW_RESOLVED)
+            check_resolved(&state, &row);
+        else if (row.kind == ROW_IDENTITY)
+            keep_sum(&state, row);
         else
             keep_row(&state, row);
     }
     if (reader.malformed)
         check_differ(check, NULL, 0, "the entry's manifest is from a newer release");
     for (size_t i = 0; i < state.count && !check->difference; i++) {
-        const char *change = check_path(&state, i), *shown = state.rows[i].path,
+        const char *change = check_path(&state, i), *shown = shown_path(&state, i),
                    *name = path_name(shown);
         if (change)
             check_differ(check, name, strlen(name), "%s %s", shown, change);
     }
+    for (size_t i = 0; i < state.sum_count && !check->difference; i++)
+        check_sum(&state, &state.sums[i]);
     dirfd_cache_close(&state.dirfds);
     check_legacy(check);
 }

@@ -26,6 +26,7 @@ struct plan {
     bool foreground;      /* the command runs in the caller's place, with its input and output */
     bool unknown_program; /* the program is of no known compiler family */
     bool maps_paths;      /* an argument rewrites the paths that the output shows */
+    bool through_shell;   /* the compiler hands its arguments to its steps through a shell */
     volatile sig_atomic_t
         interrupted; /* the signal forwarded to the command, whose result is then not stored */
     size_t source_bytes;

@@ -6,6 +6,7 @@
 #include "client/lib/plan/environment.h"
 #include "client/lib/plan/relocate.h"
 #include "toolchain/arguments.h"
+#include "toolchain/movable.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -41,6 +42,8 @@ bool planner_prepare(struct plan *plan, char *const *arguments, size_t count, bo
         cpu |= argument_wants_native_cpu(argument);
         gpu |= argument_wants_native_gpu(argument, i && i < count ? arguments[i - 1] : "");
     }
+    records_paths |= !arguments_are_movable(arguments, count);
+    records_paths |= !arguments_are_movable(hidden.items, hidden.count);
     if (!choose_relocation(plan, records_paths, error))
         return false;
 

@@ -3,6 +3,8 @@
 #include "base/file_info.h"
 #include "base/text.h"
 #include "toolchain/arguments.h"
+#include "toolchain/family.h"
+#include "toolchain/movable.h"
 
 #include <fcntl.h>
 
@@ -26,7 +28,8 @@ static void add_path(struct plan *plan, struct buf *out, const char *path, size_
     char *value = path_absolute(&plan->arena, plan->context.slots[SLOT_CWD],
                                 arena_strndup(&plan->arena, path, folder));
     bool movable = plan->relocation != RELOCATE_OFF && *value && !is_system_path(value) &&
-                   (*path == '/' || *plan->context.slots[SLOT_CWD]);
+                   (*path == '/' || *plan->context.slots[SLOT_CWD]) &&
+                   folder_name_is_movable(value, plan->through_shell);
     size_t slot = movable ? slot_for(plan, value) : 0;
     /* A relative or untidy path keeps its spelling, which messages and __FILE__ would show. Its
      * slot still claims the absolute paths that the compiler derives from it. */
@@ -76,6 +79,7 @@ char *relocate_argument(struct plan *plan, const char *argument, const char *pre
 char *relocate_program(struct plan *plan, const char *path)
 {
     struct buf text = {0};
+    plan->through_shell = family_named(path_name(path))->words_pass_a_shell;
     size_t folder = path_name(path) - path;
     folder -= folder > 0;
     if (folder >= 4 && !strncmp(path + folder - 4, "/bin", 4))

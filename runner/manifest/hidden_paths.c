@@ -1,0 +1,272 @@
+#include "runner/manifest/hidden_paths.h"
+
+#include "base/text.h"
+#include "toolchain/arguments.h"
+#include "toolchain/binary_format.h"
+#include "toolchain/family.h"
+#include "toolchain/movable.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum {
+    SNIFFED_BYTES = 1024
+};
+
+/* -ffile-prefix-map=OLD=NEW or -fmacro-prefix-map=OLD=NEW. */
+struct prefix_map {
+    const char *from, *to;
+};
+
+struct prefix_maps {
+    struct prefix_map *items;
+    size_t count;
+    bool fixed; /* one has an absolute OLD that is in no slot */
+};
+
+/* Maps a whole file, which munmap() releases if `*size` is not 0. NULL with errno. */
+static char *map_file(int fd, size_t *size)
+{
+    struct stat status;
+    if (fstat(fd, &status))
+        return NULL;
+    *size = status.st_size;
+    char *bytes = *size ? mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+static void scan_library_path(void *relocation, const char *text, size_t size)
+{
+    relocation_scan_search_path(relocation, text, size);
+}
+
+bool hidden_paths_scan_binary(struct relocation *relocation, const char *path, int fd)
+{
+    size_t size;
+    char *bytes = map_file(fd, &size);
+    if (!bytes)
+        return false;
+    bool system = is_system_path(path);
+    /* The system's archives have thousands of members, and no path of a checkout. */
+    size_t inspected =
+        system && ends_with(path, ".a") && size > SNIFFED_BYTES ? SNIFFED_BYTES : size;
+    enum binary_format format = binary_inspect(bytes, inspected, scan_library_path, relocation);
+    if (size)
+        munmap(bytes, size);
+    if (format == BINARY_HIDING ||
+        (format == BINARY_UNKNOWN && !system && !family_any_occurs(LIST_DATA_FILES, path)))
+        relocation_tie_all(relocation, TIE_INPUTS);
+    return true;
+}
+
+static bool has_any(enum family_list list, const char *bytes, size_t size)
+{
+    for (size_t i = 0; size && families[i]; i++)
+        for (const char *const *mark = family_list(families[i], list); *mark; mark++)
+            if (memmem(bytes, size, *mark, strlen(*mark)))
+                return true;
+    return false;
+}
+
+void hidden_paths_scan_text(struct relocation *relocation, const char *path, const char *text,
+                            size_t size)
+{
+    if (!family_any_occurs(LIST_DATA_FILES, path) && has_any(LIST_FILE_DIRECTIVES, text, size))
+        relocation_tie_all(relocation, TIE_INPUTS);
+}
+
+void hidden_paths_scan_script(struct relocation *relocation, const char *text, struct arena *arena)
+{
+    struct strings words = {0};
+    for (const char *at = text; *at;) {
+        size_t size = strcspn(at, *at == '#' ? "\n" : " \t\n\"'");
+        if (size && *at != '#')
+            strings_add(arena, &words, arena_strndup(arena, at, size));
+        at += size + (at[size] != '\0');
+    }
+    bool movable = arguments_are_movable(words.items, words.count);
+    for (size_t i = 0; i < words.count; i++)
+        movable &= !argument_records_paths(words.items[i]) && !argument_maps_paths(words.items[i]);
+    if (!movable)
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+}
+
+void hidden_paths_scan_ptx(struct relocation *relocation, const char *text)
+{
+    /* nvcc puts a checksum of the source's real path into the names in an anonymous namespace, and
+     * into static names. Those of kernels and of linkable symbols can be seen from outside. */
+    for (const char *line = text; *line;) {
+        size_t size = strcspn(line, "\n");
+        bool declares = starts_with(line, ".visible") || starts_with(line, ".entry") ||
+                        starts_with(line, ".weak") || starts_with(line, ".extern");
+        if (declares && has_any(LIST_DERIVED_NAME_MARKS, line, size))
+            relocation_tie_all(relocation, TIE_SOURCES);
+        line += size + (line[size] != '\0');
+    }
+}
+
+static void check_output(struct relocation *relocation, int fd)
+{
+    size_t size;
+    char *bytes = map_file(fd, &size);
+    if (!bytes) {
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+        return;
+    }
+    bool binary = binary_starts(bytes, size < SNIFFED_BYTES ? size : SNIFFED_BYTES);
+    if (binary && binary_inspect(bytes, size, NULL, NULL) != BINARY_PLAIN)
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+    if (has_any(LIST_MANGLED_PATH_MARKS, bytes, size))
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+    if (has_any(LIST_MODULE_ID_MARKS, bytes, size))
+        relocation_tie_all(relocation, TIE_SOURCES);
+    if (size)
+        munmap(bytes, size);
+}
+
+static void add_maps(struct build *build, const char *word, struct prefix_maps *maps)
+{
+    struct strings fields = strings_split(&build->arena, word, ',');
+    for (size_t i = 0; i < fields.count; i++) {
+        char *option = strstr(fields.items[i], "-ffile-prefix-map=");
+        if (!option)
+            option = strstr(fields.items[i], "-fmacro-prefix-map=");
+        char *from = option ? strchr(option, '=') + 1 : NULL, *to = from ? strchr(from, '=') : NULL;
+        if (!to)
+            continue;
+        *to = '\0';
+        struct prefix_map map = {.from = template_expand(&build->slots, from),
+                                 .to = template_expand(&build->slots, to + 1)};
+        maps->fixed |= *from == '/' || !*from;
+        if (map.from && map.to)
+            ARENA_PUSH(&build->arena, maps->items, maps->count, map);
+    }
+}
+
+static struct prefix_maps find_maps(struct build *build)
+{
+    struct prefix_maps maps = {0};
+    const Wire__Request *request = build->request;
+    for (size_t i = 0; i < request->n_commands; i++)
+        for (size_t j = 0; j < request->commands[i]->n_argv; j++)
+            if (argument_maps_paths(request->commands[i]->argv[j]))
+                add_maps(build, request->commands[i]->argv[j], &maps);
+    return maps;
+}
+
+static bool is_mapped(const struct prefix_maps *maps, const char *path)
+{
+    for (size_t i = 0; i < maps->count; i++)
+        if (starts_with(path, maps->items[i].from))
+            return true;
+    return false;
+}
+
+/* Whether the maps give the file the same name for every caller with this key. */
+static bool is_covered(const struct prefix_maps *maps, const struct relocation *relocation,
+                       const char *path)
+{
+    struct slot_path location = relocation_find(relocation, path);
+    return !maps->fixed && location.slot >= SLOT_ARGUMENT && !location.real &&
+           is_mapped(maps, path);
+}
+
+static struct path_macro_traits find_traits(const struct build *build)
+{
+    struct path_macro_traits traits = {0};
+    EACH_TRACED_PATH (&build->trace, traced) {
+        if (traced->text || !traced_path_is_read(traced))
+            continue;
+        const char *name = path_name(traced->link ? traced->link : traced->path);
+        traits.types_show_paths |= family_any_lists(LIST_TYPE_PATH_PROGRAMS, name);
+        traits.builtins_unmapped |= family_any_lists(LIST_LATE_BUILTIN_PROGRAMS, name);
+    }
+    return traits;
+}
+
+/* Ties the slots of the files whose names the code may hold. */
+static void tie_shown_files(struct build *build, struct relocation *relocation,
+                            const struct path_macro_file *files, size_t count, unsigned all_uses)
+{
+    struct prefix_maps maps = find_maps(build);
+    for (size_t i = 0; i < maps.count; i++)
+        if (all_uses & (SHOWS_OWN_PATH | SHOWS_ANY_PATH))
+            relocation_scan_output(relocation, maps.items[i].to, strlen(maps.items[i].to));
+    for (size_t i = 0; i < count; i++) {
+        const struct traced_path *traced = trace_find(&build->trace, files[i].path);
+        if (traced && traced->read_by_absolute && files[i].uses & SHOWS_OWN_PATH &&
+            !is_covered(&maps, relocation, traced->path))
+            relocation_tie(relocation, traced->path);
+    }
+    EACH_TRACED_PATH (&build->trace, traced) {
+        if (!traced->text || traced->script || !traced->read_by_absolute)
+            continue;
+        bool covered = is_covered(&maps, relocation, traced->path);
+        /* A map that covers only a part of the slot's value hides that value from any search. */
+        bool cut = is_mapped(&maps, traced->path);
+        bool shown = all_uses & (SHOWS_ANY_PATH | SHOWS_UNMAPPED) &&
+                     !family_any_occurs(LIST_LIBRARY_HEADER_FOLDERS, traced->path);
+        if (covered)
+            relocation_note_shown(relocation, traced->path);
+        if ((!covered && (cut || shown)) || (shown && all_uses & SHOWS_UNMAPPED))
+            relocation_tie(relocation, traced->path);
+    }
+}
+
+static bool runs_unmovable_step(const struct build *build)
+{
+    for (size_t i = 0; i < build->environment.count; i++)
+        if (family_any_lists(LIST_UNMOVABLE_VARIABLES, build->environment.items[i]))
+            return true;
+    EACH_TRACED_PATH (&build->trace, traced)
+        if (traced_path_is_read(traced) && family_any_occurs(LIST_UNMOVABLE_FILES, traced->path))
+            return true;
+    return build->wrapper;
+}
+
+/* Sets `operand` for each traced file that an argument names, also under the file's real path. */
+static void mark_operands(struct build *build, struct relocation *relocation)
+{
+    const Wire__Request *request = build->request;
+    for (size_t i = 0; i < request->n_commands; i++) {
+        for (size_t j = 1; j < request->commands[i]->n_argv; j++) {
+            const char *word = template_expand(&build->slots, request->commands[i]->argv[j]);
+            if (!word || *word == '-')
+                continue;
+            char *path = path_absolute(&build->arena, build->cwd, word), real[PATH_MAX];
+            struct traced_path *traced = trace_find(&build->trace, path);
+            if (!traced || !traced->text || !realpath(path, real))
+                continue;
+            traced->operand = true;
+            relocation_note_source(relocation, path, real);
+            traced = trace_find(&build->trace, real);
+            if (traced)
+                traced->operand = true;
+        }
+    }
+}
+
+void hidden_paths_tie(struct build *build, struct relocation *relocation,
+                      struct path_macros *macros)
+{
+    size_t count;
+    struct path_macro_file *files = path_macros_solve(macros, find_traits(build), &count);
+    unsigned all_uses = 0;
+    for (size_t i = 0; i < count; i++)
+        all_uses |= files[i].uses;
+    if (all_uses & COMPUTES_PATH)
+        relocation_tie_all(relocation, TIE_NESTING);
+    if (all_uses & COMPUTES_ROOT)
+        relocation_tie_all(relocation, TIE_INPUTS);
+    mark_operands(build, relocation);
+    if (request_fact(build->request, FACT_RELOCATE)) {
+        relocation_force(relocation);
+        return;
+    }
+    tie_shown_files(build, relocation, files, count, all_uses);
+    if (runs_unmovable_step(build))
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+    for (size_t i = 0; i < build->outputs.count; i++)
+        check_output(relocation, build->outputs.fds[i]);
+}

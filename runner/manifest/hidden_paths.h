@@ -1,0 +1,25 @@
+/* Ties an entry where a path may have reached its code, or chosen its inputs, in a form that a
+ * search for the path cannot find: through macros, binary formats, wrappers and derived names. */
+#ifndef RUNNER_MANIFEST_HIDDEN_PATHS_H
+#define RUNNER_MANIFEST_HIDDEN_PATHS_H
+
+#include "runner/exec/build.h"
+#include "runner/manifest/relocation.h"
+#include "toolchain/path_macros.h"
+
+/* For an input that binary_starts() with its first bytes. False with errno. */
+bool hidden_paths_scan_binary(struct relocation *relocation, const char *path, int fd);
+
+/* For any text input, and for one that was run. */
+void hidden_paths_scan_text(struct relocation *relocation, const char *path, const char *text,
+                            size_t size);
+void hidden_paths_scan_script(struct relocation *relocation, const char *text, struct arena *arena);
+
+/* For PTX that the build wrote. */
+void hidden_paths_scan_ptx(struct relocation *relocation, const char *text);
+
+/* Call after the outputs are collected, and all text inputs are in `macros`. */
+void hidden_paths_tie(struct build *build, struct relocation *relocation,
+                      struct path_macros *macros);
+
+#endif

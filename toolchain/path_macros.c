@@ -1,0 +1,435 @@
+#include "toolchain/path_macros.h"
+
+#include "base/text.h"
+#include "toolchain/family.h"
+#include "toolchain/tokens.h"
+
+#include <ctype.h>
+#include <uthash.h>
+
+/* A name's marks are those of enum path_macro_use, and these. */
+enum {
+    SHOWS = SHOWS_OWN_PATH | SHOWS_ANY_PATH | SHOWS_UNMAPPED,
+    COMPUTES = COMPUTES_PATH | COMPUTES_ROOT,
+    PASTES = 1 << 5, /* leads to ## */
+    PROBES = 1 << 6, /* leads to __has_include */
+    /* SHOWS, shifted by this, marks the first piece of a name that ## can put together. */
+    PIECE_SHIFT = 7,
+    PIECES = SHOWS << PIECE_SHIFT,
+    INHERITED = SHOWS | COMPUTES | PASTES | PROBES,
+
+    OUTSIDE = -1 /* in place of a depth of parentheses */
+};
+
+struct name {
+    const char *text;
+    size_t size;
+    unsigned marks;
+    bool pasteable; /* stands somewhere as an operand of ## or as a macro's argument can */
+    bool pending;
+    size_t parameter_of; /* the number of the last #define that has this parameter */
+    struct mention *mentions;
+    struct name *next_pending;
+    UT_hash_handle hh;
+};
+
+/* A name in the body of `macro`. */
+struct mention {
+    struct name *macro;
+    bool pasteable, last;
+    struct mention *next;
+};
+
+struct code {
+    const char *path, *text;
+    size_t size;
+};
+
+struct path_macros {
+    struct arena *arena;
+    struct name *names, *pending;
+    struct code *files;
+    size_t file_count, define_count;
+    bool has_source_location; /* the standard header of that name was read */
+};
+
+/* Follows the parentheses in a run of tokens. Each depth is OUTSIDE or where a call began. */
+struct nesting {
+    int depth, assertion, paste, probe;
+};
+
+static const struct nesting no_nesting = {.assertion = OUTSIDE, .paste = OUTSIDE, .probe = OUTSIDE};
+
+static struct name *find_name(const struct path_macros *macros, const char *text, size_t size)
+{
+    struct name *name;
+    HASH_FIND(hh, macros->names, text, size, name);
+    return name;
+}
+
+static struct name *add_name(struct path_macros *macros, const char *text, size_t size)
+{
+    struct name *name = find_name(macros, text, size);
+    if (name)
+        return name;
+    name = arena_alloc(macros->arena, sizeof *name);
+    if (!name)
+        return NULL;
+    name->text = text;
+    name->size = size;
+    HASH_ADD_KEYPTR(hh, macros->names, text, size, name);
+    macros->arena->failed |= !name->hh.tbl;
+    return name;
+}
+
+static void mark(struct path_macros *macros, struct name *name, unsigned marks)
+{
+    if (!name || !(marks & ~name->marks))
+        return;
+    name->marks |= marks;
+    if (name->pending)
+        return;
+    name->pending = true;
+    name->next_pending = macros->pending;
+    macros->pending = name;
+}
+
+static void mark_word(struct path_macros *macros, const char *word, unsigned marks)
+{
+    mark(macros, add_name(macros, word, strlen(word)), marks);
+}
+
+static bool is_pasteable(const struct tokens *tokens)
+{
+    int next = tokens->next.kind;
+    return next == ',' || next == ')' || next == TOKEN_PASTE || next == TOKEN_LINE_END ||
+           tokens->previous.kind == TOKEN_PASTE;
+}
+
+static void follow_nesting(struct nesting *nesting, const struct tokens *tokens)
+{
+    const struct token *token = &tokens->current;
+    if (token->kind == '(') {
+        const struct token *callee = &tokens->previous;
+        if (token_is(callee, "__assert_fail") || token_is(callee, "__assertfail") ||
+            token_is(callee, "__assert_perror_fail"))
+            nesting->assertion = nesting->depth;
+        nesting->depth++;
+    } else if (token->kind == ')' && nesting->depth) {
+        nesting->depth--;
+        if (nesting->assertion >= nesting->depth)
+            nesting->assertion = OUTSIDE;
+        if (nesting->paste >= nesting->depth && tokens->next.kind != '(')
+            nesting->paste = OUTSIDE;
+        if (nesting->probe >= nesting->depth)
+            nesting->probe = OUTSIDE;
+    }
+}
+
+/* Whether the token is a whole argument of the C library's function behind assert(). The compiler
+ * cannot see into that function, so the output has the path as a string or not at all. */
+static bool goes_to_assertion(const struct nesting *nesting, const struct tokens *tokens)
+{
+    int previous = tokens->previous.kind, next = tokens->next.kind;
+    return nesting->assertion != OUTSIDE && nesting->depth == nesting->assertion + 1 &&
+           (previous == '(' || previous == ',') && (next == ',' || next == ')');
+}
+
+/* What a punctuator could add to the name of an included file. */
+static unsigned punctuator_marks(const struct tokens *tokens)
+{
+    switch (tokens->current.kind) {
+    case TOKEN_PASTE:
+        return PASTES | COMPUTES_PATH;
+    case '#':
+    case '<':
+        return COMPUTES_PATH;
+    case '/':
+        return tokens->previous.kind == TOKEN_WORD ? 0 : COMPUTES_ROOT;
+    case '.':
+        return tokens->next.kind == TOKEN_WORD ? 0 : COMPUTES_ROOT;
+    default:
+        return 0;
+    }
+}
+
+/* A library's own source_location::current(), such as that of CCCL, calls __builtin_FILE(). */
+static struct token word_at(const struct tokens *tokens)
+{
+    static const char builtin[] = "__builtin_FILE";
+    if (tokens->next.kind == ':' && tokens->next.text[1] == ':' &&
+        token_is(&tokens->current, "source_location"))
+        return (struct token){.kind = TOKEN_WORD, .text = builtin, .size = sizeof builtin - 1};
+    return tokens->current;
+}
+
+static bool advance_in_directive(struct tokens *tokens)
+{
+    return tokens_advance(tokens) && tokens->current.kind != TOKEN_LINE_END;
+}
+
+static void read_parameters(struct path_macros *macros, struct tokens *tokens)
+{
+    while (tokens->current.kind != ')' && tokens->next.kind != TOKEN_LINE_END) {
+        tokens_advance(tokens);
+        const struct token *token = &tokens->current;
+        struct name *name =
+            token->kind == TOKEN_WORD ? add_name(macros, token->text, token->size) : NULL;
+        if (name)
+            name->parameter_of = macros->define_count;
+    }
+}
+
+static void add_mention(struct path_macros *macros, struct name *macro, const struct tokens *tokens)
+{
+    struct token word = word_at(tokens);
+    struct name *name = add_name(macros, word.text, word.size);
+    if (!name || name->parameter_of == macros->define_count)
+        return;
+    struct mention *mention = arena_alloc(macros->arena, sizeof *mention);
+    if (!mention)
+        return;
+    *mention = (struct mention){.macro = macro,
+                                .pasteable = is_pasteable(tokens),
+                                .last = tokens->next.kind == TOKEN_LINE_END,
+                                .next = name->mentions};
+    name->mentions = mention;
+    name->pasteable |= mention->pasteable;
+}
+
+/* The current token is the macro's name. */
+static void read_define(struct path_macros *macros, struct tokens *tokens)
+{
+    struct name *macro = add_name(macros, tokens->current.text, tokens->current.size);
+    macros->define_count++;
+    if (tokens->next.kind == '(' &&
+        tokens->next.text == tokens->current.text + tokens->current.size)
+        read_parameters(macros, tokens);
+    tokens->current.kind = ' '; /* in "#define DIR /a", no word precedes the slash */
+    struct nesting nesting = no_nesting;
+    while (macro && advance_in_directive(tokens)) {
+        follow_nesting(&nesting, tokens);
+        mark(macros, macro, punctuator_marks(tokens));
+        if (tokens->current.kind == TOKEN_WORD && !goes_to_assertion(&nesting, tokens))
+            add_mention(macros, macro, tokens);
+    }
+}
+
+static void read_defines(struct path_macros *macros, const char *text, size_t size)
+{
+    for (struct tokens tokens = tokens_open(text, size); tokens_advance(&tokens);) {
+        const struct token *token = &tokens.current;
+        if (token->kind != TOKEN_WORD)
+            continue;
+        if (tokens.previous.kind == TOKEN_DIRECTIVE && token_is(token, "define") &&
+            tokens.next.kind == TOKEN_WORD) {
+            tokens_advance(&tokens);
+            read_define(macros, &tokens);
+        } else if (is_pasteable(&tokens)) {
+            struct name *name = add_name(macros, token->text, token->size);
+            if (name)
+                name->pasteable = true;
+        }
+    }
+}
+
+struct path_macros *path_macros_new(struct arena *arena)
+{
+    struct path_macros *macros = arena_alloc(arena, sizeof *macros);
+    if (macros)
+        macros->arena = arena;
+    return macros;
+}
+
+void path_macros_free(struct path_macros *macros)
+{
+    if (macros)
+        HASH_CLEAR(hh, macros->names);
+}
+
+void path_macros_add_code(struct path_macros *macros, const char *path, const char *text,
+                          size_t size)
+{
+    macros->has_source_location |=
+        strstr(path, "/include/c++/") && !strcmp(path_name(path), "source_location");
+    if (!size || family_any_occurs(LIST_LIBRARY_HEADER_FOLDERS, path))
+        return;
+    struct code code = {.path = path, .size = size};
+    code.text = tokens_join_lines(macros->arena, text, &code.size);
+    if (!code.text)
+        return;
+    read_defines(macros, code.text, code.size);
+    ARENA_PUSH(macros->arena, macros->files, macros->file_count, code);
+}
+
+/* The start of NAME in "-DNAME=" or "NAME(a,b)=", which ends at `equals`. */
+static const char *defined_name(const char *start, const char *equals)
+{
+    const char *at = equals;
+    if (at > start && at[-1] == ')')
+        at = memrchr(start, '(', at - start);
+    if (!at)
+        return equals;
+    while (at > start && (isalnum((unsigned char)at[-1]) || at[-1] == '_'))
+        at--;
+    return at + (at > start && at[-1] == '-' && *at == 'D');
+}
+
+static void add_option(struct path_macros *macros, const char *start, const char *end)
+{
+    for (const char *equals = memchr(start, '=', end - start); equals;
+         equals = memchr(start, '=', end - start)) {
+        const char *name = defined_name(start, equals);
+        const char *stop = memmem(equals, end - equals, ",-", 2);
+        start = equals + 1;
+        char *line = arena_printf(macros->arena, "#define %.*s %.*s", (int)(equals - name), name,
+                                  (int)((stop ? stop : end) - start), start);
+        /* Quotes may be a shell's, and not those of a literal. */
+        for (char *at = strpbrk(line, "'\"\\"); at; at = strpbrk(at, "'\"\\"))
+            *at = ' ';
+        read_defines(macros, line, strlen(line));
+    }
+}
+
+void path_macros_add_options(struct path_macros *macros, const char *text, size_t size)
+{
+    for (size_t start = 0, at = 0; at < size; at++) {
+        bool ends =
+            at + 1 == size || text[at + 1] == '\n' || (text[at] == ' ' && text[at + 1] == '-');
+        if (ends) {
+            add_option(macros, text + start, text + at + 1);
+            start = at + 1;
+        }
+    }
+}
+
+static bool is_piece(const struct path_macros *macros, const char *text, size_t size)
+{
+    const struct name *name = find_name(macros, text, size);
+    return name && name->pasteable;
+}
+
+static bool is_one_or_two_pieces(const struct path_macros *macros, const char *text, size_t size)
+{
+    for (size_t cut = 1; cut < size; cut++)
+        if (is_piece(macros, text, cut) && is_piece(macros, text + cut, size - cut))
+            return true;
+    return is_piece(macros, text, size);
+}
+
+/* With "#define LOG(level) LOG_##level", LOG_ stands for LOG_INFO if INFO is an argument anywhere.
+ */
+static void mark_first_pieces(struct path_macros *macros, const struct name *name)
+{
+    for (size_t size = 1; size < name->size; size++)
+        if (is_piece(macros, name->text, size) &&
+            is_one_or_two_pieces(macros, name->text + size, name->size - size))
+            mark(macros, find_name(macros, name->text, size), (name->marks & SHOWS) << PIECE_SHIFT);
+}
+
+/* Hands the marks of each pending name to the macros that mention it. */
+static void spread_marks(struct path_macros *macros)
+{
+    while (macros->pending) {
+        struct name *name = macros->pending;
+        macros->pending = name->next_pending;
+        name->pending = false;
+        if (name->marks & SHOWS)
+            mark_first_pieces(macros, name);
+        for (const struct mention *mention = name->mentions; mention; mention = mention->next) {
+            unsigned marks = name->marks & INHERITED, pieces = name->marks & PIECES;
+            if (mention->pasteable && mention->macro->marks & PASTES)
+                marks |= pieces >> PIECE_SHIFT;
+            mark(macros, mention->macro, mention->last ? marks | pieces : marks);
+        }
+    }
+}
+
+static unsigned marks_at(const struct path_macros *macros, const struct tokens *tokens)
+{
+    if (tokens->current.kind != TOKEN_WORD)
+        return punctuator_marks(tokens) & COMPUTES_ROOT;
+    struct token word = word_at(tokens);
+    const struct name *name = find_name(macros, word.text, word.size);
+    return name ? name->marks : 0;
+}
+
+/* The current token is the directive's name. Of all directives, only those that name a file can let
+ * a path decide. */
+static unsigned directive_uses(const struct path_macros *macros, struct tokens *tokens)
+{
+    const struct token *name = &tokens->current;
+    bool includes = token_is(name, "include") || token_is(name, "include_next") ||
+                    token_is(name, "import") || token_is(name, "embed");
+    bool computed = includes && tokens->next.kind == TOKEN_WORD;
+    bool tests = token_is(name, "if") || token_is(name, "elif");
+    struct nesting nesting = no_nesting;
+    unsigned uses = 0;
+    while (advance_in_directive(tokens)) {
+        if (!computed && !tests)
+            continue;
+        follow_nesting(&nesting, tokens);
+        unsigned marks = marks_at(macros, tokens);
+        if (marks & PROBES && tokens->next.kind == '(')
+            nesting.probe = nesting.depth;
+        if (computed || nesting.probe != OUTSIDE || marks & PROBES)
+            uses |= marks & COMPUTES;
+    }
+    return uses;
+}
+
+static unsigned code_uses(const struct path_macros *macros, const struct code *code)
+{
+    struct nesting nesting = no_nesting;
+    unsigned uses = 0;
+    for (struct tokens tokens = tokens_open(code->text, code->size); tokens_advance(&tokens);) {
+        if (tokens.current.kind == TOKEN_DIRECTIVE) {
+            if (advance_in_directive(&tokens))
+                uses |= directive_uses(macros, &tokens);
+            continue;
+        }
+        follow_nesting(&nesting, &tokens);
+        if (tokens.current.kind != TOKEN_WORD || goes_to_assertion(&nesting, &tokens))
+            continue;
+        unsigned marks = marks_at(macros, &tokens);
+        uses |= marks & SHOWS;
+        if (nesting.paste != OUTSIDE && is_pasteable(&tokens))
+            uses |= (marks & PIECES) >> PIECE_SHIFT;
+        if (marks & PASTES && nesting.paste == OUTSIDE &&
+            (nesting.depth || tokens.next.kind == '('))
+            nesting.paste = nesting.depth;
+    }
+    return uses;
+}
+
+struct path_macro_file *path_macros_solve(struct path_macros *macros,
+                                          struct path_macro_traits traits, size_t *count)
+{
+    mark_word(macros, "__has_include", PROBES);
+    mark_word(macros, "__has_include_next", PROBES);
+    mark_word(macros, "__has_embed", PROBES);
+    spread_marks(macros); /* PASTES must be complete before the first piece is marked */
+
+    unsigned builtin = traits.builtins_unmapped ? SHOWS_UNMAPPED : SHOWS_ANY_PATH;
+    mark_word(macros, "__FILE__", SHOWS_OWN_PATH);
+    mark_word(macros, "__BASE_FILE__", SHOWS_ANY_PATH);
+    mark_word(macros, "__builtin_FILE", builtin);
+    mark_word(macros, "__builtin_source_location", builtin);
+    if (macros->has_source_location)
+        mark_word(macros, "source_location", builtin);
+    if (traits.types_show_paths) {
+        mark_word(macros, "__PRETTY_FUNCTION__", SHOWS_UNMAPPED);
+        mark_word(macros, "__builtin_dump_struct", SHOWS_UNMAPPED);
+    }
+    spread_marks(macros);
+
+    struct path_macro_file *files = NULL;
+    *count = 0;
+    for (size_t i = 0; i < macros->file_count; i++) {
+        struct path_macro_file file = {.path = macros->files[i].path,
+                                       .uses = code_uses(macros, &macros->files[i])};
+        if (file.uses)
+            ARENA_PUSH(macros->arena, files, *count, file);
+    }
+    return files;
+}
