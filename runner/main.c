@@ -7,6 +7,7 @@
 #include "runner/exec/command.h"
 #include "runner/exec/epoch.h"
 #include "runner/exec/workspace.h"
+#include "runner/manifest/hidden_paths.h"
 #include "runner/manifest/inputs.h"
 #include "runner/manifest/outputs.h"
 #include "runner/manifest/rows.h"
@@ -60,7 +61,7 @@ static void start_trace(struct build *build, struct relocation *relocation)
         .native_gpu = request_fact(request, FACT_GPU),
         .stdin_known = build->input,
         .opaque = request_fact(request, FACT_OPAQUE),
-        .on_temporary = request_fact(request, FACT_RELOCATE) ? NULL : outputs_scan_temporary,
+        .on_temporary = request_fact(request, FACT_RELOCATE) ? NULL : hidden_paths_scan_temporary,
         .data = relocation,
     };
     if (build->run->untraced)

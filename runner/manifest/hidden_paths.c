@@ -1,11 +1,13 @@
 #include "runner/manifest/hidden_paths.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "toolchain/arguments.h"
 #include "toolchain/binary_format.h"
 #include "toolchain/family.h"
 #include "toolchain/movable.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -92,7 +94,24 @@ void hidden_paths_scan_script(struct relocation *relocation, const char *text, s
         relocation_tie_all(relocation, TIE_OUTPUTS);
 }
 
-void hidden_paths_scan_ptx(struct relocation *relocation, const char *text)
+/* PTX writes a string as "{47, 116, 109, ...}". */
+static void scan_ptx_strings(struct relocation *relocation, const char *text)
+{
+    struct buf decoded = {0};
+    for (char *at = strstr(text, "= {"); at; at = strstr(at, "= {")) {
+        for (at += 2; *at == '{' || *at == ',';) {
+            char byte = (char)strtol(at + 1, &at, 10);
+            buf_add(&decoded, &byte, 1);
+        }
+        buf_add(&decoded, "", 1);
+    }
+    if (decoded.failed)
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+    relocation_scan_output(relocation, decoded.data, decoded.size);
+    buf_free(&decoded);
+}
+
+static void scan_ptx_names(struct relocation *relocation, const char *text)
 {
     /* nvcc puts a checksum of the source's real path into the names in an anonymous namespace, and
      * into static names. Those of kernels and of linkable symbols can be seen from outside. */
@@ -106,6 +125,26 @@ void hidden_paths_scan_ptx(struct relocation *relocation, const char *text)
     }
 }
 
+/* Frees `text`, which is `whole` unless reading it failed. */
+static void scan_ptx(struct relocation *relocation, struct buf *text, bool whole)
+{
+    if (!whole || text->failed)
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+    scan_ptx_strings(relocation, buf_text(text));
+    scan_ptx_names(relocation, buf_text(text));
+    buf_free(text);
+}
+
+void hidden_paths_scan_temporary(void *relocation, const char *path)
+{
+    if (!ends_with(path, ".ptx") || file_stat(AT_FDCWD, path, 0).type != FILE_TYPE_REGULAR)
+        return;
+    struct buf text = {0};
+    struct error ignored;
+    bool whole = read_file(path, SIZE_MAX / 2, &text, &ignored);
+    scan_ptx(relocation, &text, whole);
+}
+
 static void check_output(struct relocation *relocation, int fd)
 {
     size_t size;
@@ -117,6 +156,11 @@ static void check_output(struct relocation *relocation, int fd)
     bool binary = binary_starts(bytes, size < SNIFFED_BYTES ? size : SNIFFED_BYTES);
     if (binary && binary_inspect(bytes, size, NULL, NULL) != BINARY_PLAIN)
         relocation_tie_all(relocation, TIE_OUTPUTS);
+    if (!binary && memmem(bytes, size, "\n.target ", 9)) {
+        struct buf text = {0};
+        buf_add(&text, bytes, size);
+        scan_ptx(relocation, &text, true);
+    }
     if (has_any(LIST_MANGLED_PATH_MARKS, bytes, size))
         relocation_tie_all(relocation, TIE_OUTPUTS);
     if (has_any(LIST_MODULE_ID_MARKS, bytes, size))

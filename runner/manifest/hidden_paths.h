@@ -15,8 +15,8 @@ void hidden_paths_scan_text(struct relocation *relocation, const char *path, con
                             size_t size);
 void hidden_paths_scan_script(struct relocation *relocation, const char *text, struct arena *arena);
 
-/* For PTX that the build wrote. */
-void hidden_paths_scan_ptx(struct relocation *relocation, const char *text);
+/* For trace.on_temporary: a fat binary compresses its PTX, but nvcc first writes that to a file. */
+void hidden_paths_scan_temporary(void *relocation, const char *path);
 
 /* Call after the outputs are collected, and all text inputs are in `macros`. */
 void hidden_paths_tie(struct build *build, struct relocation *relocation,

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "runner/manifest/hidden_paths.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -66,35 +65,6 @@ static bool scan_content(int fd, struct relocation *relocation, struct buf *temp
     return munmap(text, status.st_size) == 0;
 }
 
-/* PTX writes a string as "{47, 116, 109, ...}". */
-static void scan_ptx(struct relocation *relocation, const char *path)
-{
-    struct buf text = {0}, decoded = {0};
-    struct error ignored;
-    read_file(path, SIZE_MAX / 2, &text, &ignored);
-    hidden_paths_scan_ptx(relocation, buf_text(&text));
-    char *at = text.data;
-    while (at) {
-        at = strstr(at, "= {");
-        if (!at)
-            break;
-        for (at += 2; *at == '{' || *at == ',';) {
-            char byte = (char)strtol(at + 1, &at, 10);
-            buf_add(&decoded, &byte, 1);
-        }
-        buf_add(&decoded, "", 1);
-    }
-    relocation_scan_output(relocation, decoded.data, decoded.size);
-    buf_free(&decoded);
-    buf_free(&text);
-}
-
-void outputs_scan_temporary(void *relocation, const char *path)
-{
-    if (ends_with(path, ".ptx"))
-        scan_ptx(relocation, path);
-}
-
 static bool is_depfile(struct build *build, const char *path)
 {
     for (size_t i = 0; i < build->request->n_facts; i++) {
@@ -150,8 +120,6 @@ static bool add_output(struct build *build, struct relocation *relocation, const
     } else if (!request_fact(build->request, FACT_RELOCATE)) {
         if (!scan_content(fd, relocation, NULL))
             ok = fail_errno(error, "read %s", path);
-        if (ends_with(path, ".ptx"))
-            scan_ptx(relocation, path);
     }
     if (fd < 0)
         return false;

@@ -12,8 +12,4 @@ void outputs_separate(struct build *build);
 /* Opens a module's file, or each file that a command left behind. */
 bool outputs_collect(struct build *build, struct relocation *relocation, struct error *error);
 
-/* Ties the entry to the slots whose values appear in a temporary file. nvcc compresses device code,
- * so the __FILE__ strings of device code show only in the temporary PTX. */
-void outputs_scan_temporary(void *relocation, const char *path);
-
 #endif

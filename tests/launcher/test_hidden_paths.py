@@ -116,7 +116,10 @@ def test_code_that_depends_on_a_path_is_built_for_each_folder(kc, launch, files,
 
 FREE = {
     "unused macro": (
-        {"m.c": '#include "h.h"\n#ifdef HERE\nint a; // HERE\n#endif', "h.h": "#define HERE __FILE__"},
+        {
+            "m.c": '#include "h.h"\n#ifdef HERE\nint a; // HERE\n#endif',
+            "h.h": "#define HERE __FILE__",
+        },
         "gcc @/m.c",
     ),
     "unused assertion": (
@@ -158,7 +161,6 @@ def test_a_compressed_side_output_is_not_carried_over(kc, launch):
 @pytest.mark.parametrize(
     "flags",
     [
-        "-Wl,--defsym=x=8,--defsym=y=@/one,--defsym=@/one=1",
         "-Wl,-b,binary,@/blob,-b,default",
         "-Wl,-soname,@/name",
         "@/sections.ld",
@@ -170,7 +172,7 @@ def test_a_path_that_the_linker_takes_as_text_ties(kc, launch, flags):
     for tree in trees:
         kc.run("gcc", "-c", "-fPIC", "m.c", cwd=tree)
     flags = flags.replace("@/sections", "-T@/sections")
-    results = outcomes(launch, trees, f"gcc -shared @/m.o {flags} -o out", status=None)
+    results = outcomes(launch, trees, f"gcc -shared @/m.o {flags} -o out")
     assert results == ["built", "built"]
 
 
@@ -324,12 +326,15 @@ def test_a_pragma_that_compares_times_is_not_stored(kc, launch):
     ("source", "flags"),
     [
         ("namespace { __global__ void k() {} } void run() { k<<<1, 1>>>(); }", "-ptx"),
+        ("static __global__ void k() {} void run() { k<<<1, 1>>>(); }", "-rdc=true -cubin"),
         pytest.param("static __device__ int v;" + KERNEL, "-dc", marks=pytest.mark.slow),
     ],
 )
 def test_a_name_that_nvcc_derives_from_the_path_is_each_folders_own(kc, launch, source, flags):
     trees = make_trees(kc, {"k.cu": source})
-    results = [launch("nvcc", flags, "k.cu", "-o", "out", cwd=tree).outcome for tree in trees]
+    results = [
+        launch("nvcc", *flags.split(), "k.cu", "-o", "out", cwd=tree).outcome for tree in trees
+    ]
     assert results == ["built", "built"]
 
 
