@@ -11,6 +11,7 @@
 #include "daemon/detach.h"
 #include "daemon/remote/remote.h"
 #include "daemon/scheduler/job.h"
+#include "daemon/scheduler/request.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/session.h"
 #include "daemon/store/cache_dir.h"
@@ -119,6 +120,7 @@ static void on_tick(uv_timer_t *timer)
         busy_at = now_ms();
     connections = counters[COUNTER_connections];
     session_tick();
+    requests_tick();
     jobs_tick();
     store_tick();
     listener_tick();

@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 enum {
-    USUAL_MEMORY_GUESS = 256 << 20
+    USUAL_MEMORY_GUESS = 256 << 20,
+    USUAL_COST_GUESS_MS = 500
 };
 
 const struct compiler_family *const families[] = {
@@ -91,4 +92,12 @@ uint64_t family_memory_guess(const char *program)
         if (families[i]->memory_guess && strstr(program, families[i]->name))
             return families[i]->memory_guess;
     return USUAL_MEMORY_GUESS;
+}
+
+uint64_t family_cost_guess(const char *program)
+{
+    for (size_t i = 0; families[i]; i++)
+        if (families[i]->cost_guess_ms && strstr(program, families[i]->name))
+            return families[i]->cost_guess_ms;
+    return USUAL_COST_GUESS_MS;
 }

@@ -98,6 +98,7 @@ struct compiler_family {
     const struct compiler_variable *compiler_variables; /* ends with a NULL name */
     const char *temporary_file_mark; /* in the path of each file that it hands to its steps */
     uint64_t memory_guess;           /* bytes for a first build, if more than the usual guess */
+    uint64_t cost_guess_ms;          /* likewise, its duration */
 
     /* Optional: whether a file name of this family may also be a link to another family. */
     bool (*name_is_generic)(const char *name);
@@ -123,6 +124,7 @@ const struct compiler_family *family_for_module(enum language language, struct s
 
 /* The peak memory to expect, in bytes, of a program that has not built anything yet. */
 uint64_t family_memory_guess(const char *program);
+uint64_t family_cost_guess(const char *program); /* likewise, its duration in milliseconds */
 
 /* Never NULL. */
 const char *const *family_list(const struct compiler_family *family, enum family_list list);

@@ -20,6 +20,17 @@ struct remote_lookup *remote_begin(const struct remote_query *query)
     return NULL;
 }
 
+bool remote_claim(struct remote_lookup *lookup)
+{
+    (void)lookup;
+    return false;
+}
+
+void remote_yield(struct remote_lookup *lookup)
+{
+    (void)lookup;
+}
+
 void remote_end(struct remote_lookup *lookup, struct entry *built)
 {
     (void)lookup, (void)built;

@@ -1,3 +1,4 @@
 kerncache_folder(
-  SOURCES cgroup.c job.c memory_estimate.c queue.c request.c resources.c worker.c
+  SOURCES cgroup.c estimate.c job.c kinship.c nesting.c origin.c pool.c queue.c
+          request.c resources.c worker.c
   USES daemon/history daemon/remote toolchain)

@@ -9,34 +9,42 @@
 #include "daemon/history/timeline.h"
 #include "daemon/remote/remote.h"
 #include "daemon/scheduler/cgroup.h"
-#include "daemon/scheduler/memory_estimate.h"
-#include "daemon/scheduler/queue.h"
-#include "daemon/scheduler/resources.h"
+#include "daemon/scheduler/nesting.h"
+#include "daemon/scheduler/origin.h"
+#include "daemon/scheduler/pool.h"
 #include "daemon/scheduler/worker.h"
 #include "daemon/store/publish.h"
 
 #include <assert.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <utlist.h>
 #include <uv.h>
 
 enum {
-    KEEPALIVE_MS = 600 /* with the wait for the next tick, about a second */
+    KEEPALIVE_MS = 600,  /* with the wait for the next tick, about a second */
+    ROUND_TIMEOUTS = 30, /* a round of requests to remote stores gets this many remote-timeouts */
+    /* No daemon sees a cycle of groups that spans nodes, so a producer waits only this long. */
+    NESTED_REMOTE_WAIT_MS = 30000
 };
 
-/*                                   ┌─▶ RUNNING ─┐
- *   ──▶ NEW ──▶ FETCHING ──▶ QUEUED ┤            ├─▶ STORING ──▶ ENDING ──▶ freed
- *        └───────────────────▲  ▲   └─▶ LEASED ──┤
- *                               └────────────────┘ lost lease, or lack of memory
+/*                            ┌─ ELSEWHERE ◀─┐       ┌─▶ RUNNING ─┐
+ *                            ▼              │       │            │
+ *   NEW ──▶ FETCHING ──▶ QUEUED ──────▶ CLAIMING ───┴─▶ LEASED ──┼─▶ STORING ──▶ ENDING ──▶ freed
+ *                            ▲                                   │
+ *                            └── lost lease, or lack of memory ──┘
  *
- * Every state may go to ENDING, in which the waiters are sent away and no new one joins. */
+ * A job has a place in the pool while CLAIMING the cluster's lease, RUNNING or LEASED. It is
+ * ELSEWHERE while another node has that lease. Without remote stores it skips FETCHING and
+ * CLAIMING. Every state may go to ENDING, in which the waiters are sent away and no new one joins.
+ * NEW and ENDING pass within one call; `deadlines` below has a row for each other state. */
 enum job_state {
     JOB_NEW,
     JOB_FETCHING,
     JOB_QUEUED,
+    JOB_CLAIMING,
+    JOB_ELSEWHERE,
     JOB_RUNNING,
     JOB_LEASED,
     JOB_STORING,
@@ -46,11 +54,19 @@ enum job_state {
 static const struct state states[] = {
     [JOB_NEW] = {"new", TO(JOB_FETCHING) | TO(JOB_QUEUED) | TO(JOB_ENDING)},
     [JOB_FETCHING] = {"fetching", TO(JOB_QUEUED) | TO(JOB_ENDING)},
-    [JOB_QUEUED] = {"queued", TO(JOB_RUNNING) | TO(JOB_LEASED) | TO(JOB_ENDING)},
+    [JOB_QUEUED] = {"queued", TO(JOB_CLAIMING) | TO(JOB_RUNNING) | TO(JOB_LEASED) | TO(JOB_ENDING)},
+    [JOB_CLAIMING] = {"claiming",
+                      TO(JOB_ELSEWHERE) | TO(JOB_RUNNING) | TO(JOB_LEASED) | TO(JOB_ENDING)},
+    [JOB_ELSEWHERE] = {"elsewhere", TO(JOB_QUEUED) | TO(JOB_ENDING)},
     [JOB_RUNNING] = {"running", TO(JOB_QUEUED) | TO(JOB_STORING) | TO(JOB_ENDING)},
     [JOB_LEASED] = {"leased", TO(JOB_QUEUED) | TO(JOB_STORING) | TO(JOB_ENDING)},
     [JOB_STORING] = {"storing", TO(JOB_ENDING)},
     [JOB_ENDING] = {"ending", 0},
+};
+
+/* The argument of store_publish()'s callback, which may come after the job has ended. */
+struct storing {
+    struct job *job; /* NULL once the job has given up */
 };
 
 struct waiter {
@@ -58,6 +74,7 @@ struct waiter {
     const struct job_order *order;
     const struct waiter_handlers *handlers;
     void *data;
+    struct wait wait;
     int64_t since_us; /* of timeline_now() */
     int64_t told_ms;  /* when it last heard what it waits for */
     struct waiter *prev, *next;
@@ -81,40 +98,34 @@ struct job {
     struct waiter *waiters;
     struct remote_query remote_query;
     struct remote_lookup *remote_lookup;
-    struct queue_item item; /* in the queue while QUEUED, RUNNING or LEASED */
+    struct ticket *ticket;
+    struct work work;
 
     /* Of the latest build. */
     struct waiter *producer; /* NULL once it has left, which ends a lease */
     enum build_location location;
     struct worker *worker; /* while RUNNING, until the runner has reported */
+    uint32_t runner_pid;
     int64_t heartbeat_ms;
-    uint64_t memory;          /* in use at the last heartbeat */
-    Wire__Uncached *uncached; /* while STORING */
+
+    /* While STORING. */
+    struct storing *storing;
+    Wire__Uncached *uncached;
 
     struct job *prev, *next;
 };
 
 static struct job *jobs; /* the oldest first */
-static struct queue queue;
-static struct resources resources;
 static uv_idle_t next_turn;
-
-static struct queue_limits pool_limits(void)
-{
-    return (struct queue_limits){.workers = settings->jobs ? settings->jobs : resources.jobs,
-                                 .workers_per_user = or_unlimited(settings->max_jobs_per_user),
-                                 .memory = settings->memory_budget ? settings->memory_budget
-                                                                   : resources.memory / 2};
-}
 
 static bool is_building(const struct job *job)
 {
     return job->state == JOB_RUNNING || job->state == JOB_LEASED;
 }
 
-static uint64_t estimated_memory(const struct job *job)
+static bool is_remote(const struct job *job)
 {
-    return memory_estimate_expect(job->scope, request_program(job->request), job->label);
+    return job->state == JOB_FETCHING || job->state == JOB_CLAIMING || job->state == JOB_ELSEWHERE;
 }
 
 static void move(struct job *job, enum job_state to)
@@ -127,6 +138,7 @@ static void move(struct job *job, enum job_state to)
         counters[COUNTER_built_ms] += now_ms() - job->since_ms;
     }
     job->state = state_machine_move(states, "job", job->id, job->state, to);
+    job->work.queued = to == JOB_QUEUED;
     job->since_ms = job->heartbeat_ms = now_ms();
     job->since_us = timeline_now();
 }
@@ -140,8 +152,12 @@ static struct waiter detach(struct waiter *waiter)
     struct waiter copy = *waiter;
     timeline_add("wait", waiter->since_us, &waiter->order->peer, &job->key, job->label, job->id);
     DL_DELETE(job->waiters, waiter);
-    if (job->producer == waiter)
+    wait_end(&waiter->wait);
+    if (job->producer == waiter) {
         job->producer = NULL;
+        if (job->state == JOB_LEASED)
+            work_end(&job->work); /* the builder's origin belongs to the order */
+    }
     free(waiter);
     return copy;
 }
@@ -151,8 +167,8 @@ static void stop_work(struct job *job)
 {
     worker_cancel(job->worker);
     job->worker = NULL;
-    job->memory = 0;
-    queue_remove(&queue, &job->item);
+    work_end(&job->work);
+    ticket_withdraw(job->ticket);
     jobs_schedule();
 }
 
@@ -167,6 +183,7 @@ static void free_job(struct job *job, struct entry *stored)
 {
     assert(job->state == JOB_ENDING && !job->waiters);
     remote_end(job->remote_lookup, stored);
+    ticket_free(job->ticket);
     DL_DELETE(jobs, job);
     arena_free(&job->arena);
     free(job);
@@ -234,21 +251,9 @@ static void leave_to_clients(struct job *job, const struct error *why)
 
 /* ---- Queueing ---- */
 
-static void expect_at_least(struct job *job, uint64_t memory)
-{
-    /* A job that is expected to need the whole budget runs alone, and no sum can overflow. */
-    uint64_t budget = pool_limits().memory;
-    if (memory > budget)
-        memory = budget;
-    if (memory > job->item.memory)
-        job->item.memory = memory;
-}
-
 static void enqueue(struct job *job, enum queue_end end)
 {
-    job->item.user = job->first_peer.user;
-    expect_at_least(job, estimated_memory(job));
-    if (!queue_add(&queue, &job->item, end)) {
+    if (!ticket_enqueue(job->ticket, end)) {
         end_with_error(job, &out_of_memory);
         return;
     }
@@ -256,34 +261,51 @@ static void enqueue(struct job *job, enum queue_end end)
     jobs_schedule();
 }
 
-static void enqueue_new(struct job *job)
-{
-    if (queue.waiting_count < or_unlimited(settings->max_queue)) {
-        enqueue(job, QUEUE_BACK);
-        return;
-    }
-    struct error error;
-    error_set(&error, ERR_LIMIT, "%zu builds are waiting, which is max-queue", queue.waiting_count);
-    counters[COUNTER_refused]++;
-    end_with_error(job, &error);
-}
-
 static void requeue(struct job *job)
 {
     stop_work(job);
     job->producer = NULL;
+    remote_yield(job->remote_lookup);
     enqueue(job, QUEUE_FRONT);
 }
 
-static void on_remote_answer(void *data, bool fetched)
+/* For a job that no remote store has an entry for. */
+static void enqueue_or_end(struct job *job)
+{
+    size_t waiting = pool_waiting_count();
+    if (!job->remote_query.build) {
+        end_with_miss(job);
+    } else if (job->state == JOB_ELSEWHERE || waiting < or_unlimited(settings->max_queue)) {
+        enqueue(job, QUEUE_BACK);
+    } else {
+        struct error error;
+        error_set(&error, ERR_LIMIT, "%zu builds are waiting, which is max-queue", waiting);
+        counters[COUNTER_refused]++;
+        end_with_error(job, &error);
+    }
+}
+
+static void start_build(struct job *job);
+
+static void on_remote_answer(void *data, enum remote_answer answer)
 {
     struct job *job = data;
-    if (fetched)
+    switch (answer) {
+    case REMOTE_FETCHED:
         end_with_retry(job, RETRY_UNCHANGED);
-    else if (job->remote_query.build)
-        enqueue_new(job);
-    else
-        end_with_miss(job);
+        break;
+    case REMOTE_NOTHING:
+        enqueue_or_end(job);
+        break;
+    case REMOTE_GO_AHEAD:
+        start_build(job);
+        break;
+    case REMOTE_ELSEWHERE:
+        stop_work(job);
+        job->producer = NULL;
+        move(job, JOB_ELSEWHERE);
+        break;
+    }
 }
 
 /* ---- Joining and leaving ---- */
@@ -326,7 +348,10 @@ static struct job *new_job(const struct job_order *order, const char *scope)
     job->label = arena_strdup(&job->arena, order->acquire->label);
     job->variant = bytes_of(arena_copy(&job->arena, order->variant.data, order->variant.len),
                             order->variant.len);
-    if (job->arena.failed) {
+    if (!job->arena.failed)
+        job->ticket =
+            ticket_new(order->peer.user, scope, request_program(job->request), job->label, job);
+    if (!job->ticket) {
         arena_free(&job->arena);
         free(job);
         return NULL;
@@ -335,6 +360,7 @@ static struct job *new_job(const struct job_order *order, const char *scope)
     job->since_ms = now_ms();
     job->first_peer = order->peer;
     job->key = order->key;
+    job->work.key = &job->key;
     job->sharing = sharing_of(order);
     snprintf(job->scope, sizeof job->scope, "%s", scope);
     job->remote_query =
@@ -356,7 +382,7 @@ static void tell_progress(struct waiter *waiter)
     const struct job *job = waiter->job;
     char process[64];
     const char *text = "waiting for the same build for another process";
-    if (job->state == JOB_FETCHING) {
+    if (is_remote(job)) {
         text = "waiting for a remote store, or for another node's build";
     } else if (job->state == JOB_NEW || job->state == JOB_QUEUED) {
         text = "waiting for a free worker";
@@ -389,7 +415,19 @@ static void begin(struct job *job)
     if (job->remote_lookup || job->remote_query.build)
         tell_progress(job->waiters);
     if (!job->remote_lookup)
-        on_remote_answer(job, false);
+        enqueue_or_end(job);
+}
+
+/* `job` is the one that the order would join, or NULL. */
+static bool check_order(const struct job_order *order, const struct job *job, struct error *error)
+{
+    const char *label = order->acquire->label;
+    if (job && order->build->no_wait)
+        return fail(error, ERR_BUSY, "another process is building %s", label);
+    if (!order->build->never && nesting_is_recursive(&order->origin, &order->key))
+        return fail(error, ERR_INVALID,
+                    "the producer of %s asked for its own key, and would wait for itself", label);
+    return true;
 }
 
 void job_join(const struct job_order *order, const struct waiter_handlers *handlers, void *data,
@@ -398,9 +436,8 @@ void job_join(const struct job_order *order, const struct waiter_handlers *handl
     *joined = NULL;
     const char *scope = access_scope(&order->peer, order->location);
     struct job *job = find_joinable(order, scope);
-    if (job && order->build->no_wait) {
-        struct error error;
-        error_set(&error, ERR_BUSY, "another process is building %s", order->acquire->label);
+    struct error error;
+    if (!check_order(order, job, &error)) {
         handlers->failed(data, &error);
         return;
     }
@@ -415,6 +452,7 @@ void job_join(const struct job_order *order, const struct waiter_handlers *handl
     *waiter = (struct waiter){
         .job = job, .order = order, .handlers = handlers, .data = data, .since_us = timeline_now()};
     DL_APPEND(job->waiters, waiter);
+    wait_begin(&waiter->wait, &order->origin, &job->work);
     *joined = waiter;
     if (job->state == JOB_NEW) {
         begin(job);
@@ -467,19 +505,29 @@ static void on_lease_not_stored(struct job *job, const struct error *error)
     end_with_retry(job, RETRY_EXCLUSIVE);
 }
 
+static void end_unstored(struct job *job, const struct error *error)
+{
+    if (job->location == BUILD_IN_CLIENT)
+        on_lease_not_stored(job, error);
+    else
+        leave_to_clients(job, error);
+}
+
 static void on_stored(void *data, struct entry *entry, const struct error *error)
 {
-    struct job *job = data;
+    struct storing *storing = data;
+    struct job *job = storing->job;
+    free(storing);
+    if (!job)
+        return;
     assert(job->state == JOB_STORING);
-    if (!error) {
-        Wire__Publish report = WIRE__PUBLISH__INIT;
-        report.uncached = job->uncached;
-        end_with_result(job, entry, &report);
-    } else if (job->location == BUILD_IN_CLIENT) {
-        on_lease_not_stored(job, error);
-    } else {
-        leave_to_clients(job, error);
+    if (error) {
+        end_unstored(job, error);
+        return;
     }
+    Wire__Publish report = WIRE__PUBLISH__INIT;
+    report.uncached = job->uncached;
+    end_with_result(job, entry, &report);
 }
 
 static void store_result(struct job *job, const Wire__Publish *publish, struct descriptors *outputs)
@@ -487,19 +535,20 @@ static void store_result(struct job *job, const Wire__Publish *publish, struct d
     note_uncached(job, publish->uncached);
     stop_work(job);
     move(job, JOB_STORING);
-    if (publish->uncached) {
+    if (publish->uncached)
         job->uncached = message_copy(&job->arena, &publish->uncached->base);
-        if (!job->uncached) {
-            on_stored(job, NULL, &out_of_memory);
-            return;
-        }
+    job->storing = publish->uncached && !job->uncached ? NULL : malloc(sizeof *job->storing);
+    if (!job->storing) {
+        end_unstored(job, &out_of_memory);
+        return;
     }
+    job->storing->job = job;
     Wire__Entry entry = WIRE__ENTRY__INIT;
     entry.format = ENTRY_FORMAT;
     entry.request = job->request;
     entry.label = job->label;
     entry.product = publish->product;
-    store_publish(&entry, job->scope, outputs, !job->uncached, on_stored, job);
+    store_publish(&entry, job->scope, outputs, !job->uncached, on_stored, job->storing);
 }
 
 static bool mentions_errno(bytes_t text, int number)
@@ -513,10 +562,9 @@ static void handle_failure(struct job *job, Wire__Publish *publish)
     bytes_t diagnostics = publish->product->diagnostics;
     bool disk_full = mentions_errno(diagnostics, ENOSPC) || mentions_errno(diagnostics, EDQUOT);
     publish->product->n_outputs = 0;
-    if (publish->failure->killed && !job->item.alone) {
+    if (publish->failure->killed && ticket_isolate(job->ticket)) {
         log_warning("%s was killed, likely for lack of memory; it runs again, alone", job->label);
         counters[COUNTER_retried]++;
-        job->item.alone = true;
         requeue(job);
     } else if (job->state == JOB_RUNNING && disk_full) {
         leave_to_clients(
@@ -529,8 +577,7 @@ static void handle_failure(struct job *job, Wire__Publish *publish)
 
 static void handle_report(struct job *job, Wire__Publish *publish, struct descriptors *outputs)
 {
-    memory_estimate_record(job->scope, request_program(job->request), job->label,
-                           publish->product->peak_memory);
+    ticket_note_end(job->ticket, publish->product->peak_memory, !publish->failure);
     if (publish->failure)
         handle_failure(job, publish);
     else
@@ -561,69 +608,34 @@ void job_abandon(struct waiter *holder, const Wire__Abandon *abandon)
     end_with_retry(job, RETRY_EXCLUSIVE);
 }
 
-/* ---- Memory ---- */
+/* ---- Heartbeats ---- */
 
-/* When the workers pass the budget, the youngest is killed, and waits with a higher estimate. */
-static void enforce_budget(void)
+static void note_memory(struct job *job, uint64_t memory)
 {
-    uint64_t used = 0, largest = 0;
-    struct job *youngest = NULL;
-    size_t workers = 0;
-    for (struct job *job = jobs; job; job = job->next) {
-        if (job->state != JOB_RUNNING || job->item.state == QUEUE_BORROWING)
-            continue;
-        workers++;
-        used += job->memory;
-        if (job->item.memory > largest)
-            largest = job->item.memory;
-        if (!youngest || job->since_ms >= youngest->since_ms)
-            youngest = job;
-    }
-    if (used <= pool_limits().memory || workers < 2)
+    ticket_note_memory(job->ticket, memory);
+    struct job *excess = pool_find_excess();
+    if (!excess)
         return;
-    log_warning("builds use %" PRIu64 " MiB, over the budget; %s waits", used / MIB,
-                youngest->label);
+    log_warning("builds use more than memory-budget; %s waits", excess->label);
     counters[COUNTER_retried]++;
-    expect_at_least(youngest, largest);
-    requeue(youngest);
+    requeue(excess);
 }
 
-/* The user's queued jobs with the same program and the same estimate are underestimated too. */
-static void raise_similar_estimates(const struct job *job)
+void job_heartbeat(struct waiter *holder, const Wire__Heartbeat *heartbeat)
 {
-    const char *program = request_program(job->request);
-    uint64_t estimate = estimated_memory(job);
-    for (struct job *other = jobs; other; other = other->next) {
-        if (other->state != JOB_QUEUED || other->first_peer.user != job->first_peer.user)
-            continue;
-        if (!strcmp(request_program(other->request), program) &&
-            estimated_memory(other) == estimate)
-            expect_at_least(other, job->memory);
-    }
+    struct job *job = leased_job(holder);
+    int64_t now = now_ms();
+    builder_note_activity(&job->work.builder, heartbeat->activity, now - job->heartbeat_ms);
+    job->heartbeat_ms = now;
+    note_memory(job, heartbeat->memory);
 }
-
-static void note_heartbeat(struct job *job, uint64_t memory)
-{
-    job->heartbeat_ms = now_ms();
-    job->memory = memory;
-    if (memory > job->item.memory) {
-        expect_at_least(job, memory);
-        raise_similar_estimates(job);
-    }
-}
-
-void job_heartbeat(struct waiter *holder, uint64_t memory)
-{
-    note_heartbeat(leased_job(holder), memory);
-}
-
-/* ---- Starting a build ---- */
 
 static void on_worker_heartbeat(void *data, uint64_t memory)
 {
-    note_heartbeat(data, memory);
-    enforce_budget();
+    note_memory(data, memory);
 }
+
+/* ---- Starting a build ---- */
 
 static void on_worker_published(void *data, Wire__Publish *publish, struct descriptors *outputs)
 {
@@ -656,15 +668,29 @@ static bool start_worker(struct job *job, struct error *error)
     /* The stamps that a sandboxed runner learns go into the memo under a user of their own. */
     uint64_t user = job->location == BUILD_IN_SANDBOX ? UINT64_MAX : order->peer.user;
     job->worker = worker_start(&run, user, pool_limits().memory, &handlers, job, error);
-    return job->worker != NULL;
+    if (!job->worker)
+        return false;
+    job->runner_pid = worker_pid(job->worker);
+    work_begin(&job->work, BUILDER_RUNNER, origin_of_runner(order->peer.user, &job->runner_pid));
+    return true;
 }
 
-static void start_build(struct job *job, struct waiter *producer)
+static enum builder_kind holder_kind(const Wire__Request *request)
 {
-    assert(producer->job == job && !job->worker);
+    if (request->kind == WIRE__KIND__KIND_GROUP)
+        return BUILDER_THREAD;
+    return request->kind == WIRE__KIND__KIND_COMMAND ? BUILDER_LAUNCHER : BUILDER_PROGRAM;
+}
+
+static void start_build(struct job *job)
+{
+    assert(!job->worker);
+    if (!job->producer) /* it left during the claim */
+        job->producer = job->waiters;
+    struct waiter *producer = job->producer;
     job->location = producer->order->location;
     move(job, job->location == BUILD_IN_CLIENT ? JOB_LEASED : JOB_RUNNING);
-    job->producer = producer;
+    ticket_note_start(job->ticket, job->state == JOB_RUNNING);
     counters[COUNTER_builds]++;
     producer->handlers->producing(producer->data);
     for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
@@ -673,50 +699,32 @@ static void start_build(struct job *job, struct waiter *producer)
     struct error error;
     if (job->state == JOB_LEASED) {
         counters[COUNTER_leases]++;
+        work_begin(&job->work, holder_kind(job->request), producer->order->origin);
         producer->handlers->leased(producer->data);
     } else if (!start_worker(job, &error)) {
         leave_to_clients(job, &error);
     }
 }
 
-/* Whether `inner` was made by the work that `outer` holds a lease for, so that waiting for a worker
- * would be waiting for itself. Two threads that each ask for a group are not within each other. */
-static bool is_within(const struct job_order *inner, const struct job_order *outer)
+/* For a job that has just got a place in the pool. */
+static void use_place(struct job *job, struct waiter *producer)
 {
-    const Wire__Build *child = inner->build, *parent = outer->build;
-    if (inner->peer.user != outer->peer.user || !parent->n_lineage ||
-        child->pid_namespace != parent->pid_namespace)
-        return false;
-    for (size_t i = 0; i < child->n_lineage; i++)
-        if (child->lineage[i] == parent->lineage[0])
-            return i > 0 || child->thread == parent->thread ||
-                   inner->acquire->request->kind != WIRE__KIND__KIND_GROUP;
-    return false;
-}
-
-/* A waiter of a queued job that comes from within the lease, or NULL. */
-static struct waiter *find_borrower(const struct job *lender)
-{
-    for (const struct job *job = jobs; job; job = job->next) {
-        if (job->state != JOB_QUEUED)
-            continue;
-        for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
-            if (is_within(waiter->order, lender->producer->order))
-                return waiter;
-    }
-    return NULL;
+    job->producer = producer;
+    if (remote_claim(job->remote_lookup))
+        move(job, JOB_CLAIMING);
+    else
+        start_build(job);
 }
 
 static bool start_in_borrowed_place(void)
 {
-    for (struct job *lender = jobs; lender && queue.waiting_count; lender = lender->next) {
-        if (lender->state != JOB_LEASED || lender->request->kind != WIRE__KIND__KIND_GROUP ||
-            lender->item.borrower)
-            continue;
-        struct waiter *waiter = find_borrower(lender);
-        if (waiter) {
-            queue_lend(&queue, &lender->item, &waiter->job->item);
-            start_build(waiter->job, waiter);
+    for (struct job *lender = jobs; lender && pool_waiting_count(); lender = lender->next) {
+        struct wait *wait =
+            ticket_can_lend(lender->ticket) ? nesting_find_borrower(&lender->work) : NULL;
+        if (wait) {
+            struct waiter *waiter = container_of(wait, struct waiter, wait);
+            ticket_lend(lender->ticket, waiter->job->ticket);
+            use_place(waiter->job, waiter);
             return true;
         }
     }
@@ -725,13 +733,10 @@ static bool start_in_borrowed_place(void)
 
 static bool start_next(void)
 {
-    struct queue_limits limits = pool_limits();
-    struct queue_item *item = queue_next(&queue, &limits);
-    if (!item)
+    struct job *job = pool_admit();
+    if (!job)
         return start_in_borrowed_place();
-    struct job *job = container_of(item, struct job, item);
-    queue_start(&queue, item);
-    start_build(job, job->waiters);
+    use_place(job, job->waiters);
     return true;
 }
 
@@ -750,26 +755,23 @@ void jobs_schedule(void)
 
 bool jobs_open(struct error *error)
 {
-    resources = resources_find();
+    pool_open();
     cgroup_adopt(NULL);
     uv_idle_init(uv_default_loop(), &next_turn);
-    memory_estimate_load();
     return worker_find_runner(error);
 }
 
 /* ---- Deadlines ---- */
 
-static bool check_deadlines(const struct job *job, struct error *error)
+static void go_on_without_remote(struct job *job, const struct error *error)
 {
-    int64_t now = now_ms();
-    if (is_building(job) && now - job->since_ms > (int64_t)settings->build_timeout)
-        return fail(error, ERR_TIMEOUT, "the build of %s timed out after %g s (build-timeout)",
-                    job->label, (double)settings->build_timeout / 1000);
-    if (job->state == JOB_LEASED && now - job->heartbeat_ms > (int64_t)settings->lease_timeout)
-        return fail(error, ERR_DAEMON,
-                    "the lease on %s timed out: its holder was silent for %g s (lease-timeout)",
-                    job->label, (double)settings->lease_timeout / 1000);
-    return true;
+    (void)error;
+    remote_end(job->remote_lookup, NULL);
+    job->remote_lookup = NULL;
+    if (job->state == JOB_CLAIMING)
+        start_build(job);
+    else
+        enqueue_or_end(job);
 }
 
 /* The next waiter takes over. */
@@ -780,21 +782,96 @@ static void revoke_lease(struct job *job, const struct error *error)
     holder.handlers->failed(holder.data, error);
 }
 
+/* The copy cannot be cancelled. If it ends after all, later requests find its entry. */
+static void give_up_storing(struct job *job, const struct error *error)
+{
+    job->storing->job = NULL;
+    end_unstored(job, error);
+}
+
+struct deadline_rule {
+    const char *subject, *setting;
+    uint64_t limit_ms;
+    void (*expire)(struct job *job, const struct error *error);
+};
+
+static struct deadline_rule deadline_of(enum job_state state)
+{
+    uint64_t round = ROUND_TIMEOUTS * settings->remote_timeout;
+    const struct deadline_rule deadlines[JOB_ENDING] = {
+        [JOB_FETCHING] = {"the remote look-up", "remote-timeout", round, go_on_without_remote},
+        [JOB_QUEUED] = {"the queueing", "queue-timeout", settings->queue_timeout, end_with_error},
+        [JOB_CLAIMING] = {"the remote look-up", "remote-timeout", round, go_on_without_remote},
+        [JOB_ELSEWHERE] = {"another node's build", "remote-wait", settings->remote_wait + round,
+                           go_on_without_remote},
+        [JOB_RUNNING] = {"the build", "build-timeout", settings->build_timeout, end_with_error},
+        [JOB_LEASED] = {"the build", "build-timeout", settings->build_timeout, revoke_lease},
+        [JOB_STORING] = {"the storing", "stall-timeout", settings->stall_timeout, give_up_storing},
+    };
+    assert(state != JOB_NEW && state != JOB_ENDING);
+    return deadlines[state];
+}
+
+static bool check_deadlines(const struct job *job, const struct deadline_rule *rule,
+                            struct error *error)
+{
+    int64_t now = now_ms();
+    if ((uint64_t)(now - job->since_ms) > rule->limit_ms)
+        return fail(error, ERR_TIMEOUT, "%s of %s timed out after %g s (%s)", rule->subject,
+                    job->label, (double)rule->limit_ms / 1000, rule->setting);
+    if (job->state == JOB_LEASED && now - job->heartbeat_ms > (int64_t)settings->lease_timeout)
+        return fail(error, ERR_DAEMON,
+                    "the lease on %s timed out: its holder was silent for %g s (lease-timeout)",
+                    job->label, (double)settings->lease_timeout / 1000);
+    return true;
+}
+
+/* A waiter that the build itself seems to wait for gets a build of its own. That is right whether
+ * or not the guess is, and true recursion then meets the error of check_order(). */
+static void break_cycles(struct job *job)
+{
+    struct waiter *waiter, *next;
+    DL_FOREACH_SAFE (job->waiters, waiter, next) {
+        bool is_last = job->waiters == waiter && !next;
+        if (waiter == job->producer || is_last || !nesting_is_cycle(&waiter->wait))
+            continue;
+        log_warning("the build of %s seems to wait for pid %d, which therefore builds it too",
+                    job->label, waiter->order->peer.pid);
+        struct waiter released = detach(waiter);
+        released.handlers->retry(released.data, RETRY_EXCLUSIVE);
+    }
+}
+
+static void limit_nested_remote_wait(struct job *job)
+{
+    if (job->request->kind != WIRE__KIND__KIND_GROUP)
+        return;
+    for (const struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
+        if (now_ms() - waiter->wait.since_ms > NESTED_REMOTE_WAIT_MS &&
+            nesting_holds_up_a_build(&waiter->wait))
+            job->remote_query.wait = false;
+}
+
 void jobs_tick(void)
 {
     struct job *job, *next;
     DL_FOREACH_SAFE (jobs, job, next) {
-        struct error error;
         repeat_progress(job);
-        if (check_deadlines(job, &error))
+        if (is_building(job))
+            break_cycles(job);
+        if (job->state == JOB_ELSEWHERE)
+            limit_nested_remote_wait(job);
+        struct deadline_rule rule = deadline_of(job->state);
+        struct error error;
+        if (check_deadlines(job, &rule, &error))
             continue;
         log_warning("%s", error.message);
         counters[COUNTER_timeouts]++;
-        if (job->state == JOB_LEASED)
-            revoke_lease(job, &error);
-        else
-            end_with_error(job, &error);
+        rule.expire(job, &error);
     }
+    pool_tick();
+    if (pool_waiting_count()) /* time alone can make room, or a builder ready to lend */
+        jobs_schedule();
 }
 
 /* ---- Inspection ---- */
@@ -814,18 +891,21 @@ static struct job_summary summarize(const struct job *job, struct arena *arena)
     static const char *const locations[] = {
         [BUILD_IN_CLIENT] = "client", [BUILD_IN_DAEMON] = "daemon", [BUILD_IN_SANDBOX] = "sandbox"};
     bool built = job->state == JOB_STORING;
-    struct job_summary summary = {
-        .id = job->id,
-        .state = states[is_building(job) ? JOB_RUNNING : job->state].name,
-        .location = is_building(job) || built ? locations[job->location] : "",
-        .built = built,
-        .key = &job->key,
-        .label = job->label,
-        .program = request_program(job->request),
-        .scope = job->scope,
-        .first_peer = &job->first_peer,
-        .elapsed_ms = now_ms() - job->since_ms,
-        .memory = job->state == JOB_QUEUED ? job->item.memory : job->memory};
+    enum job_state shown = is_building(job) ? JOB_RUNNING : job->state;
+    if (is_remote(job))
+        shown = JOB_FETCHING;
+    struct job_summary summary = {.id = job->id,
+                                  .state = states[shown].name,
+                                  .location =
+                                      is_building(job) || built ? locations[job->location] : "",
+                                  .built = built,
+                                  .key = &job->key,
+                                  .label = job->label,
+                                  .program = request_program(job->request),
+                                  .scope = job->scope,
+                                  .first_peer = &job->first_peer,
+                                  .elapsed_ms = now_ms() - job->since_ms,
+                                  .memory = ticket_memory(job->ticket)};
     int64_t now_us = timeline_now();
     for (const struct waiter *waiter = job->waiters; waiter; waiter = waiter->next) {
         struct waiter_summary row = {

@@ -6,6 +6,7 @@
 #define DAEMON_SCHEDULER_JOB_H
 
 #include "daemon/access/access.h"
+#include "daemon/scheduler/kinship.h"
 #include "daemon/store/entry.h"
 #include "proto/channel.h"
 
@@ -26,6 +27,7 @@ struct job_order {
     struct digest key;
     const Wire__Acquire *acquire;
     const Wire__Build *build;
+    struct origin origin;
     enum build_location location;
     enum job_sharing sharing;
     bytes_t variant; /* how the client differed from the last joined result that it rejected */
@@ -62,7 +64,7 @@ void job_join(const struct job_order *order, const struct waiter_handlers *handl
 void job_leave(struct waiter *waiter);
 
 /* For the holder of a lease. job_publish() may take the descriptors. job_abandon() also leaves. */
-void job_heartbeat(struct waiter *holder, uint64_t memory);
+void job_heartbeat(struct waiter *holder, const Wire__Heartbeat *heartbeat);
 void job_publish(struct waiter *holder, Wire__Publish *publish, struct descriptors *outputs);
 void job_abandon(struct waiter *holder, const Wire__Abandon *abandon);
 

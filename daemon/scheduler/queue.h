@@ -1,5 +1,6 @@
-/* Which build starts next: users take turns, within the workers and the memory budget. The queue
- * knows nothing of builds, and does no I/O. One thread per queue. */
+/* Which build starts next: users take turns, and a user's short builds go before the long ones,
+ * within the workers and the memory budget. The queue knows nothing of builds, reads no clock and
+ * does no I/O. One thread per queue. */
 #ifndef DAEMON_SCHEDULER_QUEUE_H
 #define DAEMON_SCHEDULER_QUEUE_H
 
@@ -17,10 +18,16 @@ enum queue_item_state {
 /* What one build needs of the pool. Start from zeros. */
 struct queue_item {
     uint64_t user;
-    uint64_t memory; /* expected at its peak; may be raised at any time */
-    bool alone;      /* no other build may run beside it */
+    int64_t arrived_ms;
+    bool alone; /* no other build may run beside it */
+
+    /* These may change at any time. */
+    uint64_t memory;  /* expected at its peak */
+    uint64_t margin;  /* more memory, set aside while it runs in case `memory` is too low */
+    uint64_t cost_ms; /* expected from its start to its end */
 
     /* Only the queue writes these. */
+    bool at_front;
     enum queue_item_state state;
     struct queue_item *lender, *borrower;
     struct user_queue *user_queue;
@@ -36,6 +43,7 @@ struct queue {
 
 struct queue_limits {
     uint64_t workers, workers_per_user, memory;
+    bool express; /* see queue_next() */
 };
 
 enum queue_end {
@@ -46,7 +54,9 @@ enum queue_end {
 /* Adds an item to those of its user that wait. False if memory ran out. */
 bool queue_add(struct queue *queue, struct queue_item *item, enum queue_end end);
 
-/* The item whose turn it is, if there is room for it now. A large item is not overtaken. */
+/* The item whose turn it is, if there is room for it now. If there is none, and would be none with
+ * only far longer items running, `express` allows a short item instead. Express items pass each
+ * limit on workers by at most twice its quarter, rounded up, and the budget by an eighth. */
 struct queue_item *queue_next(const struct queue *queue, const struct queue_limits *limits);
 
 /* Starts a waiting item: in a place of its own, or in that of a lender with no borrower. */

@@ -3,11 +3,13 @@
 #include "base/clock.h"
 #include "base/container_of.h"
 #include "daemon/core/counters.h"
+#include "daemon/core/log.h"
 #include "daemon/core/loop_channel.h"
 #include "daemon/core/settings.h"
 #include "daemon/core/state_machine.h"
 #include "daemon/history/why.h"
 #include "daemon/scheduler/job.h"
+#include "daemon/scheduler/origin.h"
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
@@ -16,12 +18,13 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <utlist.h>
 #include <uv.h>
 
 enum {
     /* After this many jobs a request relies on no other build, so that every request ends. */
     MOST_JOINS = 2 * MAX_VARIANTS,
-    LONGEST_HEARTBEAT_MS = 1000
+    LONGEST_HEARTBEAT_MS = 250
 };
 
 /*               ┌───────────── Reject ─────────────┐
@@ -64,9 +67,14 @@ static const struct state states[] = {
     [REQUEST_ENDED] = {"ended", 0},
 };
 
+/* How many times stall-timeout a client has for its next frame. To check a candidate, it may have
+ * to hash large files on a slow mount. In WAITING and LEASED the job's deadlines apply. */
+static const int64_t stalls_allowed[REQUEST_ENDED] = {[REQUEST_OFFERED] = 10, [REQUEST_MISSED] = 1};
+
 struct request {
     uint64_t id;
     enum request_state state;
+    int64_t since_ms; /* in this state, by the loop's clock */
     struct reply_to reply_to;
     struct arena arena;
     struct job_order order; /* its `build` is NULL until the client has sent Build */
@@ -81,11 +89,16 @@ struct request {
     size_t rejected_count;
     const char *difference; /* from the first entry that the client rejected */
     size_t joins, builds;
+
+    struct request *prev, *next;
 };
+
+static struct request *requests;
 
 static void move(struct request *request, enum request_state to)
 {
     request->state = state_machine_move(states, "request", request->id, request->state, to);
+    request->since_ms = (int64_t)uv_now(uv_default_loop());
 }
 
 static void send_message(struct request *request, const ProtobufCMessage *message)
@@ -108,6 +121,7 @@ static void free_request(struct request *request)
     assert(!request->waiter);
     move(request, REQUEST_ENDED);
     drop_offer(request);
+    DL_DELETE(requests, request);
     arena_free(&request->arena);
     free(request);
 }
@@ -139,6 +153,21 @@ void request_close(struct request *request)
         job_leave(request->waiter);
     request->waiter = NULL;
     finish(request);
+}
+
+/* The client reconnects if it wakes up. The end of its connection closes the request. */
+void requests_tick(void)
+{
+    int64_t now = (int64_t)uv_now(uv_default_loop());
+    for (struct request *request = requests; request; request = request->next) {
+        int64_t stalls = stalls_allowed[request->state];
+        if (!stalls || (now - request->since_ms) / stalls <= (int64_t)settings->stall_timeout)
+            continue;
+        log_warning("dropping pid %d of %s: it did not answer about %s (stall-timeout)",
+                    request->order.peer.pid, request->order.peer.scope,
+                    request->order.acquire->label);
+        loop_channel_close(request->reply_to.channel);
+    }
 }
 
 /* ---- Offering an entry ---- */
@@ -450,7 +479,9 @@ static bool handle_build(struct request *request, const Wire__Build *build, stru
     if (build->context && !context_check(build->context, order->acquire->request, error))
         return false;
     order->build = message_copy(&request->arena, &build->base);
-    if (!order->build)
+    if (order->build)
+        order->origin = origin_of_request(&order->peer, order->build, &request->arena);
+    if (request->arena.failed || !order->build)
         return fail_memory(error);
     order->location = access_build_location(&order->peer, order->acquire->request, order->build);
     look_up(request); /* a build may have ended since the miss */
@@ -527,7 +558,7 @@ bool request_handle(struct request *request, Wire__Frame *frame, struct error *e
         handle_reject(request, frame->reject);
         return true;
     case WIRE__FRAME__BODY_HEARTBEAT:
-        job_heartbeat(request->waiter, frame->heartbeat->memory);
+        job_heartbeat(request->waiter, frame->heartbeat);
         return true;
     default:
         handle_abandon(request, frame->abandon);
@@ -556,6 +587,7 @@ bool request_open(struct request **opened, const struct reply_to *reply_to, cons
                                 .arena = *arena,
                                 .order = {.peer = *peer, .acquire = acquire}};
     *arena = (struct arena){0};
+    DL_APPEND(requests, request);
     struct error refusal;
     if (check_acquire(acquire, &refusal)) {
         request->order.key = request_key(acquire->request);

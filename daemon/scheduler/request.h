@@ -22,4 +22,6 @@ bool request_handle(struct request *request, Wire__Frame *frame, struct error *e
 /* Ends the request, as when its client has gone. */
 void request_close(struct request *request);
 
+void requests_tick(void); /* drops the clients whose answer is overdue */
+
 #endif

@@ -103,6 +103,11 @@ static const struct worker_handlers *detach(struct worker *worker)
     return handlers;
 }
 
+uint32_t worker_pid(const struct worker *worker)
+{
+    return worker->process.pid;
+}
+
 void worker_cancel(struct worker *worker)
 {
     if (worker)

@@ -20,6 +20,8 @@ struct worker *worker_start(Wire__Run *run, uint64_t user, uint64_t memory_limit
                             const struct worker_handlers *handlers, void *data,
                             struct error *error);
 
+uint32_t worker_pid(const struct worker *worker); /* of the runner */
+
 /* Kills the build with all its descendants. No handler is called after this. Takes NULL. */
 void worker_cancel(struct worker *worker);
 

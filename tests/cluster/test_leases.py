@@ -81,3 +81,29 @@ def test_a_wait_for_a_stuck_holder_ends(new_node, redis, gate, ask, cause):
     gate.wait(2)
     gate.open()
     assert [built(client).outcome for client in clients] == ["built"] * 2
+
+
+def test_a_queued_build_leaves_the_lease_to_an_idle_node(new_node, redis, world, gate, ask):
+    flags = (*LONG, "--jobs", 1, "--express-jobs", "no")
+    busy, idle = new_node(redis, *flags), new_node(redis, *flags)
+    blocker = ask(busy)
+    gate.wait()
+    source = world.write("short.c", returning(4))
+    queued = busy.start_build(source, cwd=world.dir)
+    busy.wait_stats(queued=1)
+    assert idle.build(source, cwd=world.dir, timeout=20).outcome == "built"
+    assert built(queued).outcome == "hit"  # while the only worker is still taken
+    gate.open()
+    finish(blocker)
+
+
+def test_a_wait_for_another_node_takes_no_worker(new_node, redis, world, gate, ask):
+    holder = new_node(redis, *LONG)
+    waiter = new_node(redis, *LONG, "--jobs", 1, "--express-jobs", "no")
+    clients = [ask(holder)]
+    gate.wait()
+    clients.append(ask(waiter))
+    waiter.wait_stats(remote_waits=1)
+    assert waiter.build(world.write("short.c", returning(4))).value == 4
+    gate.open()
+    assert [built(client).outcome for client in clients] == ["built", "hit"]

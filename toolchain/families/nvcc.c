@@ -41,6 +41,7 @@ const struct compiler_family family_nvcc = {
     .compiler_variables = compiler_variables,
     .temporary_file_mark = "/tmpxft_",
     .memory_guess = 1024 << 20,
+    .cost_guess_ms = 30000,
     .no_joined_output = true,
     .words_pass_a_shell = true,
     .lists[LIST_PROGRAMS] = WORDS("nvcc"),

@@ -103,7 +103,8 @@ typedef enum kc_option {
     KC_DISABLE = 2,     /* build here, with no daemon. Default: $KERNCACHE_DISABLE */
     KC_NO_WAIT = 3,     /* fail with KC_E_BUSY instead of waiting for another's build or lease */
     KC_REQUIRE_HIT = 4, /* fail with KC_E_MISS instead of building. $KERNCACHE_REQUIRE_HIT */
-    KC_PRIVATE = 5      /* never share this entry with another user or node, nor take theirs */
+    KC_PRIVATE = 5,     /* never share this entry with another user or node, nor take theirs */
+    KC_BLOCKING = 6 /* the thread that calls kc_start() only waits for the job, as kc_get() does */
 } kc_option;
 
 KC_API kc_status kc_request_set(kc_request *request, kc_option option, int on);

@@ -6,6 +6,8 @@
 #include "client/lib/api/local_build.h"
 #include "client/lib/transport/ancestors.h"
 
+#include <unistd.h>
+
 enum {
     RESTART_MS = 5000,
     MOST_LOSSES = 8,
@@ -30,6 +32,7 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     build.no_wait = plan->no_wait;
     build.never = plan->require_hit;
     build.thread = plan->thread;
+    build.blocking = plan->blocking || build.thread == (uint32_t)gettid();
     ancestors_describe(arena, &build);
     return exchange_send(exchange, &build.base, error);
 }

@@ -4,6 +4,7 @@
 #include "base/file_info.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "client/lib/transport/activity.h"
 #include "client/lib/transport/thread.h"
 
 #include <fcntl.h>
@@ -17,6 +18,7 @@ struct lease {
     struct connection *connection; /* NULL if the cache is switched off */
     struct thread heartbeat_thread;
     uint32_t heartbeat_ms;
+    struct activity_meter meter; /* the heartbeat thread's, while that runs */
     int64_t since;
     Wire__Product product;
     struct descriptors files;
@@ -34,6 +36,7 @@ static void *send_heartbeats(void *data)
         deadline_wait(deadline, -1, 0, &error);
         if (error.code != ERR_TIMEOUT)
             return NULL;
+        activity_sample(&lease->meter, &heartbeat);
         deadline.at = INT64_MAX;
         if (!connection_send(lease->connection, &heartbeat.base, NULL, deadline, &error))
             return NULL;
@@ -50,6 +53,7 @@ bool lease_begin(struct exchange *exchange, uint32_t heartbeat_ms, struct error 
         return fail_memory(error);
     *lease = (struct lease){.connection = exchange->connection,
                             .heartbeat_ms = heartbeat_ms ? heartbeat_ms : 1,
+                            .meter = activity_begin(exchange->plan->thread),
                             .since = now_ms(),
                             .product = WIRE__PRODUCT__INIT};
     if (lease->connection && !thread_start(&lease->heartbeat_thread, send_heartbeats, lease, error))
@@ -173,6 +177,7 @@ kc_status kc_lease_publish(kc_result *lease)
     }
     struct lease *held = take_lease(lease);
     held->product.cost_ms = now_ms() - held->since;
+    held->product.peak_memory = held->meter.peak_memory;
     Wire__Publish publish = WIRE__PUBLISH__INIT;
     publish.product = &held->product;
     struct plan empty_plan = {0};

@@ -7,7 +7,7 @@
 
 enum {
     FIELDS = KC_LABEL + 1,
-    OPTIONS = KC_PRIVATE + 1
+    OPTIONS = KC_BLOCKING + 1
 };
 
 struct request_source {

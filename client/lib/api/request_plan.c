@@ -27,7 +27,8 @@ struct plan *request_plan(const kc_request *request, struct error *error)
     bool *options[OPTIONS] = {[KC_RECACHE] = &plan->recache,
                               [KC_DISABLE] = &plan->disable,
                               [KC_NO_WAIT] = &plan->no_wait,
-                              [KC_REQUIRE_HIT] = &plan->require_hit};
+                              [KC_REQUIRE_HIT] = &plan->require_hit,
+                              [KC_BLOCKING] = &plan->blocking};
     for (size_t i = 0; i < OPTIONS; i++)
         if (options[i] && request->options[i])
             *options[i] = request->options[i] > 0;

@@ -22,7 +22,7 @@ struct plan {
     const char *temporary_folder; /* for a local build */
     uint32_t thread;
     enum relocate_mode relocation;
-    bool recache, disable, no_wait, require_hit;
+    bool recache, disable, no_wait, require_hit, blocking;
     bool foreground;      /* the command runs in the caller's place, with its input and output */
     bool unknown_program; /* the program is of no known compiler family */
     bool maps_paths;      /* an argument rewrites the paths that the output shows */

@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES ancestors.c connection.c connect.c library_lock.c start.c thread.c
+  SOURCES activity.c ancestors.c connection.c connect.c library_lock.c proc_stat.c start.c thread.c
   USES proto)

@@ -123,6 +123,7 @@ def get_or_lease(
     request = Request(library().kc_request_group(c_string(namespace), exact, len(exact)))
     if label is not None:
         request.add(Field.LABEL, label)
+    request.set(Option.BLOCKING)
     request.set(Option.NO_WAIT, not wait)
     request.set(Option.PRIVATE, private)
     if require_hit is not None:

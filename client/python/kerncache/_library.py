@@ -28,6 +28,7 @@ class Option(IntEnum):
     NO_WAIT = 3
     REQUIRE_HIT = 4
     PRIVATE = 5
+    BLOCKING = 6
 
 
 # The type that each function returns, then those of its arguments.

@@ -2,6 +2,7 @@
 #include "daemon/scheduler/job.h"
 
 #include "daemon/core/counters.h"
+#include "daemon/store/store.h"
 #include "proto/request.h"
 #include "tests/unit/scheduler/fixture.h"
 
@@ -149,6 +150,19 @@ static size_t job_count(void)
     return count;
 }
 
+static void on_found(void *data, const struct entry_list *variants)
+{
+    *(int *)data = (int)variants->count;
+}
+
+static bool store_has(const struct digest *key)
+{
+    int count = -1;
+    store_look_up(key, on_found, &count);
+    TURN_UNTIL(count >= 0);
+    return count > 0;
+}
+
 Test(job, waiters_with_one_key_share_one_build)
 {
     join(b);
@@ -267,20 +281,69 @@ Test(job, orders_that_may_not_wait_or_build_end_at_once)
     cr_assert_eq(job_count(), 1);
 }
 
+static const uint32_t holder[] = {100, 1}, child[] = {101, 100, 1}, stranger[] = {102, 1};
+
+static struct origin process(const uint32_t *lineage, uint32_t thread)
+{
+    return (struct origin){.user = 1,
+                           .lineage = lineage,
+                           .lineage_count = lineage == child ? 3 : 2,
+                           .thread = thread,
+                           .blocking = true};
+}
+
+static void lease_again_to(struct origin origin)
+{
+    job_leave(a->waiter);
+    a->order.origin = origin;
+    join(a);
+}
+
 Test(job, a_child_of_the_holder_borrows_its_place_and_a_stranger_waits)
 {
-    uint32_t holder[] = {100}, child[] = {101, 100}, stranger[] = {102, 1};
+    lease_again_to(process(holder, 100));
     prepare(b, "second");
     prepare(c, "third");
-    a->build.lineage = holder;
-    a->build.n_lineage = 1;
-    b->build.lineage = stranger;
-    c->build.lineage = child;
-    b->build.n_lineage = c->build.n_lineage = 2;
+    b->order.origin = process(stranger, 102);
+    c->order.origin = process(child, 101);
     join(b);
     join(c);
     cr_assert_eq(b->last, WAITS);
     cr_assert_eq(c->last, LEASED);
+}
+
+Test(job, the_holders_thread_is_refused_its_own_key_and_another_thread_joins)
+{
+    lease_again_to(process(holder, 100));
+    b->order.origin = process(holder, 100);
+    c->order.origin = process(holder, 7);
+    join(b);
+    join(c);
+    jobs_tick();
+    cr_assert(b->last == FAILED && b->code == ERR_INVALID);
+    cr_assert_eq(c->last, WAITS);
+}
+
+Test(job, a_queued_job_has_a_deadline)
+{
+    prepare(b, "second");
+    join(b);
+    change_setting("queue-timeout", "1ms");
+    TURN_UNTIL((jobs_tick(), b->last == FAILED));
+    cr_assert(b->code == ERR_TIMEOUT && a->last == LEASED);
+}
+
+Test(job, waiters_go_on_without_a_copy_that_is_overdue)
+{
+    join(b);
+    publish(a, NULL, NULL);
+    change_setting("stall-timeout", "1ms");
+    usleep(5000); /* the copy's callback needs a turn of the loop */
+    jobs_tick();
+    cr_assert(a->last == FAILED && a->code == ERR_TIMEOUT);
+    cr_assert(b->last == RETRIED && b->retry == RETRY_EXCLUSIVE);
+    cr_assert_eq(job_count(), 0);
+    TURN_UNTIL(store_has(&a->order.key));
 }
 
 Test(job, a_full_queue_refuses_a_new_job)

@@ -4,7 +4,8 @@
 
 static struct queue queue;
 static struct queue_item items[16];
-static struct queue_limits limits = {1, 100, 100};
+static struct queue_limits limits = {
+    .workers = 1, .workers_per_user = 100, .memory = 100, .express = true};
 
 static void clear(void)
 {
@@ -62,7 +63,8 @@ Test(queue, newcomers_do_not_starve_a_long_line)
 
 Test(queue, one_user_leaves_workers_for_others)
 {
-    limits = (struct queue_limits){4, 1, 100};
+    limits.workers = 4;
+    limits.workers_per_user = 1;
     add(0, 'a', 0);
     add(1, 'a', 0);
     cr_assert_eq(start(), 0);
@@ -108,4 +110,81 @@ Test(queue, a_borrower_takes_no_place_and_keeps_that_of_its_lender)
     cr_assert_eq(start(), -1);
     queue_remove(&queue, &items[2]);
     cr_assert_eq(start(), 3);
+}
+
+enum {
+    SHORT = 500,
+    LONG = 100000
+};
+
+static void add_costing(int index, uint64_t cost_ms, int64_t arrived_ms)
+{
+    add(index, 'a', 1);
+    items[index].cost_ms = cost_ms;
+    items[index].arrived_ms = arrived_ms;
+}
+
+Test(queue, short_builds_go_first_until_a_long_one_has_waited_a_minute)
+{
+    limits.express = false;
+    add_costing(0, LONG, 0);
+    add_costing(1, SHORT, 59000);
+    add_costing(2, SHORT, 61000);
+    cr_assert_eq(start(), 1);
+    cr_assert_eq(replace(1), 0);
+    cr_assert_eq(replace(0), 2);
+}
+
+Test(queue, short_builds_pass_a_pool_of_long_ones_within_a_bound)
+{
+    add_costing(0, LONG, 0);
+    add_costing(1, LONG, 0);
+    cr_assert_eq(start(), 0);
+    cr_assert_eq(start(), -1);
+    for (int i = 2; i < 6; i++)
+        add_costing(i, SHORT, 100000);
+    cr_assert_eq(start(), 2);
+    cr_assert_eq(replace(2), 3);
+    items[3].cost_ms = LONG;
+    cr_assert_eq(start(), 4);
+    items[4].cost_ms = LONG;
+    cr_assert_eq(start(), -1);
+}
+
+Test(queue, short_builds_pass_long_ones_at_the_limit_of_their_user)
+{
+    limits.workers = 8;
+    limits.workers_per_user = 1;
+    add_costing(0, LONG, 0);
+    cr_assert_eq(start(), 0);
+    add_costing(1, SHORT, 0);
+    add_costing(2, SHORT, 0);
+    cr_assert_eq(start(), 1);
+    cr_assert_eq(replace(1), 2);
+}
+
+Test(queue, short_builds_pass_a_large_one_only_while_long_ones_hold_it_up)
+{
+    limits.workers = 8;
+    add_costing(0, LONG, 0);
+    add_costing(1, LONG, 0);
+    items[0].memory = items[1].memory = 100;
+    cr_assert_eq(start(), 0);
+    add_costing(2, SHORT, 100000);
+    cr_assert_eq(start(), 2);
+    queue_remove(&queue, &items[0]);
+    add_costing(3, SHORT, 100000);
+    cr_assert_eq(replace(2), 1);
+}
+
+Test(queue, a_margin_keeps_others_out_until_it_is_lifted)
+{
+    limits.workers = 8;
+    add(0, 'a', 10);
+    add(1, 'a', 10);
+    items[0].margin = items[1].margin = 90;
+    cr_assert_eq(start(), 0);
+    cr_assert_eq(start(), -1);
+    items[0].margin = 0;
+    cr_assert_eq(start(), 1);
 }

@@ -204,6 +204,24 @@ Test(request, a_holder_that_loses_its_lease_loses_its_connection)
     cr_assert_eq(expect("error")->error->code, ERR_DAEMON);
 }
 
+Test(request, a_client_that_does_not_answer_a_miss_is_dropped)
+{
+    acquire(group_acquire("kernel"));
+    expect("miss");
+    requests_tick();
+    turn_loop();
+    cr_assert_not(closed);
+    change_setting("stall-timeout", "1ms");
+    TURN_UNTIL((requests_tick(), closed));
+}
+
+Test(request, a_client_that_does_not_answer_a_candidate_is_dropped)
+{
+    build();
+    change_setting("stall-timeout", "1ms");
+    TURN_UNTIL((requests_tick(), closed));
+}
+
 Test(request, a_required_hit_fails_with_its_cause)
 {
     Wire__Build never = WIRE__BUILD__INIT;
