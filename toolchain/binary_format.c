@@ -85,7 +85,8 @@ static enum binary_format inspect_elf(struct range file, binary_path_visitor *vi
     for (uint64_t i = 1; i < count; i++) {
         Elf64_Shdr section = section_at(file, &header, i);
         struct range name = string_at(names, section.sh_name), content = content_of(file, section);
-        if (has_magic(name, ".gnu.lto_") || has_magic(name, ".deplibs"))
+        if (has_magic(name, ".gnu.lto_") || has_magic(name, ".gnu.offload_lto_") ||
+            has_magic(name, ".deplibs"))
             return BINARY_HIDING;
         if (section.sh_flags & SHF_COMPRESSED || has_magic(name, ".zdebug"))
             format = BINARY_PACKED;

@@ -69,7 +69,7 @@ enum family_list {
     LIST_DATA_FILES,             /* in the path of a toolchain's own file that names no other */
     LIST_UNMOVABLE_FILES,    /* in the path of a file that only a step reads which hides paths */
     LIST_FILE_DIRECTIVES,    /* in a text that chooses files in its own syntax */
-    LIST_MANGLED_PATH_MARKS, /* in an output that has a path as a symbol's name */
+    LIST_MANGLED_PATH_MARKS, /* in an output that names a symbol after a file */
     LIST_MODULE_ID_MARKS,    /* in an output that exports a checksum of its source's path */
     LIST_DERIVED_NAME_MARKS, /* in a name in PTX that has such a checksum */
     LIST_COUNT

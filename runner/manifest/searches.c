@@ -2,6 +2,11 @@
 
 #include "base/text.h"
 
+/* A program that has its ROW_SEARCH. */
+struct searched_name {
+    UT_hash_handle hh;
+};
+
 struct search_context {
     struct build *build;
     const char *path_variable;
@@ -79,16 +84,22 @@ void searches_add_rows(struct build *build, struct relocation *relocation, struc
         searches.folders.items[i] =
             path_absolute(&build->arena, build->cwd, searches.folders.items[i]);
 
-    struct strings names = {0};
+    struct searched_name *names = NULL;
     EACH_TRACED_PATH (&build->trace, traced) {
         if (!may_be_search(&searches, traced))
             continue;
         const char *name = path_name(traced->path);
-        if (!strings_contain(names.items, names.count, name)) {
-            strings_add(&build->arena, &names, name);
+        struct searched_name *known;
+        HASH_FIND_STR(names, name, known);
+        if (!known) {
+            known = arena_alloc(&build->arena, sizeof *known);
+            if (!known)
+                break;
+            HASH_ADD_KEYPTR(hh, names, name, strlen(name), known);
             add_search(&searches, relocation, name, rows);
         }
         traced->dropped =
             !traced->target.executable && !has_other_cause(&searches, relocation, traced);
     }
+    HASH_CLEAR(hh, names);
 }

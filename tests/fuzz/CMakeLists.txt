@@ -3,7 +3,7 @@
 set(sources
     fuzz_arguments.c fuzz_bundle_file.c fuzz_bundle_members.c fuzz_bundle_remote.c fuzz_config.c
     fuzz_frame.c fuzz_kernel_externs.c fuzz_kernel_link.c fuzz_kernel_trace.c fuzz_manifest.c
-    fuzz_text.c)
+    fuzz_sources.c fuzz_text.c)
 set(libraries daemon runner kernel-tools client-cli-bundle)
 add_library(fuzz-objects OBJECT ${sources})
 target_link_libraries(fuzz-objects PRIVATE ${libraries})

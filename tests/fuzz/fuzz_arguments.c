@@ -1,6 +1,7 @@
 /* A response file, through the launcher's and the library's reading of each argument in it. */
 #include "client/launcher/response.h"
 #include "toolchain/arguments.h"
+#include "toolchain/movable.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -45,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (line.inputs.count > words.count || (!line.inputs.count && !line.bypass_detail))
             abort();
         command_line_read(&arena, &family_unknown, words.items, words.count);
+        arguments_are_movable(words.items, words.count);
         for (size_t i = 0; i < words.count; i++)
             read_argument(words.items[i], i ? words.items[i - 1] : "");
         arena_free(&arena);

@@ -25,6 +25,8 @@ const struct compiler_family family_clang = {
               "-fveclib=*", "-fdenormal-fp-math=*", "-fcxx-exceptions", "-fblocks", "-fdeclspec",
               "-faddrsig", "-fintegrated-as", "-fclang-abi-compat=*"),
     .lists[LIST_MOVABLE_PATH_OPTIONS] = WORDS("--gcc-toolchain=*", "--gcc-install-dir=*"),
+    .lists[LIST_UNMOVABLE_OPTIONS] = WORDS("-fopenmp-targets*"),
+    .lists[LIST_MANGLED_PATH_MARKS] = WORDS("__omp_offloading_"),
     .lists[LIST_UNMOVABLE_VARIABLES] = WORDS("CCC_OVERRIDE_OPTIONS=*"),
     .lists[LIST_TYPE_PATH_PROGRAMS] = WORDS("clang*", "libclang*"),
     .lists[LIST_DATA_FILES] = WORDS("/libclang_rt."),

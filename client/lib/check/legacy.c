@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "client/lib/check/legacy_paths.h"
 #include "legacy/marks.h"
 
 #include <elf.h>
@@ -43,6 +44,7 @@ void check_legacy(struct check *check)
     static const char *(*const marks[])(struct check *) = {
         is_marked,
         has_unfinished_object,
+        legacy_paths_mark,
     };
     if (!legacy_recorded(&check->plan->request, check->candidate->product))
         return;

@@ -1,3 +1,3 @@
 kerncache_unit_tests(unit-launcher
-  SOURCES command_line.c
+  SOURCES command_line.c movable.c
   LIBRARIES client-launcher)
