@@ -17,9 +17,8 @@ from ..._errors import BusyError, Error, MissError
 from ..._fallback import fall_back, switched_on
 from ..._groups import Group, get_or_lease
 from .._lease import FrameLease, calling_frame, fail_abandoned
+from ._folder import LocalGroup, Paths, digest, read
 from ._seams import seams
-
-Paths = dict[str, str]
 
 
 class Attempt:
@@ -54,9 +53,9 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
         self._compiled: dict[str, bytes] = {}
 
     def get_group(self, filename: str) -> Paths | None:
-        local = self._local_group(filename)
+        local = LocalGroup.read(self.cache_dir, filename)
         if not self._shared:
-            return local
+            return _if_whole(local, filename)
         trying = attempt.get()
         if trying and trying.error and trying.key == self.key:
             failure, trying.error = trying.error, None
@@ -67,14 +66,12 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
             raise
         except (Error, OSError, ImportError) as error:
             fall_back("library", error, "Triton compiles by itself")
-            return local
+            return _if_whole(local, filename)
 
     def put(self, data: Any, filename: str, binary: bool = True) -> Any:
-        if self._lease:
-            # Publish these very bytes: in a shared folder, another compile may replace the file.
-            data = data if isinstance(data, bytes) else str(data)
-            self._compiled[filename] = data if isinstance(data, bytes) else data.encode()
-        return super().put(data, filename, binary)
+        # Keep these very bytes: in a shared folder, another compile may replace the file.
+        self._compiled[filename] = data if isinstance(data, bytes) else str(data).encode()
+        return super().put(self._compiled[filename], filename, binary)
 
     def put_group(self, filename: str, group: Paths) -> Any:
         if lease := self._lease and self._lease.take():
@@ -83,28 +80,20 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
                     self._publish(lease, filename, group)
             except (Error, KeyError) as error:
                 fall_back("publish", error, "other processes compile this kernel too")
-        return super().put_group(filename, group)
+        compiled, self._compiled = self._compiled, {}
+        if not compiled.keys() >= group.keys():
+            return super().put_group(filename, group)
+        digests = {name: digest(compiled[name]) for name in group}
+        return self._put_local(filename, LocalGroup(group, digests))
 
-    def _local_group(self, filename: str) -> Paths | None:
-        """The group in Triton's folder, unless a crash or a clean-up has left only part of it."""
-        try:
-            with open(os.path.join(self.cache_dir, f"__grp__{filename}"), "rb") as file:
-                paths: Paths = json.load(file)["child_paths"]
-            for name, path in paths.items():
-                if not os.path.getsize(path):
-                    return None
-                if name.endswith(".json"):
-                    with open(path, "rb") as file:
-                        json.load(file)
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            return None
-        return paths
+    def _put_local(self, filename: str, local: LocalGroup) -> Any:
+        return super().put(local.to_json(), f"__grp__{filename}", binary=False)
 
-    def _shared_group(self, filename: str, local: Paths | None) -> Paths | None:
+    def _shared_group(self, filename: str, local: LocalGroup | None) -> Paths | None:
         frame = calling_frame("triton.compiler.compiler", "compile")
         if frame is None:
             fall_back("frame", "get_group() was not called by triton.compile()", "it is not shared")
-            return local
+            return _if_whole(local, filename)
         fail_abandoned()  # or a retry would wait for its own first try
         trying = attempt.get()
         # Triton's key leaves out the setting that makes a group smaller.
@@ -119,27 +108,29 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
                 require_hit=True if local else None,
             )
         except (MissError, BusyError):
-            if local:
-                return local
-            raise
+            if not local:
+                raise
+            return _if_whole(local, filename) or self._shared_group(filename, None)
         if not group.leased:
             with group:
                 return self._deliver(group, filename, local)
-        if local:  # there is no daemon
+        if paths := _if_whole(local, filename):  # there is no daemon
             group.close()
-            return local
+            return paths
         self._lease = FrameLease(group, frame)
         if trying:
             trying.key = self.key
         return None
 
-    def _deliver(self, group: Group, filename: str, local: Paths | None) -> Paths:
+    def _deliver(self, group: Group, filename: str, local: LocalGroup | None) -> Paths:
+        """The library has checked the stored files, and Triton's are compared with those."""
         paths = {name: os.path.join(self.cache_dir, name) for name in group.names}
-        for name, path in paths.items():
-            if not _holds(path, group, name):
-                group.save(name, path)
-        if paths != local:
-            super().put_group(filename, paths)
+        stale = [name for name, path in paths.items() if not _holds(path, group, name)]
+        for name in stale:
+            group.save(name, paths[name])
+        if stale or not local or local.paths != paths:
+            digests = {name: digest(group.read(name)) for name in paths}
+            self._put_local(filename, LocalGroup(paths, digests))
         return paths
 
     def _publish(self, lease: Group, filename: str, paths: Paths) -> None:
@@ -153,10 +144,13 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
             fall_back("daemon", f"{filename} was not stored: {lease.reason}", "the job goes on")
 
 
+def _if_whole(local: LocalGroup | None, filename: str) -> Paths | None:
+    return local.paths if local and local.is_whole(filename) else None
+
+
 def _holds(path: str, group: Group, name: str) -> bool:
     try:
-        with open(path, "rb") as file:
-            return file.read() == group.read(name)
+        return read(path) == group.read(name)
     except FileNotFoundError:
         return False
 
