@@ -102,3 +102,10 @@ bool is_network_folder(const char *path)
             return true;
     return false;
 }
+
+mode_t own_umask(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return mask;
+}

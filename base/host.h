@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <sys/types.h>
+
 /* What -march=native and -arch=native depend on: a model's name and a fingerprint of the rest. */
 char *host_cpu(struct arena *arena);
 char *host_gpus(struct arena *arena);
@@ -13,5 +15,8 @@ char *host_view(struct arena *arena);
 
 /* Whether other hosts may have this folder mounted too. */
 bool is_network_folder(const char *path);
+
+/* Reads the umask by setting it, so only a program with one thread may call this. */
+mode_t own_umask(void);
 
 #endif

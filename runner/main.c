@@ -7,6 +7,7 @@
 #include "runner/exec/command.h"
 #include "runner/exec/epoch.h"
 #include "runner/exec/workspace.h"
+#include "runner/manifest/effects.h"
 #include "runner/manifest/hidden_paths.h"
 #include "runner/manifest/inputs.h"
 #include "runner/manifest/outputs.h"
@@ -61,6 +62,7 @@ static void start_trace(struct build *build, struct relocation *relocation)
         .native_gpu = request_fact(request, FACT_GPU),
         .stdin_known = build->input,
         .opaque = request_fact(request, FACT_OPAQUE),
+        .ignored_appends = build->run->ignored_appends,
         .on_temporary = request_fact(request, FACT_RELOCATE) ? NULL : hidden_paths_scan_temporary,
         .data = relocation,
     };
@@ -154,7 +156,7 @@ static bool build_and_publish(struct build *build, struct error *error)
         return false;
 
     Wire__Failure failure = WIRE__FAILURE__INIT;
-    outputs_separate(build);
+    effects_separate(build);
     if (build->status) {
         describe_failure(build, program, &failure);
     } else if (!outputs_collect(build, relocation, error)) {
@@ -163,6 +165,7 @@ static bool build_and_publish(struct build *build, struct error *error)
         failure.status = 1;
         failure.message = arena_printf(&build->arena, "%s: %s", program, error->message);
     }
+    effects_verify(build);
     make_manifest(build, relocation, program);
     if (build->arena.failed || build->printed.text.failed || build->diagnostics.text.failed)
         return fail_memory(error);

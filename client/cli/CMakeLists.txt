@@ -10,7 +10,7 @@ target_link_libraries(kerncache PRIVATE client-cli)
 if(KERNCACHE_STATIC_FRONT)
   # Each archive must follow the code that needs it, and come before the shared library.
   target_link_libraries(kerncache PRIVATE client-launcher kernel-tools-request kernel-tools-common
-                        client-lib-api client-lib-check client-lib-plan toolchain
+                        client-lib-api client-lib-check client-lib-plan legacy toolchain
                         client-lib-transport proto base-json base)
   foreach(name jansson protobuf-c sodium)
     find_library(${name}_ARCHIVE lib${name}.a)

@@ -5,7 +5,8 @@
 #include "client/lib/api/result.h"
 #include "client/lib/plan/plan.h"
 
-/* Puts each file in place whole. After a failure, the command can still be run instead. */
+/* Puts the files in place, in the order in which the command wrote them. None is changed until all
+ * are ready, so after a failure the command can still be run instead. */
 bool deliver_files(struct plan *plan, kc_result *result, struct error *error);
 
 bool deliver_messages(const kc_result *result, struct error *error);

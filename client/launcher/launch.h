@@ -5,8 +5,6 @@
 #include "client/launcher/command_line.h"
 #include "client/lib/plan/plan.h"
 
-#include <sys/stat.h>
-
 struct launch {
     struct arena arena;
     char **argv; /* as given, from the compiler's name on */
@@ -15,13 +13,6 @@ struct launch {
     const struct compiler_family *family;
     struct command_line command_line;
 };
-
-static inline mode_t own_umask(void)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return mask;
-}
 
 /* Decides that the command runs without the cache. The first reason given counts. */
 static inline void launch_bypass(struct launch *launch, enum reason reason, const char *why)

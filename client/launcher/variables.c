@@ -2,6 +2,7 @@
 
 #include "base/file_info.h"
 #include "base/files.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "toolchain/program.h"
 

@@ -267,6 +267,7 @@ static bool supervise(struct running_command *command, struct error *error)
             return fail(error, ERR_CANCELLED, "the build was cancelled");
         if (now_ms() >= heartbeat) {
             send_heartbeat(build);
+            watch_drain(&build->trace.watch);
             heartbeat = now_ms() + HEARTBEAT_MS;
         }
     }

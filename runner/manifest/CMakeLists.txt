@@ -1,3 +1,4 @@
 kerncache_folder(
-  SOURCES hidden_paths.c inputs.c outputs.c relocation.c rows.c sameness.c searches.c time_macros.c
+  SOURCES effects.c hidden_paths.c inputs.c outputs.c relocation.c rows.c sameness.c searches.c
+          time_macros.c
   USES runner/exec toolchain)

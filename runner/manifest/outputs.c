@@ -1,7 +1,10 @@
 #include "runner/manifest/outputs.h"
 
 #include "base/files.h"
+#include "base/host.h"
 #include "base/text.h"
+#include "runner/manifest/effects.h"
+#include "runner/trace/changes.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -9,43 +12,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-
-/* The path with the links and ".." of its folder resolved. */
-static char *resolve_folder(struct arena *arena, const char *path)
-{
-    char folder[PATH_MAX];
-    const char *name = path_name(path);
-    if (!realpath(arena_strndup(arena, path, name - path), folder))
-        return arena_strdup(arena, path);
-    return arena_printf(arena, "%s/%s", folder, name);
-}
-
-void outputs_separate(struct build *build)
-{
-    bool opaque = request_fact(build->request, FACT_OPAQUE);
-    struct strings written = {0}, names = {0};
-    EACH_TRACED_PATH (&build->trace, traced) {
-        if (!(traced->uses & USES_CHANGING) || traced_path_is_read(traced) ||
-            traced->target.type == FILE_TYPE_FOLDER)
-            continue;
-        strings_add(&build->arena, &written, resolve_folder(&build->arena, traced->path));
-        strings_add(&build->arena, &names, path_name(traced->path));
-        traced->dropped = !opaque || file_stat(AT_FDCWD, traced->path, 0).type == FILE_TYPE_ABSENT;
-    }
-    /* The build may have probed the same files by another path. */
-    EACH_TRACED_PATH (&build->trace, traced)
-        if (!(traced->uses & USES_CHANGING) &&
-            strings_contain(names.items, names.count, path_name(traced->path)) &&
-            strings_contain(written.items, written.count,
-                            resolve_folder(&build->arena, traced->path)))
-            traced->dropped = !traced_path_is_read(traced);
-    /* A compiler only asks whether a file is there. Another program may depend on the file's size.
-     */
-    EACH_TRACED_PATH (&build->trace, traced)
-        if (opaque && traced->uses & (USE_PROBE | USE_NOFOLLOW) &&
-            !(traced->uses & USES_CHANGING) && traced->target.type == FILE_TYPE_REGULAR)
-            traced->uses |= USE_READ;
-}
+#include <sys/xattr.h>
 
 /* Scans the file for slots or, given a `template`, appends it there as a depfile. */
 static bool scan_content(int fd, struct relocation *relocation, struct buf *template)
@@ -97,14 +64,28 @@ static int make_depfile_template(int fd, struct relocation *relocation, const ch
     return fd;
 }
 
+/* Counts a file towards max-output-size, before anything reads it. */
+static bool fits(struct build *build, const char *path, uint64_t size, uint64_t *total)
+{
+    uint64_t limit = build->run->max_output_size;
+    if (limit && size > limit - *total) {
+        trace_mark_uncached(&build->trace, REASON_TOO_LARGE,
+                            "%s takes the outputs past max-output-size", path_name(path));
+        return false;
+    }
+    *total += size;
+    return true;
+}
+
+/* The build wrote the output at `path`. `copy` has its content, where no other process writes. */
 static bool add_output(struct build *build, struct relocation *relocation, const char *path,
-                       char *name, char *template, struct error *error)
+                       const char *copy, char *name, char *template, struct error *error)
 {
     Wire__Output *output = arena_alloc(&build->arena, sizeof *output);
     if (!output)
         return fail_memory(error);
     struct stat status;
-    int fd = open_to_hash(path);
+    int fd = open_to_hash(copy);
     if (fd < 0 || fstat(fd, &status)) {
         close_fd(&fd);
         return fail_errno(error, "open %s", path);
@@ -117,7 +98,7 @@ static bool add_output(struct build *build, struct relocation *relocation, const
     if (is_depfile(build, path)) {
         output->role = WIRE__OUTPUT__ROLE__DEPFILE;
         fd = make_depfile_template(fd, relocation, path, name, error);
-    } else if (!request_fact(build->request, FACT_RELOCATE)) {
+    } else if (!build->trace.uncached && !request_fact(build->request, FACT_RELOCATE)) {
         if (!scan_content(fd, relocation, NULL))
             ok = fail_errno(error, "read %s", path);
     }
@@ -134,66 +115,122 @@ static bool collect_module(struct build *build, struct relocation *relocation, s
     char *name = build->request->name;
     char *path = arena_printf(&build->arena, "%s/out/%s", build->work, name);
     struct file_info info = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
-    if (info.type == FILE_TYPE_REGULAR && info.size)
-        return add_output(build, relocation, path, name, "", error);
-    return fail(error, ERR_COMPILE, "the compiler exited with status 0, but wrote no output");
+    if (info.type != FILE_TYPE_REGULAR || !info.size)
+        return fail(error, ERR_COMPILE, "the compiler exited with status 0, but wrote no output");
+    uint64_t total = 0;
+    fits(build, path, info.size, &total);
+    return add_output(build, relocation, path, path, name, "", error);
 }
 
-/* Describes a change to the path that a hit could not repeat, or returns NULL. */
-static const char *side_effect(const struct traced_path *traced, const struct file_info *now,
-                               bool opaque)
+static bool folder_has_default_acl(struct arena *arena, const char *path)
 {
-    bool existed = traced->self.type != FILE_TYPE_ABSENT;
-    if (now->type == FILE_TYPE_ABSENT)
-        return existed && !(traced->uses & USE_CREATE) ? "removed" : NULL;
-    if (now->type == FILE_TYPE_FOLDER)
-        return existed ? NULL : "made the folder";
-    if (now->type != FILE_TYPE_REGULAR)
-        return "wrote to a link or a device,";
-    if (traced->uses & USE_CREATE || (!existed && traced->uses & USE_UPDATE))
-        return NULL;
-    /* Around a known compiler, a file that is only appended to is a wrapper's log. */
-    if (same_stamp(now, &traced->self) || (!opaque && !(traced->uses & USE_UPDATE)))
-        return NULL;
-    return "changed in place";
+    const char *folder = arena_strndup(arena, path, path_name(path) - path);
+    return getxattr(folder, "system.posix_acl_default", NULL, 0) > 0;
+}
+
+/* Separates the mode that the command chose from what the umask, a default ACL or an older file
+ * gave. */
+static void describe_mode(struct build *build, const struct traced_path *traced, mode_t mode,
+                          Wire__Output *output)
+{
+    const struct changed_file *file = traced->changed;
+    bool changed = file->changes & CHANGE_SETS_MODE || (file->rewrote && mode != file->first_mode);
+    bool kept = file->rewrote && !changed;
+    mode_t usual = (mode & 0100 && !kept ? 0777 : 0666) & ~own_umask();
+    if (kept || file->by_toolchain)
+        output->own_mode = false;
+    else if (changed)
+        output->own_mode = true;
+    else
+        output->own_mode =
+            mode & 0100 || (mode != usual && !folder_has_default_acl(&build->arena, traced->path));
+    output->mode = output->own_mode ? mode : usual;
+    output->first_mode = file->rewrote ? file->first_mode : mode;
+}
+
+static char *template_of(struct build *build, struct relocation *relocation,
+                         const struct traced_path *traced)
+{
+    char *template = relocation_template(relocation, traced->path);
+    if (!traced->relative)
+        return template;
+    struct buf text = {0};
+    const char *subpath = path_below(traced->path, build->cwd);
+    template_quote(&text, subpath, strlen(subpath));
+    template = arena_strdup(&build->arena, buf_text(&text));
+    build->arena.failed |= text.failed;
+    buf_free(&text);
+    return template;
+}
+
+struct left_file {
+    const struct traced_path *traced;
+    struct stat status;
+};
+
+/* The daemon reads an output later, when anyone may have changed it. So the daemon gets a copy, for
+ * which effects_verify() vouches. */
+static bool add_left_file(struct build *build, struct relocation *relocation,
+                          const struct left_file *file, struct error *error)
+{
+    const struct traced_path *traced = file->traced;
+    size_t index = build->outputs.count;
+    char *name = arena_printf(&build->arena, "%zu-%.200s", index, path_name(traced->path));
+    char *copy = arena_printf(&build->arena, "%s/output-%zu", build->work, index);
+    int fd = open_to_hash(traced->path);
+    if (fd < 0)
+        return fail_errno(error, "open %s", traced->path);
+    bool copied = copy_file(fd, copy, 0600, error);
+    close_fd(&fd);
+    if (!copied)
+        return false;
+    char *template = template_of(build, relocation, traced);
+    if (!add_output(build, relocation, traced->path, copy, name, template, error))
+        return false;
+    if (build->arena.failed)
+        return fail_memory(error);
+    Wire__Output *output = build->product.outputs[index];
+    output->way = traced->changed->way;
+    describe_mode(build, traced, file->status.st_mode & 0777, output);
+    return true;
+}
+
+/* make compares the times of outputs, so a hit writes them in the order of the build. */
+static int by_time(const void *first, const void *second)
+{
+    const struct left_file *a = first, *b = second;
+    if (a->status.st_mtim.tv_sec != b->status.st_mtim.tv_sec)
+        return a->status.st_mtim.tv_sec < b->status.st_mtim.tv_sec ? -1 : 1;
+    if (a->status.st_mtim.tv_nsec != b->status.st_mtim.tv_nsec)
+        return a->status.st_mtim.tv_nsec < b->status.st_mtim.tv_nsec ? -1 : 1;
+    return (int)a->traced->changed->order - (int)b->traced->changed->order;
 }
 
 /* The command has succeeded, so a failure here only keeps the result from being stored. */
 static void collect_written(struct build *build, struct relocation *relocation)
 {
-    struct arena *arena = &build->arena;
-    bool opaque = request_fact(build->request, FACT_OPAQUE);
-    EACH_TRACED_PATH (&build->trace, traced) {
-        if (!(traced->uses & USES_CHANGING))
+    struct trace *trace = &build->trace;
+    struct left_file files[MAX_OUTPUTS];
+    size_t count = 0;
+    uint64_t total = 0;
+    watch_drain(&trace->watch);
+    EACH_TRACED_PATH (trace, traced) {
+        if (trace->uncached || !effects_leave_output(build, traced))
             continue;
-        struct file_info now = file_stat(AT_FDCWD, traced->path, AT_SYMLINK_NOFOLLOW);
-        const char *effect = side_effect(traced, &now, opaque);
-        if (effect)
-            trace_mark_uncached(&build->trace, REASON_SIDE_EFFECT, "the build %s %s", effect,
-                                traced->path);
-        bool made = traced->uses & USE_CREATE ||
-                    (traced->uses & USE_UPDATE && traced->self.type == FILE_TYPE_ABSENT);
-        if (now.type != FILE_TYPE_REGULAR || !made)
-            continue;
-        if (build->outputs.count == MAX_OUTPUTS)
-            trace_mark_uncached(&build->trace, REASON_TOO_LARGE, "the build wrote over %d files",
+        struct left_file file = {.traced = traced};
+        if (count == MAX_OUTPUTS)
+            trace_mark_uncached(trace, REASON_TOO_LARGE, "the build wrote over %d files",
                                 MAX_OUTPUTS);
-        if (build->trace.uncached)
-            break;
-        char *template = relocation_template(relocation, traced->path);
-        if (traced->relative) {
-            struct buf text = {0};
-            const char *subpath = path_below(traced->path, build->cwd);
-            template_quote(&text, subpath, strlen(subpath));
-            template = arena_strdup(arena, buf_text(&text));
-            arena->failed |= text.failed;
-            buf_free(&text);
-        }
-        char *name =
-            arena_printf(arena, "%zu-%.200s", build->outputs.count, path_name(traced->path));
+        else if (lstat(traced->path, &file.status))
+            trace_mark_uncached(trace, REASON_OUTPUT_CHANGED, "%s is gone", traced->path);
+        else if (fits(build, traced->path, file.status.st_size, &total))
+            files[count++] = file;
+    }
+    qsort(files, count, sizeof *files, by_time);
+    for (size_t i = 0; i < count && !trace->uncached; i++) {
         struct error error;
-        if (!add_output(build, relocation, traced->path, name, template, &error))
-            trace_mark_uncached(&build->trace, REASON_STORE_FAILED, "%s", error.message);
+        if (!add_left_file(build, relocation, &files[i], &error))
+            trace_mark_uncached(trace, REASON_STORE_FAILED, "%s", error.message);
     }
 }
 

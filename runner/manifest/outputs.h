@@ -1,15 +1,11 @@
-/* After the build: finds the files that the build wrote, opens them for publishing, and removes
- * them from the inputs. */
+/* After the build: opens the build's outputs for publishing. */
 #ifndef RUNNER_MANIFEST_OUTPUTS_H
 #define RUNNER_MANIFEST_OUTPUTS_H
 
 #include "runner/exec/build.h"
 #include "runner/manifest/relocation.h"
 
-/* Drops from the trace what the build made itself. Call it even if the build failed. */
-void outputs_separate(struct build *build);
-
-/* Opens a module's file, or each file that a command left behind. */
+/* Opens a module's file, or a copy of each file that a command left behind. */
 bool outputs_collect(struct build *build, struct relocation *relocation, struct error *error);
 
 #endif

@@ -1,4 +1,5 @@
 kerncache_folder(
-  SOURCES inherited.c outside.c processes.c program.c special.c syscall_filter.c syscall_table.c
-          syscalls.c trace.c tracee.c tracer.c tracer_ptrace.c tracer_seccomp.c
-  USES runner/process)
+  SOURCES changes.c inherited.c outside.c processes.c program.c special.c syscall_filter.c
+          syscall_table.c syscalls.c trace.c tracee.c tracer.c tracer_ptrace.c tracer_seccomp.c
+          watch.c
+  USES runner/process toolchain)

@@ -1,7 +1,7 @@
 #include "runner/trace/syscall_table.h"
 
 #include "base/text.h"
-#include "runner/trace/trace.h"
+#include "runner/trace/changes.h"
 
 #include <assert.h>
 #include <linux/ioprio.h>
@@ -28,7 +28,8 @@ static const struct syscall_rule rules[] = {
     ROW("open", CALL_OPEN, "opens a file"),
     ROW("openat", CALL_OPEN, "opens a file", AT),
     ROW("openat2", CALL_OPEN_HOW, "opens a file; RESOLVE_ flags are refused", AT),
-    ROW("creat", CALL_FILE, "makes a file", .uses = USE_CREATE),
+    ROW("creat", CALL_FILE, "makes a file", .uses = USE_CREATE,
+        .change = CHANGE_OPENS | CHANGE_MAY_CREATE | CHANGE_TRUNCATES),
     ROW("stat", CALL_FILE, "probes a path", .uses = USE_PROBE),
     ROW("lstat readlink", CALL_FILE, "probes a link", .uses = USE_NOFOLLOW),
     ROW("readlinkat", CALL_FILE, "probes a link", AT, .uses = USE_NOFOLLOW),
@@ -41,18 +42,20 @@ static const struct syscall_rule rules[] = {
     ROW("getdents getdents64", CALL_LIST, "lists a folder", FD),
     ROW("execve", CALL_EXEC, "runs a program"),
     ROW("execveat", CALL_EXEC, "runs a program", AT),
-    ROW("mkdir", CALL_FILE, "makes a folder", .uses = USE_APPEND),
-    ROW("mkdirat", CALL_FILE, "makes a folder", AT, .uses = USE_APPEND),
+    ROW("mkdir", CALL_FILE, "makes a folder", .uses = USE_APPEND,
+        .change = CHANGE_MAKES_FOLDER | CHANGE_EXCLUSIVE),
+    ROW("mkdirat", CALL_FILE, "makes a folder", AT, .uses = USE_APPEND,
+        .change = CHANGE_MAKES_FOLDER | CHANGE_EXCLUSIVE),
     ROW("mknod", CALL_FILE, "makes a file", .uses = USE_CREATE | USE_EXCLUSIVE),
     ROW("mknodat", CALL_FILE, "makes a file", AT, .uses = USE_CREATE | USE_EXCLUSIVE),
-    ROW("truncate", CALL_FILE, "changes a file", .uses = USE_UPDATE),
-    ROW("ftruncate", CALL_FILE, "changes a file", FD, .uses = USE_UPDATE),
+    ROW("truncate", CALL_FILE, "changes a file", .uses = USE_UPDATE, .change = CHANGE_RESIZES),
+    ROW("ftruncate", CALL_FILE, "changes a file", FD, .uses = USE_UPDATE, .change = CHANGE_RESIZES),
     ROW("chmod", CALL_FILE, "sets a mode", .uses = USE_UPDATE | USE_MODE),
     ROW("fchmod", CALL_FILE, "sets a mode", FD, .uses = USE_UPDATE | USE_MODE),
     ROW("fchmodat", CALL_FILE, "sets a mode", AT, .uses = USE_UPDATE | USE_MODE),
     ROW("fchmodat2", CALL_FILE, "sets a mode", AT, .uses = USE_UPDATE | USE_MODE, .flags = 3),
-    ROW("unlink rmdir", CALL_FILE, "removes a path", .uses = USE_REMOVE),
-    ROW("unlinkat", CALL_FILE, "removes a path", AT, .uses = USE_REMOVE),
+    ROW("unlink rmdir", CALL_FILE, "removes a path", .uses = USE_REMOVE, .change = CHANGE_REMOVES),
+    ROW("unlinkat", CALL_FILE, "removes a path", AT, .uses = USE_REMOVE, .change = CHANGE_REMOVES),
     ROW("rename", CALL_RENAME, "moves a file"),
     ROW("renameat", CALL_RENAME, "moves a file", AT),
     ROW("renameat2", CALL_RENAME, "moves a file; an exchange is refused", AT, .flags = 4),

@@ -87,6 +87,7 @@ struct syscall_rule {
     enum reason reason; /* CALL_REFUSED */
     enum file_naming names;
     unsigned uses;
+    unsigned change;      /* enum change_bit */
     int flags;            /* the argument with AT_ flags, or 0 */
     int of_process;       /* see CALL_PRIORITY */
     int ids;              /* see CALL_SET_USER */

@@ -1,6 +1,7 @@
 #include "runner/trace/syscalls.h"
 
 #include "base/text.h"
+#include "runner/trace/changes.h"
 #include "runner/trace/inherited.h"
 #include "runner/trace/outside.h"
 #include "runner/trace/processes.h"
@@ -92,6 +93,7 @@ static void observe_open_how(const struct file_call *call)
         return;
     if (how.resolve & ~(uint64_t)RESOLVE_NO_MAGICLINKS)
         trace_refuse_call(call->trace, REASON_NO_TRACING, "changes what paths mean");
+    call->trace->change = changes_of_open(how.flags);
     observe_file(call, uses_of_open(how.flags));
 }
 
@@ -99,7 +101,9 @@ static void observe_rename(const struct file_call *call)
 {
     if (call->flags & ~RENAME_NOREPLACE)
         trace_refuse_call(call->trace, REASON_SIDE_EFFECT, "leaves a file under the old name");
+    call->trace->change = CHANGE_MOVES_FROM;
     observe_named(call, call->file, USE_READ | USE_REMOVE);
+    call->trace->change = CHANGE_MOVES_TO | (call->flags & RENAME_NOREPLACE ? CHANGE_EXCLUSIVE : 0);
     observe_named(call, call->rest,
                   USE_CREATE | (call->flags & RENAME_NOREPLACE ? USE_EXCLUSIVE : 0));
 }
@@ -182,6 +186,7 @@ static bool observe_file_call(const struct file_call *call)
         observe_file(call, call->rule->uses);
         return true;
     case CALL_OPEN:
+        call->trace->change = changes_of_open(call->rest[0]);
         observe_file(call, uses_of_open(call->rest[0]));
         return true;
     case CALL_OPEN_HOW:
@@ -199,6 +204,7 @@ static bool observe_file_call(const struct file_call *call)
         return true;
     case CALL_LINK:
         observe_named(call, call->file, USE_READ);
+        call->trace->change = CHANGE_LINKS | CHANGE_EXCLUSIVE;
         observe_named(call, call->rest, USE_CREATE | USE_EXCLUSIVE);
         return true;
     case CALL_SYMLINK:
@@ -259,6 +265,8 @@ void syscalls_observe(struct trace *trace, const struct syscall *call)
         if (rule->descriptors & ARGUMENT(index) && (fd != STDIN_FILENO || rule->reads))
             inherited_observe(trace, call->pid, fd);
     }
+    trace->caller = call->pid;
+    trace->change = rule->change;
     if (rule->driver && trace->native_gpu)
         return;
     struct file_call file_call = {.trace = trace,

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "runner/trace/changes.h"
 #include "runner/trace/program.h"
 #include "runner/trace/special.h"
 
@@ -138,6 +139,7 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
 {
     const char *subpath = path_below(path, trace->work);
     if (subpath) {
+        changes_observe(trace, NULL, path, uses);
         observe_work(trace, path, subpath, uses);
         return;
     }
@@ -156,6 +158,7 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
     if (uses & USES_UNRECORDED)
         observe_unrecorded(trace, traced, uses);
     uses &= ~USES_UNRECORDED;
+    changes_observe(trace, traced, path, uses);
     if (traced->uses & (USE_CREATE | USE_REMOVE))
         uses &= USES_CHANGING;
     unsigned before = traced->uses, added = uses & ~before;

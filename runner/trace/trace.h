@@ -5,6 +5,7 @@
 
 #include "base/file_info.h"
 #include "proto/reason.h"
+#include "runner/trace/watch.h"
 
 #include <uthash.h>
 
@@ -53,6 +54,8 @@ struct traced_path {
     struct file_info target; /* stat(), at the same time */
     char *link;              /* the link's text */
     struct digest digest;
+    struct changed_file *changed; /* see changes.h; NULL if no change can have succeeded */
+    bool ignored_log;             /* appended to, and named in KERNCACHE_IGNORE_APPENDS */
     UT_hash_handle hh;
 };
 
@@ -66,6 +69,7 @@ struct trace {
     bool native_cpu, native_gpu; /* the key names the CPU or GPU, so the build may query it */
     bool stdin_known;            /* standard input is empty, or in the key */
     bool opaque;                 /* the command is no known compiler */
+    const char *ignored_appends; /* as in Run */
     struct traced_path *paths;   /* in the order first seen */
     bool has_unlisted_folder;    /* one was opened without O_DIRECTORY */
     struct traced_process *processes;
@@ -74,6 +78,15 @@ struct trace {
         size_t count;
     } inherited;      /* see inherited.h */
     const char *call; /* the name of the system call that is being observed */
+
+    pid_t caller;    /* the thread that made that call */
+    unsigned change; /* what the call does to the path: enum change_bit */
+
+    /* These belong to changes.c. */
+    struct watch watch;
+    size_t change_count;
+    const char *move_path; /* the source of the rename that is being observed */
+    struct changed_file *move_source;
 
     bool uncached;
     enum reason reason;

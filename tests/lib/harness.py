@@ -107,6 +107,7 @@ class World:
             "TMPDIR": str(self.tmp),
             "LANG": "C.UTF-8",
             "KERNCACHE_SOCKET": str(self.socket),
+            "KERNCACHE_IGNORE_APPENDS": "*.log",  # in which wrappers count their runs
             "KERNCACHE_PAUSE_DIR": str(self.pauses),
             "ASAN_OPTIONS": f"{reports}:verify_asan_link_order=0",
             "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",

@@ -11,6 +11,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -191,6 +192,8 @@ static bool run_once(struct local_build *build, struct error *error)
     run.context = &plan->context;
     run.work_parent = (char *)build->work_parent;
     run.max_output_size = exchange->max_output_size;
+    char *ignored_appends = getenv("KERNCACHE_IGNORE_APPENDS");
+    run.ignored_appends = ignored_appends ? ignored_appends : "";
     run.untraced = plan->disable;
     run.foreground = plan->foreground;
     exchange->result->ran_here = plan->foreground;

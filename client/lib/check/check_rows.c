@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "client/lib/check/dirfd_cache.h"
 #include "client/lib/check/legacy.h"
+#include "client/lib/check/placement.h"
 #include "proto/identity.h"
 #include "proto/manifest.h"
 
@@ -225,4 +226,5 @@ void check_rows(struct check *check)
         check_sum(&state, &state.sums[i]);
     dirfd_cache_close(&state.dirfds);
     check_legacy(check);
+    check_placement(check);
 }
