@@ -19,9 +19,13 @@ bool ends_with(const char *text, const char *suffix);
 /* Whether `text` is one of a NULL-ended list of words. A word that ends in '*' is a prefix. */
 bool matches_any(const char *text, const char *const *words);
 
-/* Appends text that someone else wrote, with its control characters spelled as \xNN, so that it
- * can forge neither a log line nor a terminal escape. */
+/* Appends text that someone else wrote, so that it can forge neither a log line nor a terminal
+ * escape. Control characters, those that reorder or hide text, and bytes that are not UTF-8 are
+ * spelled as \xNN. */
 void text_escape(struct buf *out, const char *text);
+
+/* Turns each CRLF, and each CR alone, into LF. */
+void text_unify_line_ends(struct buf *text);
 
 const char *path_name(const char *path);
 

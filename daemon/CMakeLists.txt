@@ -7,7 +7,7 @@ add_subdirectory(scheduler)
 add_subdirectory(admin)
 add_subdirectory(server)
 kerncache_folder(
-  SOURCES daemon.c detach.c
+  SOURCES configuration.c daemon.c detach.c
   USES daemon/server)
 
 add_executable(kerncached main.c)

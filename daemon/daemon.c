@@ -2,21 +2,22 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "daemon/access/access.h"
 #include "daemon/admin/transfer.h"
+#include "daemon/configuration.h"
 #include "daemon/core/counters.h"
 #include "daemon/core/log.h"
 #include "daemon/core/service.h"
 #include "daemon/core/settings.h"
+#include "daemon/core/thread_job.h"
 #include "daemon/detach.h"
 #include "daemon/remote/remote.h"
+#include "daemon/scheduler/inherited_limits.h"
 #include "daemon/scheduler/job.h"
 #include "daemon/scheduler/request.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/session.h"
 #include "daemon/store/cache_dir.h"
 #include "daemon/store/store.h"
-#include "daemon/store/trust.h"
 
 #include "daemon/admin/hooks.h"
 #include <signal.h>
@@ -43,11 +44,13 @@ static void daemon_stop(const char *why)
     stopping = true;
     log_info("stopping: %s", why);
     service_tell(SERVICE_STOPPING);
+    configuration_stop();
     listener_close_all();
     session_close_all();
     transfers_stop();
     remote_stop();
     store_stop();
+    thread_jobs_stop();
     uv_close((uv_handle_t *)&ticker, NULL);
     for (size_t i = 0; i < COUNT(signals); i++)
         uv_unref((uv_handle_t *)&signals[i]);
@@ -58,58 +61,13 @@ static void on_cache_dir_taken(void)
     daemon_stop("another daemon has taken the cache folder");
 }
 
-static bool load_settings(struct error *error)
-{
-    if (!settings_load(options->config, options->config_optional, options->overrides,
-                       options->override_count, error))
-        return false;
-    log_set_level((enum log_level)settings->log_level);
-    return true;
-}
-
-static bool configure_trust_and_remote(struct error *error)
-{
-    if (trust_configure(error))
-        return remote_configure(error);
-    /* No key is trusted, so remote_configure() drops the remote stores. Its error would only
-     * repeat that keys are missing. */
-    struct error ignored;
-    remote_configure(&ignored);
-    return false;
-}
-
-static bool configure_access(struct error *error)
-{
-    return access_configure(listener_is_private(), cache_dir_root(), error);
-}
-
-static void reload(void)
-{
-    struct error error;
-    if (!load_settings(&error)) {
-        log_error("keeping the old settings: %s", error.message);
-        return;
-    }
-    bool (*const parts[])(struct error *) = {configure_access, listener_configure,
-                                             configure_trust_and_remote};
-    for (size_t i = 0; i < COUNT(parts); i++)
-        if (!parts[i](&error))
-            log_error("%s", error.message);
-    log_info("settings reloaded");
-    jobs_schedule();
-    store_tick();
-}
-
 static void on_signal(uv_signal_t *handle, int number)
 {
     (void)handle;
-    if (number != SIGHUP) {
+    if (number != SIGHUP)
         daemon_stop(strsignal(number));
-    } else if (!stopping) {
-        service_tell(SERVICE_RELOADING);
-        reload();
-        service_tell(SERVICE_READY);
-    }
+    else if (!stopping)
+        configuration_reload();
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -156,9 +114,9 @@ static bool start_serving(struct error *error)
 {
     if (!jobs_open(error))
         return false;
-    if (!configure_access(error))
-        return false;
-    if (!configure_trust_and_remote(error))
+    if (options->on_demand)
+        inherited_limits_note();
+    if (!configuration_load_rest(error))
         return false;
     return listener_open_all(error);
 }
@@ -172,7 +130,7 @@ bool daemon_run(const struct daemon_options *given, struct error *error)
         return fail_errno(error, "start the event loop");
     if (!service_open(error))
         return false;
-    if (!load_settings(error))
+    if (!configuration_load_settings(options, error))
         return false;
     if (!cache_dir_open(settings->cache_dir, error))
         return false;

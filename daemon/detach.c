@@ -1,33 +1,76 @@
 #include "daemon/detach.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "daemon/store/cache_dir.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/ioprio.h>
+#include <linux/mempolicy.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The client, such as one rank of a training job, is often pinned to one core and given low
- * limits, which the daemon must not inherit. The cgroup's limits stay. */
-static void reset_limits_and_signals(void)
+enum {
+    USUAL_STACK = 8 << 20,
+    MANY_FILES = 1 << 20 /* the kernel's usual ceiling */
+};
+
+/* Only a privileged process can raise a hard limit. Returns the hard limit that results. */
+static rlim_t raise_limit(int resource, rlim_t wanted)
+{
+    struct rlimit limit = {0};
+    getrlimit(resource, &limit);
+    if (limit.rlim_max < wanted)
+        setrlimit(resource, &(struct rlimit){.rlim_cur = wanted, .rlim_max = wanted});
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+    return limit.rlim_max;
+}
+
+static void reset_resource_limits(void)
+{
+    static const int limits[] = {RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_NPROC};
+    for (size_t i = 0; i < COUNT(limits); i++)
+        raise_limit(limits[i], RLIM_INFINITY);
+    raise_limit(RLIMIT_NOFILE, MANY_FILES);
+    rlim_t most = raise_limit(RLIMIT_STACK, RLIM_INFINITY);
+    setrlimit(RLIMIT_STACK, &(struct rlimit){.rlim_cur = most < USUAL_STACK ? most : USUAL_STACK,
+                                             .rlim_max = most});
+    pthread_attr_t attributes; /* the C library took their stack size from the caller's limit */
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, USUAL_STACK);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
+static void reset_priorities(void)
 {
     cpu_set_t all;
     memset(&all, 0xff, sizeof all);
     sched_setaffinity(0, sizeof all, &all);
-    static const int limits[] = {RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_NPROC};
-    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
-        struct rlimit limit;
-        if (getrlimit(limits[i], &limit) == 0)
-            setrlimit(limits[i],
-                      &(struct rlimit){.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max});
-    }
+    setpriority(PRIO_PROCESS, 0, 0);
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_NONE, 0));
+    syscall(SYS_set_mempolicy, MPOL_DEFAULT, NULL, 0);
+    personality(personality(0xffffffff) & PER_MASK); /* drops flags such as ADDR_NO_RANDOMIZE */
+    int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    write_all(score, "0", 1);
+    close_fd(&score);
+}
+
+static void reset_signals(void)
+{
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -44,7 +87,11 @@ static _Noreturn void exit_failed(void)
 int detach(void)
 {
     closefrom(STDERR_FILENO + 1);
-    reset_limits_and_signals();
+    /* The client, such as one rank of a training job, is often pinned to one core and given low
+     * limits. scheduler/inherited_limits.h deals with those that the kernel refuses to lift. */
+    reset_resource_limits();
+    reset_priorities();
+    reset_signals();
     int ends[2];
     if (chdir("/"))
         exit_failed();

@@ -56,22 +56,29 @@ static bool fail_transfer(struct error *error, const char *what)
     return fail_errno(error, "%s", what);
 }
 
+ssize_t socket_send(int fd, const void *data, size_t size, const struct descriptors *descriptors,
+                    int flags)
+{
+    struct iovec part = {.iov_base = (void *)data, .iov_len = size};
+    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
+    union control control;
+    size_t attached = descriptors->count * sizeof(int);
+    if (attached) {
+        memset(&control, 0, sizeof control);
+        control.header = (struct cmsghdr){
+            .cmsg_len = CMSG_LEN(attached), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        memcpy(CMSG_DATA(&control.header), descriptors->fds, attached);
+        message.msg_control = &control;
+        message.msg_controllen = CMSG_SPACE(attached);
+    }
+    return sendmsg(fd, &message, flags | MSG_NOSIGNAL);
+}
+
 bool channel_flush(struct channel *channel, struct error *error)
 {
     while (channel->out.size) {
-        struct iovec data = {channel->out.data, channel->out.size};
-        struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
-        union control control;
-        size_t size = channel->to_send.count * sizeof(int);
-        if (size) {
-            memset(&control, 0, sizeof control);
-            control.header = (struct cmsghdr){
-                .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-            memcpy(CMSG_DATA(&control.header), channel->to_send.fds, size);
-            message.msg_control = &control;
-            message.msg_controllen = CMSG_SPACE(size);
-        }
-        ssize_t sent = sendmsg(channel->fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+        ssize_t sent = socket_send(channel->fd, channel->out.data, channel->out.size,
+                                   &channel->to_send, MSG_DONTWAIT);
         if (sent < 0 && (errno == EAGAIN || errno == EINTR))
             return true;
         if (sent < 0)
@@ -82,26 +89,56 @@ bool channel_flush(struct channel *channel, struct error *error)
     return true;
 }
 
-static bool keep_descriptors(struct channel *channel, struct msghdr *message, struct error *error)
+ssize_t socket_receive(int fd, void *data, size_t size, struct descriptors *descriptors)
 {
-    bool too_many = false;
-    for (struct cmsghdr *at = CMSG_FIRSTHDR(message); at; at = CMSG_NXTHDR(message, at)) {
+    struct iovec part = {.iov_base = data, .iov_len = size};
+    union control control;
+    struct msghdr message = {.msg_iov = &part,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    descriptors->count = 0;
+    ssize_t got = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (got < 0)
+        return got;
+    for (struct cmsghdr *at = CMSG_FIRSTHDR(&message); at; at = CMSG_NXTHDR(&message, at)) {
         if (at->cmsg_level != SOL_SOCKET || at->cmsg_type != SCM_RIGHTS)
             continue;
-        for (size_t i = 0; i < (at->cmsg_len - CMSG_LEN(0)) / sizeof(int); i++) {
-            int fd;
-            memcpy(&fd, CMSG_DATA(at) + i * sizeof fd, sizeof fd);
-            too_many |= channel->received.count == MAX_OUTPUTS;
-            if (too_many)
-                close(fd);
-            else
-                channel->received.fds[channel->received.count++] = fd;
-        }
+        descriptors->count = (at->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        memcpy(descriptors->fds, CMSG_DATA(at), descriptors->count * sizeof(int));
     }
-    if (too_many)
+    if (!(message.msg_flags & MSG_CTRUNC))
+        return got;
+    descriptors_close(descriptors);
+    errno = EMFILE;
+    return -1;
+}
+
+static bool keep_descriptors(struct channel *channel, struct descriptors *arrived,
+                             struct error *error)
+{
+    struct descriptors *received = &channel->received;
+    if (received->count + arrived->count > MAX_OUTPUTS) {
+        descriptors_close(arrived);
         return fail(error, ERR_LIMIT, "more than %d descriptors were sent", MAX_OUTPUTS);
-    if (message->msg_flags & MSG_CTRUNC)
+    }
+    memcpy(received->fds + received->count, arrived->fds, arrived->count * sizeof(int));
+    received->count += arrived->count;
+    return true;
+}
+
+/* `got` is the result of a read into the room after `in`. */
+static bool keep_bytes(struct channel *channel, ssize_t got, struct error *error)
+{
+    if (got == 0)
+        errno = EPIPE;
+    if (got < 0 && (errno == EAGAIN || errno == EINTR))
+        return true;
+    if (got < 0 && errno == EMFILE)
         return fail(error, ERR_SYSTEM, "receive descriptors: too many open files");
+    if (got <= 0)
+        return fail_transfer(error, "receive");
+    buf_commit(&channel->in, got);
     return true;
 }
 
@@ -110,21 +147,30 @@ bool channel_fill(struct channel *channel, struct error *error)
     char *end = buf_reserve(&channel->in, READ_SIZE);
     if (!end)
         return fail_memory(error);
-    struct iovec data = {end, channel->in.room - channel->in.size - 1};
-    union control control;
-    struct msghdr message = {.msg_iov = &data,
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    ssize_t got = recvmsg(channel->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    if (got == 0)
-        errno = EPIPE;
-    if (got < 0 && (errno == EAGAIN || errno == EINTR))
-        return true;
-    if (got <= 0)
-        return fail_transfer(error, "receive");
-    buf_commit(&channel->in, got);
-    return keep_descriptors(channel, &message, error);
+    struct descriptors arrived;
+    size_t room = channel->in.room - channel->in.size - 1;
+    if (!keep_bytes(channel, socket_receive(channel->fd, end, room, &arrived), error))
+        return false;
+    return keep_descriptors(channel, &arrived, error);
+}
+
+bool channel_fill_bytes(struct channel *channel, bool *descriptors_next, struct error *error)
+{
+    char *end = buf_reserve(&channel->in, READ_SIZE);
+    if (!end)
+        return fail_memory(error);
+    struct iovec part = {.iov_base = end, .iov_len = channel->in.room - channel->in.size - 1};
+    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
+    if (descriptors_next) {
+        ssize_t seen = recvmsg(channel->fd, &message, MSG_DONTWAIT | MSG_PEEK);
+        *descriptors_next = seen > 0 && message.msg_flags & MSG_CTRUNC;
+        if (*descriptors_next)
+            return true;
+        if (seen <= 0)
+            return keep_bytes(channel, seen, error);
+        part.iov_len = seen; /* descriptors may have come since */
+    }
+    return keep_bytes(channel, recvmsg(channel->fd, &message, MSG_DONTWAIT), error);
 }
 
 bool channel_take_descriptors(struct channel *channel, size_t count, struct descriptors *taken,
@@ -157,6 +203,14 @@ bool deadline_wait(struct deadline deadline, int fd, short events, struct error 
     }
 }
 
+static bool wait_for_peer(const struct channel *channel, short events, struct deadline deadline,
+                          struct error *error)
+{
+    if (channel->wait)
+        return channel->wait(channel, events, deadline, error);
+    return deadline_wait(deadline, channel->fd, events, error);
+}
+
 bool channel_send(struct channel *channel, const ProtobufCMessage *body,
                   const struct descriptors *descriptors, struct deadline deadline,
                   struct error *error)
@@ -166,7 +220,7 @@ bool channel_send(struct channel *channel, const ProtobufCMessage *body,
     while (channel_flush(channel, error)) {
         if (!channel->out.size)
             return true;
-        if (!deadline_wait(deadline, channel->fd, POLLOUT, error))
+        if (!wait_for_peer(channel, POLLOUT, deadline, error))
             break;
     }
     return false;
@@ -181,7 +235,7 @@ Wire__Frame *channel_receive(struct channel *channel, struct arena *arena, struc
             return NULL;
         if (frame)
             return frame;
-        if (!deadline_wait(deadline, channel->fd, POLLIN, error))
+        if (!wait_for_peer(channel, POLLIN, deadline, error))
             return NULL;
         if (!channel_fill(channel, error))
             return NULL;

@@ -9,24 +9,28 @@
 #include "daemon/core/settings.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-static struct daemon_identity self;
-static bool one_user;
-static const char *daemon_view = "";
-static struct strings trees; /* empty unless the sandbox works */
-static struct error no_sandbox;
+struct access_rules {
+    struct daemon_identity self;
+    bool one_user;
+    const char *daemon_view;
+    struct strings trees; /* empty unless the sandbox works */
+    struct error no_sandbox;
+    struct sharing sharing; /* its arena also holds `daemon_view` and `trees` */
+};
 
-/* `sharing.arena` also holds `daemon_view` and `trees`. Only the loop thread changes `sharing`, so
- * that thread reads it without `lock`. */
-static struct sharing sharing;
+/* Only the loop thread changes `rules`, so that thread reads it without `lock`. */
+static struct access_rules rules = {.daemon_view = ""};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static bool read_trees(struct arena *arena, struct strings *list, struct error *error)
+static bool read_trees(const struct settings *from, struct arena *arena, struct strings *list,
+                       struct error *error)
 {
-    for (size_t i = 0; i < settings->sandbox_trees.count; i++) {
-        char *tree = arena_strdup(arena, settings->sandbox_trees.items[i]);
+    for (size_t i = 0; i < from->sandbox_trees.count; i++) {
+        char *tree = arena_strdup(arena, from->sandbox_trees.items[i]);
         path_tidy(tree);
         if (*tree != '/' || !is_plain_path(tree + 1))
             return fail(error, ERR_INVALID, "sandbox-trees: '%s' is no whole path below /", tree);
@@ -36,56 +40,68 @@ static bool read_trees(struct arena *arena, struct strings *list, struct error *
     return true;
 }
 
-static bool try_sandbox(const char *cache_dir, struct error *error)
+static bool try_sandbox(struct access_rules *next, const struct settings *from,
+                        const char *cache_dir)
 {
     struct strings wanted = {0};
-    if (!read_trees(&sharing.arena, &wanted, error))
+    if (!read_trees(from, &next->sharing.arena, &wanted, &next->no_sandbox))
         return false;
-    if (!sandbox_probe(&wanted, cache_dir, error))
+    if (!sandbox_probe(&wanted, cache_dir, &next->no_sandbox))
         return false;
-    trees = wanted;
+    next->trees = wanted;
     return true;
 }
 
-static void find_sandbox(const char *cache_dir)
+static void find_sandbox(struct access_rules *next, const struct settings *from,
+                         const char *cache_dir)
 {
-    trees = (struct strings){0};
-    if (one_user)
-        error_set(&no_sandbox, ERR_INVALID, "this daemon serves one user, and needs none");
-    else if (!settings->sandbox)
-        error_set(&no_sandbox, ERR_INVALID, "the setting sandbox is off");
-    else if (!try_sandbox(cache_dir, &no_sandbox))
-        log_warning("no sandbox, so each user builds for itself: %s", no_sandbox.message);
+    if (next->one_user)
+        error_set(&next->no_sandbox, ERR_INVALID, "this daemon serves one user, and needs none");
+    else if (!from->sandbox)
+        error_set(&next->no_sandbox, ERR_INVALID, "the setting sandbox is off");
+    else if (!try_sandbox(next, from, cache_dir))
+        log_warning("no sandbox, so each user builds for itself: %s", next->no_sandbox.message);
 }
 
-bool access_configure(bool private_socket, const char *cache_dir, struct error *error)
+struct access_rules *access_read(const struct settings *from, bool private_socket,
+                                 const char *cache_dir)
 {
+    struct access_rules *next = calloc(1, sizeof *next);
+    if (!next)
+        return NULL;
     /* Where only the daemon's user can reach the socket, an unmapped uid can only be that user's.
      */
-    self = (struct daemon_identity){.uid = geteuid(),
-                                    .unmapped = private_socket ? (uid_t)-1 : unmapped_uid()};
-    one_user = !self.uid || private_socket;
-    struct sharing next = {0};
-    accounts_resolve(&self, &next);
-    daemon_view = host_view(&next.arena);
+    next->self = (struct daemon_identity){.uid = geteuid(),
+                                          .unmapped = private_socket ? (uid_t)-1 : unmapped_uid()};
+    next->one_user = !next->self.uid || private_socket;
+    accounts_resolve(from, &next->self, &next->sharing);
+    next->daemon_view = host_view(&next->sharing.arena);
+    find_sandbox(next, from, cache_dir);
+    return next;
+}
+
+bool access_use(struct access_rules *next, struct error *error)
+{
+    if (!next)
+        return fail_memory(error);
     pthread_mutex_lock(&lock);
-    arena_free(&sharing.arena);
-    sharing = next;
+    arena_free(&rules.sharing.arena);
+    rules = *next;
     pthread_mutex_unlock(&lock);
-    find_sandbox(cache_dir);
-    if (sharing.arena.failed)
+    free(next);
+    if (rules.sharing.arena.failed)
         return fail_memory(error);
     return true;
 }
 
 bool access_serves_one_user(void)
 {
-    return one_user;
+    return rules.one_user;
 }
 
 const char *access_sandbox_problem(void)
 {
-    return trees.count ? NULL : no_sandbox.message;
+    return rules.trees.count ? NULL : rules.no_sandbox.message;
 }
 
 bool access_identify(int socket, const char *tenant, struct peer *peer, struct error *error)
@@ -93,18 +109,19 @@ bool access_identify(int socket, const char *tenant, struct peer *peer, struct e
     struct ucred credentials;
     if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &(socklen_t){sizeof credentials}))
         return fail_errno(error, "identify the caller");
-    if (!policy_identify(&self, tenant, credentials.uid, peer, error))
+    if (!policy_identify(&rules.self, tenant, credentials.uid, peer, error))
         return false;
     peer->pid = credentials.pid;
-    peer->administrator = peer->own || strings_contain(sharing.administrators.items,
-                                                       sharing.administrators.count, peer->scope);
+    peer->administrator =
+        peer->own || strings_contain(rules.sharing.administrators.items,
+                                     rules.sharing.administrators.count, peer->scope);
     return true;
 }
 
 bool access_may_use(const struct peer *peer, const char *scope, const Wire__Request *request)
 {
     pthread_mutex_lock(&lock);
-    bool may = policy_may_use(&sharing, peer->scope, scope, request);
+    bool may = policy_may_use(&rules.sharing, peer->scope, scope, request);
     pthread_mutex_unlock(&lock);
     return may;
 }
@@ -125,7 +142,7 @@ bool access_may_change(const struct peer *peer, const char *scope)
  * namespace of its own, so that part of the view is left out. */
 static bool has_daemons_root(const char *view)
 {
-    const char *client_root = strchr(view, ':'), *daemon_root = strchr(daemon_view, ':');
+    const char *client_root = strchr(view, ':'), *daemon_root = strchr(rules.daemon_view, ':');
     return client_root && daemon_root && !strcmp(client_root, daemon_root);
 }
 
@@ -134,11 +151,11 @@ enum build_location access_build_location(const struct peer *peer, const Wire__R
 {
     if (!build->context || request->kind != WIRE__KIND__KIND_MODULE)
         return BUILD_IN_CLIENT;
-    if (peer->own && *daemon_view && !strcmp(build->view, daemon_view))
+    if (peer->own && *rules.daemon_view && !strcmp(build->view, rules.daemon_view))
         return BUILD_IN_DAEMON;
-    if (peer->own || !trees.count || !has_daemons_root(build->view))
+    if (peer->own || !rules.trees.count || !has_daemons_root(build->view))
         return BUILD_IN_CLIENT;
-    if (!policy_fits_sandbox(&trees, request, build->context))
+    if (!policy_fits_sandbox(&rules.trees, request, build->context))
         return BUILD_IN_CLIENT;
     return BUILD_IN_SANDBOX;
 }
@@ -152,8 +169,8 @@ void access_confine(enum build_location location, Wire__Run *run, struct arena *
 {
     if (location != BUILD_IN_SANDBOX)
         return;
-    for (size_t i = 0; i < trees.count; i++)
-        ARENA_PUSH(arena, run->sandbox, run->n_sandbox, arena_strdup(arena, trees.items[i]));
+    for (size_t i = 0; i < rules.trees.count; i++)
+        ARENA_PUSH(arena, run->sandbox, run->n_sandbox, arena_strdup(arena, rules.trees.items[i]));
     /* If a reload took the sandbox away while the job waited, the job must not run at all. */
-    arena->failed |= !trees.count;
+    arena->failed |= !rules.trees.count;
 }

@@ -18,9 +18,15 @@ struct peer {
     bool administrator;
 };
 
-/* Follows `settings`, at the start and after each reload. With `private_socket`, only the daemon's
- * own user can connect. The sandbox must not show `cache_dir`. */
-bool access_configure(bool private_socket, const char *cache_dir, struct error *error);
+struct access_rules;
+struct settings;
+
+/* Any thread. Looks up the accounts and probes the sandbox, and so blocks. With `private_socket`,
+ * only the daemon's own user can connect. The sandbox must not show `cache_dir`. NULL if memory ran
+ * out. */
+struct access_rules *access_read(const struct settings *from, bool private_socket,
+                                 const char *cache_dir);
+bool access_use(struct access_rules *next, struct error *error); /* takes `next`, also NULL */
 
 /* Whether every client is the daemon's own user: the socket is private, or the daemon is root. */
 bool access_serves_one_user(void);

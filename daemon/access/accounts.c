@@ -86,17 +86,17 @@ static struct strings resolve(const struct daemon_identity *self, struct arena *
     return list.scopes;
 }
 
-void accounts_resolve(const struct daemon_identity *self, struct sharing *sharing)
+void accounts_resolve(const struct settings *from, const struct daemon_identity *self,
+                      struct sharing *sharing)
 {
     struct arena *arena = &sharing->arena;
-    sharing->trusted =
-        resolve(self, arena, "trusted-publishers", settings->trusted_publishers.items,
-                settings->trusted_publishers.count);
-    sharing->administrators = resolve(self, arena, "administrators", settings->administrators.items,
-                                      settings->administrators.count);
-    for (size_t i = 0; i < settings->sharing_groups.count; i++) {
+    sharing->trusted = resolve(self, arena, "trusted-publishers", from->trusted_publishers.items,
+                               from->trusted_publishers.count);
+    sharing->administrators = resolve(self, arena, "administrators", from->administrators.items,
+                                      from->administrators.count);
+    for (size_t i = 0; i < from->sharing_groups.count; i++) {
         struct strings group =
-            resolve(self, arena, "sharing-groups", &settings->sharing_groups.items[i], 1);
+            resolve(self, arena, "sharing-groups", &from->sharing_groups.items[i], 1);
         ARENA_PUSH(arena, sharing->groups, sharing->group_count, group);
     }
 }

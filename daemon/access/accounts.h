@@ -1,5 +1,5 @@
 /* Turns the accounts that the settings name into scopes. It asks the name service, and so may
- * block. Loop thread, at the start and on a reload. */
+ * block. One thread at a time. */
 #ifndef DAEMON_ACCESS_ACCOUNTS_H
 #define DAEMON_ACCESS_ACCOUNTS_H
 
@@ -7,6 +7,7 @@
 
 /* Logs and leaves out an account that cannot be resolved. That only narrows sharing, whereas
  * keeping the old settings would hold up a revocation. */
-void accounts_resolve(const struct daemon_identity *self, struct sharing *sharing);
+void accounts_resolve(const struct settings *from, const struct daemon_identity *self,
+                      struct sharing *sharing);
 
 #endif

@@ -1,5 +1,4 @@
-/* Starts a runner to test the sandbox, and blocks until the runner answers. Loop thread, at the
- * start and on a reload. */
+/* Starts a runner to test the sandbox, and blocks until the runner answers. Any thread. */
 #ifndef DAEMON_ACCESS_SANDBOX_PROBE_H
 #define DAEMON_ACCESS_SANDBOX_PROBE_H
 

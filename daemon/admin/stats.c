@@ -42,6 +42,8 @@ static ProtobufCMessage *measure_store(struct admin_call *call, struct db *db)
     add_figure(call, stats, "bytes", usage.bytes, UNIT(BYTES), false, "Size of those entries");
     add_figure(call, stats, "retired_bytes", usage.retired_bytes, UNIT(BYTES), false,
                "Size of the removed entries whose paths may still be in use");
+    add_figure(call, stats, "disk_bytes", usage.disk_bytes, UNIT(BYTES), false,
+               "Room that both kinds take on the disk, which the size cap limits");
     add_figure(call, stats, "free_bytes", cache_dir_free_bytes(), UNIT(BYTES), false,
                "Room on the store's disk");
     return &stats->base;

@@ -93,6 +93,11 @@ bool transfer_may_continue(struct transfer *transfer, struct error *error)
     return true;
 }
 
+bool transfers_are_running(void)
+{
+    return transfers != NULL;
+}
+
 void transfers_stop(void)
 {
     for (struct transfer *transfer = transfers; transfer; transfer = transfer->next) {

@@ -30,6 +30,7 @@ void transfer_start(struct transfer *transfer, struct admin_call *call,
 /* Fails once the daemon is stopping. Any thread. */
 bool transfer_may_continue(struct transfer *transfer, struct error *error);
 
+bool transfers_are_running(void);
 void transfers_stop(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "daemon/core/loop_channel.h"
 
 #include "base/clock.h"
+#include "base/container_of.h"
 #include "base/files.h"
 #include "daemon/core/log.h"
 
@@ -16,11 +17,18 @@ enum {
     SMALL_FRAME = 256 * 1024
 };
 
+/* The socket from `start_receiver`. While a connection has a relay, its own socket is not read. */
+struct relay {
+    uv_poll_t poll;
+    int fd;
+};
+
 struct loop_channel {
     uv_poll_t poll;
     struct channel channel;
     const struct loop_channel_handlers *handlers;
     void *data;
+    struct relay *relay;
     int events;
     size_t counted; /* this connection's share of `buffered` */
     int64_t progress_at;
@@ -43,8 +51,23 @@ static void on_closed(uv_handle_t *handle)
     free(conn);
 }
 
+static void on_relay_closed(uv_handle_t *handle)
+{
+    struct relay *relay = container_of(handle, struct relay, poll);
+    close_fd(&relay->fd);
+    free(relay);
+}
+
+static void end_relay(struct loop_channel *conn)
+{
+    if (conn->relay)
+        uv_close((uv_handle_t *)&conn->relay->poll, on_relay_closed);
+    conn->relay = NULL;
+}
+
 void loop_channel_close(struct loop_channel *conn)
 {
+    end_relay(conn);
     if (loop_channel_is_open(conn))
         uv_close((uv_handle_t *)&conn->poll, on_closed);
 }
@@ -57,7 +80,9 @@ static void update_polling(struct loop_channel *conn)
     struct channel *channel = &conn->channel;
     if (!channel->out.size)
         buf_free(&channel->out);
-    int events = channel->out.size ? UV_WRITABLE : UV_READABLE;
+    int events = conn->relay ? 0 : UV_READABLE;
+    if (channel->out.size)
+        events = UV_WRITABLE;
     if (!loop_channel_is_open(conn) || events == conn->events)
         return;
     conn->events = events;
@@ -128,6 +153,70 @@ static bool deliver_frames(struct loop_channel *conn, struct error *error)
     return true;
 }
 
+/* `ok` and `error` are those of a read or write. */
+static void go_on(struct loop_channel *conn, bool ok, struct error *error)
+{
+    if (ok)
+        ok = deliver_frames(conn, error);
+    if (ok) {
+        update_polling(conn);
+    } else if (error->code == ERR_DAEMON) {
+        loop_channel_close(conn);
+    } else {
+        log_warning("dropping a connection: %s", error->message);
+        loop_channel_refuse(conn, error);
+    }
+}
+
+static void on_relayed(uv_poll_t *poll, int status, int events)
+{
+    (void)status, (void)events;
+    struct loop_channel *conn = poll->data;
+    struct error error;
+    int socket = conn->channel.fd;
+    conn->channel.fd = conn->relay->fd;
+    bool ok = channel_fill(&conn->channel, &error);
+    conn->channel.fd = socket;
+    end_relay(conn);
+    if (!ok && error.code == ERR_DAEMON)
+        error_set(&error, ERR_SYSTEM, "the descriptors could not be received");
+    go_on(conn, ok, &error);
+}
+
+static bool start_relay(struct loop_channel *conn, struct error *error)
+{
+    int fd = conn->handlers->start_receiver(conn->data, conn->channel.fd, error);
+    if (fd < 0)
+        return false;
+    struct relay *relay = malloc(sizeof *relay);
+    if (!relay || uv_poll_init(uv_default_loop(), &relay->poll, fd)) {
+        close_fd(&fd);
+        free(relay);
+        return fail_memory(error);
+    }
+    relay->fd = fd;
+    relay->poll.data = conn;
+    conn->relay = relay;
+    uv_poll_start(&relay->poll, UV_READABLE, on_relayed);
+    return true;
+}
+
+static bool read_socket(struct loop_channel *conn, struct error *error)
+{
+    if (conn->relay)
+        return true;
+    if (!conn->handlers->start_receiver)
+        return channel_fill(&conn->channel, error);
+    if (!conn->handlers->expects_descriptors(conn->data))
+        return channel_fill_bytes(&conn->channel, NULL, error);
+    bool descriptors_next;
+    if (!channel_fill_bytes(&conn->channel, &descriptors_next, error))
+        return false;
+    if (descriptors_next)
+        return start_relay(conn, error);
+    return true;
+}
+
 static void on_poll(uv_poll_t *poll, int status, int events)
 {
     (void)events;
@@ -140,17 +229,8 @@ static void on_poll(uv_poll_t *poll, int status, int events)
     if (conn->channel.out.size)
         ok = channel_flush(&conn->channel, &error);
     else
-        ok = channel_fill(&conn->channel, &error);
-    if (ok)
-        ok = deliver_frames(conn, &error);
-    if (ok) {
-        update_polling(conn);
-    } else if (error.code == ERR_DAEMON) {
-        loop_channel_close(conn);
-    } else {
-        log_warning("dropping a connection: %s", error.message);
-        loop_channel_refuse(conn, &error);
-    }
+        ok = read_socket(conn, &error);
+    go_on(conn, ok, &error);
 }
 
 struct loop_channel *loop_channel_open(int socket, const struct loop_channel_handlers *handlers,
@@ -172,5 +252,6 @@ struct loop_channel *loop_channel_open(int socket, const struct loop_channel_han
 
 int64_t loop_channel_stalled_for(const struct loop_channel *conn)
 {
-    return conn->channel.in.size || conn->channel.out.size ? now_ms() - conn->progress_at : 0;
+    bool under_way = conn->channel.in.size || conn->channel.out.size || conn->relay;
+    return under_way ? now_ms() - conn->progress_at : 0;
 }

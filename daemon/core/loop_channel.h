@@ -12,6 +12,12 @@ struct loop_channel_handlers {
     void (*frame)(void *data, Wire__Frame *frame, struct arena *arena);
     /* Always called, once, and never from within another call on this module. */
     void (*closed)(void *data);
+
+    /* Both or neither: for a peer whose descriptors must not enter the daemon. Descriptors that are
+     * not expected are dropped. For others, `start_receiver` returns a socket from which the peer's
+     * next bytes and safe descriptors are read instead, or -1. */
+    bool (*expects_descriptors)(void *data);
+    int (*start_receiver)(void *data, int socket, struct error *error);
 };
 
 /* Takes the socket, also when it returns NULL for lack of memory. */

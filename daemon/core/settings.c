@@ -164,6 +164,7 @@ static bool apply_file(struct settings *target, const char *path, bool optional,
 {
     struct buf text = {0};
     bool ok = read_file(path, LARGEST_FILE, &text, error);
+    text_unify_line_ends(&text);
     if (!ok)
         ok = optional && error->system == ENOENT;
     else if (!config_file_parse(target, text.data, text.size, error))
@@ -188,15 +189,18 @@ static bool apply_all(struct settings *target, const char *path, bool optional,
     return true;
 }
 
-bool settings_load(const char *path, bool optional, char *const *overrides, size_t count,
-                   struct error *error)
+bool settings_read(struct settings *target, const char *path, bool optional, char *const *overrides,
+                   size_t count, struct error *error)
 {
-    struct settings next = {0};
-    if (!apply_all(&next, path, optional, overrides, count, error)) {
-        arena_free(&next.arena);
-        return false;
-    }
+    *target = (struct settings){0};
+    if (apply_all(target, path, optional, overrides, count, error))
+        return true;
+    arena_free(&target->arena);
+    return false;
+}
+
+void settings_use(const struct settings *next)
+{
     arena_free(&current.arena);
-    current = next;
-    return true;
+    current = *next;
 }

@@ -48,9 +48,10 @@ bool setting_apply(struct settings *target, const struct setting *setting, const
                    struct error *error);
 bool setting_check(const char *name, const char *text, struct error *error);
 
-/* Replaces `settings` with the defaults, then the file, then the overrides; or changes nothing. */
-bool settings_load(const char *path, bool optional, char *const *overrides, size_t count,
-                   struct error *error);
+/* Any thread. Fills `target` from the defaults, then the file, then the overrides. */
+bool settings_read(struct settings *target, const char *path, bool optional, char *const *overrides,
+                   size_t count, struct error *error);
+void settings_use(const struct settings *next); /* replaces `settings`, and takes the arena */
 
 /* A limit where 0 means none. */
 static inline uint64_t or_unlimited(uint64_t limit)

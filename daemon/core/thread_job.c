@@ -10,7 +10,24 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct loop_call *posted_calls; /* under the mutex */
 static uv_async_t wake;
-static size_t running; /* in all groups; the loop stays alive while any job runs */
+static size_t running; /* in groups that are not expendable */
+static size_t expendable_running;
+static bool stopping;
+
+static void update_loop_reference(void)
+{
+    if (running || (expendable_running && !stopping))
+        uv_ref((uv_handle_t *)&wake);
+    else
+        uv_unref((uv_handle_t *)&wake);
+}
+
+void thread_jobs_stop(void)
+{
+    stopping = true;
+    if (wake.loop)
+        update_loop_reference();
+}
 
 static void post(struct loop_call *call)
 {
@@ -50,9 +67,9 @@ static void start_next(struct thread_group *group)
     DL_DELETE(group->queue, job);
     group->waiting--;
     group->running++;
-    running++;
-    if (running == 1)
-        uv_ref((uv_handle_t *)&wake);
+    running += !group->expendable;
+    expendable_running += group->expendable;
+    update_loop_reference();
     job->started = !pthread_create(&job->thread, NULL, thread_main, job);
     if (!job->started)
         post(&job->ended);
@@ -64,13 +81,13 @@ static void on_ended(struct loop_call *call)
     struct thread_group *group = job->group;
     if (job->started)
         pthread_join(job->thread, NULL);
-    assert(group->running > 0 && running > 0);
+    assert(group->running > 0 && (group->expendable || running > 0));
     group->running--;
-    running--;
-    if (!running)
-        uv_unref((uv_handle_t *)&wake);
-    job->done(job);
+    running -= !group->expendable;
+    expendable_running -= group->expendable;
+    update_loop_reference();
     start_next(group);
+    job->done(job); /* may free the group too */
 }
 
 void thread_job_start(struct thread_group *group, struct thread_job *job)

@@ -9,6 +9,7 @@
 /* Jobs of one kind, of which `limit` run at once. */
 struct thread_group {
     size_t limit, running, waiting;
+    bool expendable; /* the daemon may exit while such a job runs, and never call its `done` */
     struct thread_job *queue;
 };
 
@@ -31,6 +32,8 @@ struct thread_job {
 };
 
 void thread_job_start(struct thread_group *group, struct thread_job *job); /* loop thread */
+
+void thread_jobs_stop(void); /* from here on, the loop does not wait for expendable jobs */
 
 /* For a job's `run`. Returns when `function` has run on the loop. */
 void thread_job_call_loop(void (*function)(void *data), void *data);

@@ -88,14 +88,13 @@ static bool add_stores(struct cluster *cluster, const struct credentials *creden
     return true;
 }
 
-static bool load_cluster(struct cluster *cluster, struct error *error)
+static bool load_cluster(struct cluster *cluster, const char *credentials_text, struct error *error)
 {
     static bool curl_started;
     struct credentials credentials;
     bool wanted = settings->remote.count;
-    if (!credentials_load(&credentials, wanted ? settings->remote_credentials : "", &cluster->arena,
-                          error))
-        return false;
+    if (!credentials_load(&credentials, credentials_text, &cluster->arena, error))
+        return fail_within(error, "remote-credentials: %s", settings->remote_credentials);
     if (!wanted)
         return true;
     if (!curl_started)
@@ -125,15 +124,19 @@ static bool load_cluster(struct cluster *cluster, struct error *error)
     return true;
 }
 
-/* After a failure no remote store is used: the old settings may trust a key that was withdrawn. */
-bool remote_configure(struct error *error)
+void remote_switch_off(void)
 {
     cluster_unref(cluster_current);
     cluster_current = NULL;
+}
+
+bool remote_configure(const char *credentials_text, struct error *error)
+{
+    remote_switch_off();
     struct cluster *cluster = calloc(1, sizeof *cluster);
     if (!cluster)
         return fail_memory(error);
-    bool ok = load_cluster(cluster_ref(cluster), error);
+    bool ok = load_cluster(cluster_ref(cluster), credentials_text, error);
     if (!ok || !cluster->store_count) {
         cluster_unref(cluster);
         return ok;
@@ -151,6 +154,5 @@ bool remote_configure(struct error *error)
 void remote_stop(void)
 {
     stop_at = now_ms() + LAST_UPLOADS_MS;
-    cluster_unref(cluster_current);
-    cluster_current = NULL;
+    remote_switch_off();
 }

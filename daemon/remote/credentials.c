@@ -1,16 +1,11 @@
 #include "daemon/remote/credentials.h"
 
-#include "base/files.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <ini.h>
 #include <limits.h>
 #include <stdlib.h>
-
-enum {
-    LARGEST_FILE = 1 << 20
-};
 
 static const char *const names[] = {
 #define X(name) #name,
@@ -74,22 +69,9 @@ static const struct credentials *take_from_environment(void)
     return &taken;
 }
 
-static bool load_file(struct credentials *credentials, const char *path, struct arena *arena,
-                      struct error *error)
-{
-    struct buf text = {0};
-    bool ok = read_file(path, LARGEST_FILE, &text, error);
-    if (ok && !credentials_parse(credentials, buf_text(&text), arena, error))
-        ok = fail_within(error, "%s", path);
-    buf_free(&text);
-    return ok;
-}
-
-bool credentials_load(struct credentials *credentials, const char *path, struct arena *arena,
+bool credentials_load(struct credentials *credentials, const char *text, struct arena *arena,
                       struct error *error)
 {
     *credentials = *take_from_environment();
-    if (*path && !load_file(credentials, path, arena, error))
-        return fail_within(error, "remote-credentials");
-    return true;
+    return credentials_parse(credentials, text, arena, error);
 }

@@ -28,9 +28,9 @@ struct credentials {
     const char *values[CREDENTIAL_COUNT]; /* NULL if unset or empty */
 };
 
-/* Reads the environment, and then the file unless `path` is "". The first call removes the
+/* Reads the environment, and then the file's `text`. The first call removes the
  * credentials from the environment, so that no child inherits them. */
-bool credentials_load(struct credentials *credentials, const char *path, struct arena *arena,
+bool credentials_load(struct credentials *credentials, const char *text, struct arena *arena,
                       struct error *error);
 
 /* NAME=value lines, or AWS's credentials file. No I/O, and no message quotes the text. */

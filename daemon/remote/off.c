@@ -2,12 +2,17 @@
 #include "daemon/core/settings.h"
 #include "daemon/remote/remote.h"
 
-bool remote_configure(struct error *error)
+bool remote_configure(const char *credentials_text, struct error *error)
 {
+    (void)credentials_text;
     if (settings->remote.count)
         return fail(error, ERR_INVALID,
                     "remote: this kerncached was built without libcurl and hiredis");
     return true;
+}
+
+void remote_switch_off(void)
+{
 }
 
 void remote_stop(void)

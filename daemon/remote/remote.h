@@ -5,8 +5,10 @@
 #include "daemon/access/access.h"
 #include "daemon/store/entry.h"
 
-/* Follows `settings`, at the start and after each reload. */
-bool remote_configure(struct error *error);
+/* Follows `settings`, at the start and after each reload. `credentials_text` is the content of the
+ * file remote-credentials. */
+bool remote_configure(const char *credentials_text, struct error *error);
+void remote_switch_off(void); /* until the next remote_configure() */
 void remote_stop(void);
 
 /* One build's look-up in the remote stores, its cluster lease and its upload. */

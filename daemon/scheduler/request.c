@@ -8,6 +8,7 @@
 #include "daemon/core/settings.h"
 #include "daemon/core/state_machine.h"
 #include "daemon/history/why.h"
+#include "daemon/scheduler/inherited_limits.h"
 #include "daemon/scheduler/job.h"
 #include "daemon/scheduler/origin.h"
 #include "daemon/store/entry_folder.h"
@@ -306,12 +307,23 @@ static void on_uncached(void *data, const Wire__Uncached *uncached)
     why_note_uncached(&miss);
 }
 
+static bool has_wider_limits(const struct request *request)
+{
+    return inherited_limits_compare(request->order.peer.pid).caller_is_wider;
+}
+
+static void on_retry(void *data, enum job_retry retry);
+
 static void on_result(void *data, struct entry *entry, Wire__Candidate__Origin origin,
                       const Wire__Publish *report)
 {
     struct request *request = data;
     request->waiter = NULL;
-    offer(request, entry, origin, report);
+    /* The daemon's own limits may be what made another request's build fail. */
+    if (!entry && origin == WIRE__CANDIDATE__ORIGIN__JOINED && has_wider_limits(request))
+        on_retry(request, RETRY_EXCLUSIVE);
+    else
+        offer(request, entry, origin, report);
 }
 
 static void on_retry(void *data, enum job_retry retry)
@@ -484,6 +496,8 @@ static bool handle_build(struct request *request, const Wire__Build *build, stru
     if (request->arena.failed || !order->build)
         return fail_memory(error);
     order->location = access_build_location(&order->peer, order->acquire->request, order->build);
+    if (order->location == BUILD_IN_DAEMON && has_wider_limits(request))
+        order->location = BUILD_IN_CLIENT;
     look_up(request); /* a build may have ended since the miss */
     return true;
 }

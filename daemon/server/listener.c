@@ -113,10 +113,15 @@ static bool add_inherited(const struct inherited *socket, struct error *error)
     return add_listener(tenant, own.address.sun_path, socket->fd, error);
 }
 
+bool listener_is_named_in(const struct settings *given)
+{
+    return *given->socket || given->listeners.count;
+}
+
 bool listener_is_private(void)
 {
     static bool public; /* for good: a reload does not move the main socket */
-    public |= *settings->socket || settings->listeners.count || service_sockets()->name;
+    public |= listener_is_named_in(settings) || service_sockets()->name;
     return !public;
 }
 

@@ -15,4 +15,9 @@ void listener_tick(void);
 
 const char *listener_path(void); /* of the first */
 
+struct settings;
+
+/* Any thread. Whether these settings name a socket, which other users may then reach. */
+bool listener_is_named_in(const struct settings *given);
+
 #endif

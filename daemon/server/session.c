@@ -1,14 +1,19 @@
 #include "daemon/server/session.h"
 
 #include "daemon/admin/call.h"
+#include "daemon/admin/hooks.h"
+#include "daemon/admin/transfer.h"
 #include "daemon/core/counters.h"
 #include "daemon/core/log.h"
 #include "daemon/core/settings.h"
 #include "daemon/core/state_machine.h"
 #include "daemon/history/why.h"
+#include "daemon/scheduler/inherited_limits.h"
 #include "daemon/scheduler/request.h"
+#include "daemon/server/listener.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/memo.h"
+#include "daemon/store/receiver.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -44,6 +49,7 @@ struct session {
     struct reply_to reply_to;
     struct peer peer;
     struct request *request; /* while REQUESTING */
+    bool wants_build;        /* that request has sent Build */
     struct admin_call *call; /* while CALLING */
     struct buf holds;        /* of uint64_t */
     struct session *prev, *next;
@@ -66,6 +72,7 @@ static void on_ended(void *data)
 {
     struct session *session = data;
     session->request = NULL;
+    session->wants_build = false;
     session->call = NULL;
     move(session, IDLE);
 }
@@ -112,6 +119,34 @@ static bool greet(struct session *session, const Wire__Frame *frame, struct aren
     return true;
 }
 
+/* A daemon on demand stops for a caller that would start one with wider limits, unless that would
+ * end another client's work. Clients that only look up ask the next daemon again. */
+static bool should_give_way(const struct session *session, const Wire__Build *build)
+{
+    if (!build->may_replace_daemon || !listener_is_private())
+        return false;
+    struct limits_comparison limits = inherited_limits_compare(session->peer.pid);
+    if (!limits.caller_is_better || transfers_are_running())
+        return false;
+    for (const struct session *other = sessions; other; other = other->next) {
+        /* Without its hold an entry has its grace period, which beats storing nothing large. */
+        bool holds = other->holds.size && !limits.larger_files;
+        if (other->wants_build || other->call || holds)
+            return false;
+    }
+    return true;
+}
+
+static bool handle_build(struct session *session, Wire__Frame *frame, struct error *error)
+{
+    if (should_give_way(session, frame->build)) {
+        admin_hooks.stop_daemon("a caller with wider limits starts another daemon");
+        return true;
+    }
+    session->wants_build = true;
+    return request_handle(session->request, frame, error);
+}
+
 static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *arena,
                      struct error *error)
 {
@@ -127,6 +162,8 @@ static bool dispatch(struct session *session, Wire__Frame *frame, struct arena *
     } else if (frame->body_case == WIRE__FRAME__BODY_STAMP_QUERY) {
         Wire__StampReply reply = memo_answer(session->peer.user, frame->stamp_query, arena);
         loop_channel_send(session->reply_to.channel, &reply.base, NULL);
+    } else if (session->state == REQUESTING && frame->body_case == WIRE__FRAME__BODY_BUILD) {
+        return handle_build(session, frame, error);
     } else if (session->state == REQUESTING) {
         return request_handle(session->request, frame, error);
     } else if (session->state == IDLE && frame->body_case == WIRE__FRAME__BODY_ACQUIRE) {
@@ -170,6 +207,19 @@ static void on_closed(void *data)
     DL_DELETE(sessions, session);
     count--;
     free(session);
+}
+
+/* Only Publish comes with descriptors. */
+static bool expects_descriptors(void *data)
+{
+    const struct session *session = data;
+    return session->wants_build;
+}
+
+static int start_receiver(void *data, int socket, struct error *error)
+{
+    const struct session *session = data;
+    return receiver_start(socket, session->peer.user, error);
 }
 
 void session_turn_away(int socket, const struct error *why)
@@ -225,7 +275,11 @@ static struct session *admit(int socket, const char *tenant, struct error *error
 
 void session_open(int socket, const char *tenant)
 {
-    static const struct loop_channel_handlers handlers = {.frame = on_frame, .closed = on_closed};
+    static const struct loop_channel_handlers handlers = {.frame = on_frame,
+                                                          .closed = on_closed,
+                                                          .expects_descriptors =
+                                                              expects_descriptors,
+                                                          .start_receiver = start_receiver};
     struct error error;
     struct session *session = admit(socket, tenant, &error);
     if (!session) {

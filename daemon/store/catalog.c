@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "daemon/core/log.h"
+#include "daemon/store/disk_usage.h"
 #include "daemon/store/eviction_policy.h"
 #include "daemon/store/index.h"
 
@@ -85,6 +86,7 @@ void catalog_insert(struct db *db, const struct entry *entry)
            product.cost_ms, product.peak_memory, now, now,
            now + eviction_policy_credit(product.cost_ms), (int64_t)pinned);
     db_run(db, "INSERT INTO bodies VALUES (?, ?, ?)", "ibb", entry->id, body, parts);
+    disk_usage_count(db, entry->scope, entry->id);
     index_changed(db, &entry->key);
     arena_free(&arena);
 }
@@ -196,4 +198,5 @@ void catalog_retire(struct db *db, const struct entry *entry)
 {
     db_run(db, "INSERT INTO retired VALUES (?, ?, ?, ?)", "itii", entry->id, entry->scope,
            entry_output_bytes(entry), wall_ms());
+    disk_usage_count(db, entry->scope, entry->id);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "daemon/store/cache_dir.h"
 #include "daemon/store/catalog.h"
+#include "daemon/store/disk_usage.h"
 #include "daemon/store/holds.h"
 
 #include <stdio.h>
@@ -12,9 +13,12 @@ enum {
     SHORTEST_GRACE_MS = 2000
 };
 
+#define SELECT_ITEMS(table) "SELECT id, size, scope, " DISK_BYTES(table) " FROM " table
+
 static const struct amount everything = {.bytes = INT64_MAX, .entries = INT64_MAX};
 
-/* Appends rows of (id, size, scope) until `*wanted` is met. Skips held ids unless `held`. */
+/* Appends rows of (id, size, scope, room on the disk) until `*wanted` is met. Skips held ids unless
+ * `held`. */
 static size_t collect(struct db *db, sqlite3_stmt *query, bool held, struct amount *wanted,
                       struct eviction_item *list, size_t count)
 {
@@ -28,7 +32,7 @@ static size_t collect(struct db *db, sqlite3_stmt *query, bool held, struct amou
             continue;
         item->size = sqlite3_column_int64(query, 1);
         snprintf(item->scope, SCOPE_SIZE, "%s", db_text(query, 2));
-        wanted->bytes -= item->size;
+        wanted->bytes -= sqlite3_column_int64(query, 3);
         wanted->entries--;
         count++;
     }
@@ -48,8 +52,8 @@ static void remove_rows(struct db *db, struct eviction_round *round, sqlite3_stm
 static sqlite3_stmt *oldest(struct db *db, const char *scope, int64_t pinned, int64_t before)
 {
     return db_query(db,
-                    "SELECT id, size, scope FROM entries WHERE scope = ? AND pinned = ?"
-                    " AND used_ms < ? ORDER BY used_ms",
+                    SELECT_ITEMS("entries") " WHERE scope = ? AND pinned = ?"
+                                            " AND used_ms < ? ORDER BY used_ms",
                     "tii", scope, pinned, before);
 }
 
@@ -63,12 +67,15 @@ static void take_from(struct db *db, struct eviction_round *round, const char *s
         remove_rows(db, round, oldest(db, scope, tier == TIER_PINNED, INT64_MAX), tier >= TIER_HELD,
                     wanted);
     else if (db_row(db, oldest(db, scope, 0, idle))) /* else the next query reads every row */
-        remove_rows(db, round,
-                    db_query(db,
-                             "SELECT id, size, scope FROM entries INDEXED BY entries_by_worth"
-                             " WHERE scope = ? AND pinned = 0 AND used_ms < ? ORDER BY worth",
-                             "ti", scope, idle),
-                    false, wanted);
+        remove_rows(
+            db, round,
+            db_query(
+                db,
+                SELECT_ITEMS(
+                    "entries") " INDEXED BY entries_by_worth"
+                               " WHERE scope = ? AND pinned = 0 AND used_ms < ? ORDER BY worth",
+                "ti", scope, idle),
+            false, wanted);
 }
 
 static struct amount sum(struct db *db, sqlite3_stmt *query)
@@ -81,13 +88,17 @@ static struct amount sum(struct db *db, sqlite3_stmt *query)
 
 static struct store_totals read_totals(struct db *db, const struct eviction_round *round)
 {
-    struct amount retired = sum(db, db_query(db, "SELECT bytes, folders FROM retired_usage", ""));
-    struct amount due =
-        sum(db, db_query(db, "SELECT sum(size), count(*) FROM retired WHERE used_ms < ?", "i",
-                         wall_ms() - round->grace));
+    struct amount retired =
+        sum(db, db_query(db, "SELECT " RETIRED_DISK_BYTES ", folders FROM retired_usage", ""));
+    struct amount due = sum(
+        db,
+        db_query(db,
+                 "SELECT sum(" DISK_BYTES("retired") "), count(*) FROM retired WHERE used_ms < ?",
+                 "i", wall_ms() - round->grace));
     return (struct store_totals){
         .cap = round->cap,
-        .listed = sum(db, db_query(db, "SELECT sum(bytes), sum(entries) FROM usage", "")),
+        .listed =
+            sum(db, db_query(db, "SELECT sum(" SCOPE_DISK_BYTES "), sum(entries) FROM usage", "")),
         .retired = retired,
         .in_grace = {.bytes = retired.bytes - due.bytes, .entries = retired.entries - due.entries},
         .min_free = round->min_free,
@@ -101,9 +112,10 @@ static void choose_entries(struct db *db, struct eviction_round *round,
     struct arena arena = {0};
     struct eviction_item *scopes = NULL; /* the largest first */
     size_t count = 0;
-    sqlite3_stmt *query =
-        db_query(db, "SELECT scope, bytes FROM usage ORDER BY iif(?, entries, bytes) DESC", "i",
-                 (int64_t)(totals->listed.entries > totals->cap.entries));
+    sqlite3_stmt *query = db_query(db,
+                                   "SELECT scope, " SCOPE_DISK_BYTES " AS room FROM usage"
+                                   " ORDER BY iif(?, entries, room) DESC",
+                                   "i", (int64_t)(totals->listed.entries > totals->cap.entries));
     while (db_row(db, query)) {
         struct eviction_item scope = {.size = sqlite3_column_int64(query, 1)};
         snprintf(scope.scope, SCOPE_SIZE, "%s", db_text(query, 0));
@@ -127,8 +139,8 @@ static void choose_entries(struct db *db, struct eviction_round *round,
 static void add_folders(struct db *db, struct eviction_round *round, int64_t before, bool held,
                         struct amount *wanted)
 {
-    sqlite3_stmt *query = db_query(
-        db, "SELECT id, size, scope FROM retired WHERE used_ms < ? ORDER BY used_ms", "i", before);
+    sqlite3_stmt *query =
+        db_query(db, SELECT_ITEMS("retired") " WHERE used_ms < ? ORDER BY used_ms", "i", before);
     round->folder_count = collect(db, query, held, wanted, round->folders, round->folder_count);
 }
 

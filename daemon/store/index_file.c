@@ -61,6 +61,7 @@ static bool try_open(struct db *db)
     /* Touches each table, so that damage or a foreign file shows now. */
     db_script(db, "SELECT 1 FROM entries LIMIT 1; SELECT 1 FROM bodies LIMIT 1;"
                   "SELECT 1 FROM parts LIMIT 1; SELECT * FROM retired_usage; SELECT * FROM usage");
+    db_script(db, schema_additions);
     if (db->failure == SQLITE_ERROR)
         db->failure = SQLITE_CORRUPT;
     if (db->failure)

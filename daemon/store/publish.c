@@ -3,28 +3,77 @@
 #include "base/container_of.h"
 #include "daemon/core/pause_point.h"
 #include "daemon/core/settings.h"
+#include "daemon/core/thread_job.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/evict.h"
 #include "daemon/store/holds.h"
+#include "daemon/store/receiver.h"
 #include "daemon/store/store.h"
 #include "legacy/marks.h"
 
 #include "daemon/store/db.h"
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
 #include <uv.h>
 
+enum {
+    THREADS_FOR_ONE_SCOPE = 8
+};
+
+/* Each scope copies on threads of its own, so that one user's slow files hold up no other user. */
+struct scope_threads {
+    char scope[SCOPE_SIZE];
+    struct thread_group group;
+    size_t publications;
+    struct scope_threads *next;
+};
+
+static struct scope_threads *scopes;
+
 struct publication {
+    struct thread_job staging;
+    struct scope_threads *threads;
     uv_work_t work;
     struct task task;
     struct entry *entry;
     struct descriptors outputs;
-    uint64_t limit;
+    uint64_t limit, stall_ms;
     bool listed, failed;
     struct error error;
     published_fn *done;
     void *data;
 };
+
+/* NULL if memory ran out. */
+static struct scope_threads *take_threads(const char *scope)
+{
+    struct scope_threads *threads = scopes;
+    while (threads && strcmp(threads->scope, scope))
+        threads = threads->next;
+    if (!threads) {
+        threads = malloc(sizeof *threads);
+        if (!threads)
+            return NULL;
+        *threads =
+            (struct scope_threads){.group = {.limit = THREADS_FOR_ONE_SCOPE, .expendable = true}};
+        snprintf(threads->scope, sizeof threads->scope, "%s", scope);
+        LL_PREPEND(scopes, threads);
+    }
+    threads->publications++;
+    return threads;
+}
+
+static void release_threads(struct scope_threads *threads)
+{
+    threads->publications--;
+    if (threads->publications)
+        return;
+    LL_DELETE(scopes, threads);
+    free(threads);
+}
 
 static void finish(uv_work_t *work, int status)
 {
@@ -84,12 +133,24 @@ static bool check_marks(const Wire__Entry *wire, struct error *error)
     return true;
 }
 
-static void stage(uv_work_t *work)
+static bool await_copies(struct publication *publication)
 {
-    struct publication *publication = container_of(work, struct publication, work);
+    Wire__Output *const *outputs = publication->entry->wire->product->outputs;
+    for (size_t i = 0; i < publication->outputs.count; i++)
+        if (!receiver_await_copy(&publication->outputs.fds[i], publication->stall_ms,
+                                 &publication->error))
+            return fail_within(&publication->error, "%s", outputs[i]->name);
+    return true;
+}
+
+static void stage(struct thread_job *job)
+{
+    struct publication *publication = container_of(job, struct publication, staging);
     pause_point("before-publish");
-    bool ok = entry_folder_stage(publication->entry, &publication->outputs, publication->limit,
-                                 &publication->error);
+    bool ok = await_copies(publication);
+    if (ok)
+        ok = entry_folder_stage(publication->entry, &publication->outputs, publication->limit,
+                                &publication->error);
     if (ok && publication->listed)
         ok = check_marks(publication->entry->wire, &publication->error);
     if (ok)
@@ -97,15 +158,17 @@ static void stage(uv_work_t *work)
     publication->failed = !ok;
     descriptors_close(&publication->outputs);
     if (publication->failed)
-        discard(work);
+        entry_folder_discard(publication->entry);
     pause_point("after-copy");
 }
 
-static void after_stage(uv_work_t *work, int status)
+static void after_stage(struct thread_job *job)
 {
-    struct publication *publication = container_of(work, struct publication, work);
+    struct publication *publication = container_of(job, struct publication, staging);
+    release_threads(publication->threads);
+    descriptors_close(&publication->outputs); /* if no thread could be started */
     if (publication->failed)
-        finish(work, status);
+        finish(&publication->work, 0);
     else
         store_submit(&publication->task);
 }
@@ -131,21 +194,29 @@ void store_publish(const Wire__Entry *wire, const char *scope, struct descriptor
                    bool listed, published_fn *done, void *data)
 {
     struct publication *publication = malloc(sizeof *publication);
-    struct entry *entry = publication ? new_held_entry(wire, scope) : NULL;
+    struct scope_threads *threads = publication ? take_threads(scope) : NULL;
+    struct entry *entry = threads ? new_held_entry(wire, scope) : NULL;
     if (!entry) {
+        if (threads)
+            release_threads(threads);
         descriptors_close(outputs);
         free(publication);
         done(data, NULL, &out_of_memory);
         return;
     }
     *publication =
-        (struct publication){.task = {.run = commit, .done = after_commit, .verify = true},
+        (struct publication){.staging = {.run = stage, .done = after_stage},
+                             .threads = threads,
+                             .task = {.run = commit, .done = after_commit, .verify = true},
                              .entry = entry,
                              .outputs = *outputs,
                              .limit = or_unlimited(settings->max_output_size),
+                             .stall_ms = settings->stall_timeout,
                              .listed = listed,
+                             .failed = true, /* until stage() has run */
+                             .error = {.code = ERR_SYSTEM, .message = "no thread could be started"},
                              .done = done,
                              .data = data};
     outputs->count = 0;
-    uv_queue_work(uv_default_loop(), &publication->work, stage, after_stage);
+    thread_job_start(&threads->group, &publication->staging);
 }

@@ -92,5 +92,7 @@ struct store_usage query_usage(struct db *db)
     usage.entries = db_number(db, "SELECT sum(entries) FROM usage", "");
     usage.bytes = db_number(db, "SELECT sum(bytes) FROM usage", "");
     usage.retired_bytes = db_number(db, "SELECT bytes FROM retired_usage", "");
+    usage.disk_bytes = usage.bytes + usage.retired_bytes +
+                       db_number(db, "SELECT sum(total) FROM overhead_usage", "");
     return usage;
 }

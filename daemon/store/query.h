@@ -53,7 +53,7 @@ bool query_summary(struct db *db, uint64_t id, struct entry_summary *summary);
 bytes_t query_body(struct db *db, uint64_t id);
 
 struct store_usage {
-    uint64_t entries, bytes, retired_bytes;
+    uint64_t entries, bytes, retired_bytes, disk_bytes;
 };
 
 struct store_usage query_usage(struct db *db);

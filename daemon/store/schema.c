@@ -46,6 +46,25 @@ const char *const schema_migrations[] = {
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value);",
 };
 
+const char schema_additions[] =
+    /* See disk_usage.h. `owner` is an entry's scope, or '' for a retired folder. */
+    "CREATE TABLE IF NOT EXISTS overhead (id INTEGER PRIMARY KEY, owner TEXT NOT NULL,"
+    "  bytes INTEGER NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS overhead_usage (owner TEXT PRIMARY KEY, total INTEGER NOT NULL);"
+    "CREATE TRIGGER IF NOT EXISTS overhead_in AFTER INSERT ON overhead BEGIN"
+    "  INSERT INTO overhead_usage VALUES (new.owner, new.bytes) ON CONFLICT (owner)"
+    "  DO UPDATE SET total = total + new.bytes; END;"
+    "CREATE TRIGGER IF NOT EXISTS overhead_out AFTER DELETE ON overhead BEGIN"
+    "  UPDATE overhead_usage SET total = total - old.bytes WHERE owner = old.owner; END;"
+    "CREATE TRIGGER IF NOT EXISTS overhead_moved AFTER UPDATE ON overhead BEGIN"
+    "  UPDATE overhead_usage SET total = total - old.bytes WHERE owner = old.owner;"
+    "  INSERT INTO overhead_usage VALUES (new.owner, new.bytes) ON CONFLICT (owner)"
+    "  DO UPDATE SET total = total + new.bytes; END;"
+    "CREATE TRIGGER IF NOT EXISTS overhead_retired AFTER DELETE ON entries BEGIN"
+    "  UPDATE overhead SET owner = '' WHERE id = old.id; END;"
+    "CREATE TRIGGER IF NOT EXISTS overhead_deleted AFTER DELETE ON retired BEGIN"
+    "  DELETE FROM overhead WHERE id = old.id; END;";
+
 const int schema_version = COUNT(schema_migrations);
 
 bool schema_open(struct db *db, const char *path, const char *const *migrations, int count)

@@ -12,4 +12,8 @@ extern const int schema_version;
  * is refused with ERR_INVALID, and left as it is. The cause of a failure is in `db`. */
 bool schema_open(struct db *db, const char *path, const char *const *migrations, int count);
 
+/* Run at each opening. These tables need no new version: their triggers keep them right while an
+ * older release uses the index, as when two virtual environments share a cache folder. */
+extern const char schema_additions[];
+
 #endif

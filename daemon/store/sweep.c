@@ -2,6 +2,7 @@
 
 #include "daemon/core/log.h"
 #include "daemon/store/cache_dir.h"
+#include "daemon/store/disk_usage.h"
 #include "daemon/store/evict.h"
 #include "daemon/store/store.h"
 
@@ -60,9 +61,11 @@ static void run(struct task *task, struct db *db)
             break;
         char *end;
         uint64_t id = strtoull(name, &end, 16);
-        if (!*end && end - name == ID_DIGITS &&
-            !db_number(db, "SELECT 1 FROM entries WHERE id = ?", "i", id))
+        if (*end || end - name != ID_DIGITS)
+            continue;
+        if (!db_number(db, "SELECT 1 FROM entries WHERE id = ?", "i", id))
             db_run(db, "INSERT OR IGNORE INTO retired VALUES (?, ?, 0, 0)", "it", id, sweep.scope);
+        disk_usage_count(db, sweep.scope, id); /* release 0.1 counts no overhead */
     }
 }
 

@@ -2,15 +2,12 @@
 
 #include "daemon/core/settings.h"
 
-static struct arena storage;
-static struct keyring trusted;
-static struct key_pair own;
-static bool signs;
+static struct trust current;
 
-static bool load(struct error *error)
+static bool load(struct trust *trust, const struct settings *from, struct error *error)
 {
-    for (size_t i = 0; i < settings->trusted_keys.count; i++) {
-        const char *item = settings->trusted_keys.items[i];
+    for (size_t i = 0; i < from->trusted_keys.count; i++) {
+        const char *item = from->trusted_keys.items[i];
         struct public_key key;
         bool ok;
         if (*item == '/')
@@ -19,38 +16,43 @@ static bool load(struct error *error)
             ok = public_key_parse(item, &key, error);
         if (!ok)
             return fail_within(error, "trusted-keys, item %zu (a key, or an absolute path)", i + 1);
-        ARENA_PUSH(&storage, trusted.keys, trusted.count, key);
+        ARENA_PUSH(&trust->arena, trust->keyring.keys, trust->keyring.count, key);
     }
-    signs = *settings->signing_key;
-    if (signs) {
-        if (!key_pair_load(settings->signing_key, &own, error))
+    trust->signs = *from->signing_key;
+    if (trust->signs) {
+        if (!key_pair_load(from->signing_key, &trust->own, error))
             return fail_within(error, "signing-key");
-        ARENA_PUSH(&storage, trusted.keys, trusted.count, own.public);
+        ARENA_PUSH(&trust->arena, trust->keyring.keys, trust->keyring.count, trust->own.public);
     }
-    if (storage.failed)
+    if (trust->arena.failed)
         return fail_memory(error);
     return true;
 }
 
-bool trust_configure(struct error *error)
+bool trust_read(struct trust *trust, const struct settings *from, struct error *error)
 {
-    arena_free(&storage);
-    storage = (struct arena){0};
-    trusted = (struct keyring){0};
-    if (load(error))
+    *trust = (struct trust){0};
+    if (load(trust, from, error))
         return true;
-    trusted.count = 0;
-    signs = false;
+    trust->keyring.count = 0;
+    trust->signs = false;
     return false;
+}
+
+void trust_use(const struct trust *next)
+{
+    arena_free(&current.arena);
+    current = *next;
 }
 
 struct keyring trust_copy_keys(struct arena *arena)
 {
-    struct public_key *keys = arena_copy(arena, trusted.keys, trusted.count * sizeof *keys);
-    return (struct keyring){.keys = keys, .count = keys ? trusted.count : 0};
+    const struct keyring *trusted = &current.keyring;
+    struct public_key *keys = arena_copy(arena, trusted->keys, trusted->count * sizeof *keys);
+    return (struct keyring){.keys = keys, .count = keys ? trusted->count : 0};
 }
 
 const struct key_pair *trust_signing_key(void)
 {
-    return signs ? &own : NULL;
+    return current.signs ? &current.own : NULL;
 }

@@ -105,3 +105,13 @@ def test_a_long_wait_and_verify_show_progress_only_on_a_terminal(kc, terminal):
     terminal.until("verifying 1 of 1 entry")
     terminal.until("\r\033[KVerified 1 entry")
     assert kc.cli("verify").stderr == ""
+
+
+@pytest.mark.parametrize(
+    "odd", [b"\xff", b"\x9b", b"\xe2\x80", "\u202e".encode(), "\u2067".encode()]
+)
+def test_a_required_hit_names_an_odd_file_in_plain_text(kc, odd):
+    name = os.fsdecode("é".encode() + odd + b".c")
+    kc.write(name, "int a;")
+    done = kc.cli("gcc", "-c", name, env={"KERNCACHE_REQUIRE_HIT": 1}, status=1)
+    assert "é" + "".join(f"\\x{byte:02x}" for byte in odd) + ".c" in done.stderr

@@ -27,13 +27,14 @@ def test_the_shipped_file_lists_every_setting_with_its_default(world):
     "text",
     [
         CLEAN.replace("\n", "\r\n"),
+        ("# A comment\n" + CLEAN).replace("\n", "\r"),
         "\ufeff# A comment\n" + CLEAN,
         "\ufeff" + CLEAN.rstrip(),
         CLEAN.upper(),
         "[limits]\n  max_size=10 GB\n\tjobs: 3\n",
         "max-size = '10GiB' # plenty\njobs = 3 ; of 4\n#" + "long " * 5000,
     ],
-    ids=["crlf", "bom-comment", "bom", "upper", "indented", "quoted"],
+    ids=["crlf", "cr", "bom-comment", "bom", "upper", "indented", "quoted"],
 )
 def test_files_as_people_save_them(world, text):
     world.start("--config", world.write("my settings.conf", text.replace("10", "12")))

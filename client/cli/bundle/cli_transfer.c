@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "client/cli/cli.h"
 #include "client/cli/json.h"
+#include "client/lib/transport/silence.h"
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -14,6 +16,32 @@ enum {
     TERMINAL_INTERVAL_MS = 100,
     LOG_INTERVAL_MS = 2000
 };
+
+/* A large transfer can be silent for long, so a thread tells whether the daemon still runs. */
+static void *watch_daemon(void *data)
+{
+    struct cli_transfer *transfer = data;
+    struct deadline until_cancelled = {.at = INT64_MAX, .cancel = transfer->watcher.cancel};
+    silence_wait(transfer->connection, 0, until_cancelled, &transfer->silence);
+    if (silence_caused(&transfer->silence))
+        shutdown(fileno(transfer->daemon.in), SHUT_RDWR);
+    return NULL;
+}
+
+static bool open_stream(struct cli_transfer *transfer, int socket, struct error *error)
+{
+    if (!bundle_stream_open(&transfer->daemon, socket, SILENCE_MS, error))
+        return false;
+    transfer->connection = client_reuse(transfer->client);
+    if (!transfer->connection)
+        return true;
+    transfer->connection->patient = true;
+    if (thread_start(&transfer->watcher, watch_daemon, transfer, error))
+        return true;
+    client_put(transfer->client, transfer->connection, false);
+    transfer->connection = NULL;
+    return false;
+}
 
 bool cli_transfer_open(struct cli_transfer *transfer, const ProtobufCMessage *body,
                        struct error *error)
@@ -26,7 +54,7 @@ bool cli_transfer_open(struct cli_transfer *transfer, const ProtobufCMessage *bo
                                .receive = &socket};
     if (call_daemon(transfer->client, &call, &transfer->arena, error)) {
         if (socket.count == 1)
-            return bundle_stream_open(&transfer->daemon, socket.fds[0], SILENCE_MS, error);
+            return open_stream(transfer, socket.fds[0], error);
         error_set(error, ERR_PROTOCOL, "the daemon sent no socket");
     }
     descriptors_close(&socket);
@@ -93,6 +121,12 @@ int cli_transfer_finish(struct cli_transfer *transfer, const char *path, const c
                         FILE *to, struct error *error)
 {
     show_progress(transfer, true);
+    if (transfer->connection) {
+        thread_stop(&transfer->watcher, true);
+        client_put(transfer->client, transfer->connection, false);
+    }
+    if (error && silence_caused(&transfer->silence))
+        *error = transfer->silence;
     if (error)
         error_prefix(error, "%s %s", transfer->method, path);
     int status = error ? cli_fail(error) : report(transfer, skipped_as, to);

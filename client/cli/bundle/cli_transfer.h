@@ -5,6 +5,7 @@
 
 #include "bundle.pb-c.h"
 #include "client/lib/api/call.h"
+#include "client/lib/transport/thread.h"
 #include "proto/bundle_stream.h"
 
 struct cli_transfer {
@@ -18,6 +19,9 @@ struct cli_transfer {
 
     /* private */
     kc_client *client;
+    struct connection *connection; /* set while `watcher` runs */
+    struct thread watcher;
+    struct error silence; /* why `watcher` ended */
     Bundle__Header *header;
     uint64_t entries, bytes;
     int64_t shown_at;

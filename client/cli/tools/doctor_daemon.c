@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "client/cli/tools/doctor.h"
 #include "client/cli/tools/human.h"
+#include "client/lib/transport/silence.h"
 #include "proto/disk.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@ enum {
 static const char *socket_remedy(struct arena *arena, const struct daemon_address *address,
                                  const struct error *error)
 {
-    if (error->code == ERR_TIMEOUT)
+    if (error->code == ERR_TIMEOUT || silence_caused(error))
         return "The daemon is stopped or stuck: read its log, and restart it";
     if (error->code == ERR_PROTOCOL)
         return "Restart the daemon from the same release as this program";

@@ -79,6 +79,7 @@ static void print_sample(struct arena *arena, const struct top_sample *sample,
 #define COUNT_OF(name) human_count(arena, stats_figure(stats, name))
 #define SIZE_OF(name) human_size(arena, stats_figure(stats, name))
     bool capped = stats_figure(stats, "max_size");
+    const char *used = stats_figure(stats, "disk_bytes") ? "disk_bytes" : "bytes"; /* release 0.1 */
     fprintf(to, "kerncached %s, pid %u, clients: %s\n",
             human_text(arena, stats->release, SIZE_MAX, NULL), stats->pid, COUNT_OF("clients"));
     fprintf(to, "Requests  %s%s, hit rate %s, saved %s\n", COUNT_OF("requests"),
@@ -87,7 +88,7 @@ static void print_sample(struct arena *arena, const struct top_sample *sample,
     fprintf(to, "Builds    %s of %s running, %s queued; %s started, %s failed\n",
             COUNT_OF("running"), COUNT_OF("workers"), COUNT_OF("queued"), COUNT_OF("builds"),
             COUNT_OF("failures"));
-    fprintf(to, "Store     %s%s%s in %s, %s evicted\n\n", SIZE_OF("bytes"), capped ? " of " : "",
+    fprintf(to, "Store     %s%s%s in %s, %s evicted\n\n", SIZE_OF(used), capped ? " of " : "",
             capped ? SIZE_OF("max_size") : "", human_entries(arena, stats_figure(stats, "entries")),
             COUNT_OF("evicted"));
     jobs_print(arena, sample->jobs, to);

@@ -5,13 +5,14 @@
 #include "client/lib/api/lease.h"
 #include "client/lib/api/local_build.h"
 #include "client/lib/transport/ancestors.h"
+#include "client/lib/transport/silence.h"
+#include "client/lib/transport/start.h"
 
 #include <unistd.h>
 
 enum {
     RESTART_MS = 5000,
-    MOST_LOSSES = 8,
-    ANSWER_MS = 30 * 1000
+    MOST_LOSSES = 8
 };
 
 static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, struct error *error)
@@ -31,6 +32,8 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     }
     build.no_wait = plan->no_wait;
     build.never = plan->require_hit;
+    build.may_replace_daemon =
+        exchange->connection->on_demand && !plan->require_hit && !start_daemon_has_succeeded();
     build.thread = plan->thread;
     build.blocking = plan->blocking || build.thread == (uint32_t)gettid();
     ancestors_describe(arena, &build);
@@ -71,15 +74,11 @@ static enum exchange_step run_protocol(struct exchange *exchange, struct error *
     acquire.recache = plan->recache;
     if (!exchange_send(exchange, &acquire.base, error))
         return EXCHANGE_FAILED;
-    /* The first answer waits for no build, so a daemon that is stopped shows early. */
-    struct deadline deadline = exchange->deadline;
-    if (deadline.at > now_ms() + ANSWER_MS)
-        deadline.at = now_ms() + ANSWER_MS;
     const char *waiting_for = NULL;
     enum exchange_step step = EXCHANGE_CONTINUE;
-    for (; step == EXCHANGE_CONTINUE; deadline = exchange->deadline) {
-        Wire__Frame *frame =
-            connection_receive(exchange->connection, &exchange->result->arena, deadline, error);
+    while (step == EXCHANGE_CONTINUE) {
+        Wire__Frame *frame = connection_receive(exchange->connection, &exchange->result->arena,
+                                                exchange->deadline, error);
         if (!frame) {
             if (exchange->connection->broken && error->code == ERR_TIMEOUT)
                 report_timeout(exchange, waiting_for, error);
@@ -105,6 +104,11 @@ static enum exchange_step run_protocol(struct exchange *exchange, struct error *
     return step;
 }
 
+static bool daemon_is_absent(const struct error *error)
+{
+    return error->code == ERR_DAEMON && !silence_caused(error);
+}
+
 /* Until `retry_until`, a daemon that is not there may be restarting. */
 static struct connection *new_connection(struct exchange *exchange, int64_t retry_until,
                                          struct error *error)
@@ -115,7 +119,7 @@ static struct connection *new_connection(struct exchange *exchange, int64_t retr
     const struct daemon_address *address = exchange->address ? exchange->address : &found;
     for (;;) {
         struct connection *connection = connect_daemon(address, true, exchange->deadline, error);
-        if (connection || error->code != ERR_DAEMON || now_ms() >= retry_until)
+        if (connection || !daemon_is_absent(error) || now_ms() >= retry_until)
             return connection;
         if (!connect_pause(exchange->deadline, error))
             return NULL;
@@ -132,7 +136,7 @@ static bool run_with_daemon(struct exchange *exchange, struct error *error)
         if (!exchange->connection)
             return false;
         enum exchange_step step = run_protocol(exchange, error);
-        bool lost = step == EXCHANGE_FAILED && error->code == ERR_DAEMON && !result->ran_here;
+        bool lost = step == EXCHANGE_FAILED && daemon_is_absent(error) && !result->ran_here;
         if (exchange->connection) { /* else lease_begin() has taken the connection */
             exchange->connection->broken |= lost;
             result->connection =

@@ -1,6 +1,7 @@
 #include "client/lib/api/call.h"
 
 #include "base/clock.h"
+#include "client/lib/transport/silence.h"
 
 enum {
     USUAL_TIMEOUT_MS = 60 * 1000
@@ -61,8 +62,11 @@ void *call_daemon(kc_client *client, const struct daemon_call *call, struct aren
             reused ? reused : new_connection(client, !call->no_start, deadline, error);
         if (!connection)
             return NULL;
+        connection->patient = true;
         void *reply = call_on(connection, call, arena, deadline, error);
-        bool lost = !reply && connection->broken && error->code == ERR_DAEMON;
+        connection->patient = false;
+        bool lost =
+            !reply && connection->broken && error->code == ERR_DAEMON && !silence_caused(error);
         if (!reply && connection->broken && (lost || error->code == ERR_TIMEOUT))
             error_prefix(error, "the daemon did not answer");
         client_put(client, connection, false);

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/user_namespace.h"
+#include "client/lib/transport/silence.h"
 #include "client/lib/transport/start.h"
 
 #include <errno.h>
@@ -96,18 +97,10 @@ static bool is_trusted(int fd, const char *path, struct error *error)
 static struct connection *connect_to(const char *path, struct deadline deadline,
                                      struct error *error)
 {
-    struct sockaddr_un address;
-    int folder = -1;
     struct connection *connection = connection_new(NULL, error);
     if (!connection)
         return NULL;
-    bool ok = socket_address(&address, &folder, path, error);
-    while (ok && connect(connection->channel.fd, (struct sockaddr *)&address, sizeof address))
-        if (errno == EAGAIN)
-            ok = connect_pause(deadline, error);
-        else
-            ok = fail_errno(error, "%s", path);
-    close_fd(&folder);
+    bool ok = silence_connect(connection, path, deadline, error);
     if (!ok && error->code == ERR_SYSTEM) {
         error->code = ERR_DAEMON;
         error_prefix(error, "no daemon");
@@ -129,6 +122,8 @@ struct connection *connect_daemon(const struct daemon_address *address, bool may
     /* Another client's daemon may have the folder but no socket yet, or be exiting. */
     for (int64_t first = now_ms(), started = 0;;) {
         struct connection *connection = connect_to(address->socket, deadline, error);
+        if (connection)
+            connection->on_demand = *address->cache_dir;
         if (connection || !may_start || !*address->cache_dir ||
             (error->system != ENOENT && error->system != ECONNREFUSED))
             return connection;

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "client/lib/transport/library_lock.h"
+#include "client/lib/transport/silence.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -63,6 +64,7 @@ void connection_free_locked(struct connection *connection)
     DL_DELETE(connections, connection);
     channel_close(&connection->channel);
     buf_free(&connection->releases);
+    free(connection->socket);
     free(connection);
 }
 
@@ -84,7 +86,7 @@ bool connection_send(struct connection *connection, const ProtobufCMessage *body
     if (channel_send(&connection->channel, body, descriptors, deadline, error))
         return true;
     connection->broken = true;
-    return error->code == ERR_DAEMON;
+    return error->code == ERR_DAEMON && !silence_caused(error);
 }
 
 bool connection_unexpected(struct connection *connection, const Wire__Frame *frame,

@@ -8,6 +8,9 @@
 
 struct connection {
     struct channel channel;
+    char *socket;   /* the daemon's; NULL on a connection to a runner */
+    bool patient;   /* a daemon that is marked as silent gets a moment to show that it runs again */
+    bool on_demand; /* this process would start a daemon if this one were gone */
     bool hello_read; /* the daemon's Hello has been read */
     bool broken;     /* nothing more may be sent */
 

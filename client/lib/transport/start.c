@@ -9,9 +9,12 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static atomic_bool daemon_started;
 
 /* Puts `fd` at `target`. Unless `foreground`, the program gets no other descriptor of this process.
  */
@@ -75,6 +78,8 @@ static bool await_daemon(struct connection *daemon_stderr, pid_t pid, struct dea
     process_wait(pid, &status);
     if (error->code != ERR_DAEMON)
         return fail_within(error, "start the daemon");
+    if (!status)
+        daemon_started = true;
     if (!status || WEXITSTATUS(status) == EXIT_FOLDER_TAKEN)
         return true;
     const char *output = buf_text(&daemon_stderr->channel.in);
@@ -83,6 +88,11 @@ static bool await_daemon(struct connection *daemon_stderr, pid_t pid, struct dea
     line = line ? line + 1 : output;
     return fail(error, ERR_DAEMON, "the daemon could not start: %.*s", (int)(output + size - line),
                 line);
+}
+
+bool start_daemon_has_succeeded(void)
+{
+    return daemon_started;
 }
 
 bool start_daemon(const char *cache_dir, struct deadline deadline, struct error *error)

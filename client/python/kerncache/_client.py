@@ -13,7 +13,9 @@ from ._library import DEFAULT_TIMEOUT, Field, Option, library
 StrPath = str | os.PathLike[str]
 
 _SIGNAL_CHECK_MS = 50  # Python runs a signal's handler only between calls
+_CLOCK_SLACK = 0.01  # the library counts whole milliseconds
 _LONGEST_PAUSE = 120.0
+_daemon_failed = False
 _daemon_paused_until = 0.0
 
 
@@ -106,16 +108,22 @@ class Request:
 
     def get(self, timeout: float | None = None) -> Result:
         """Asks the daemon. Without one, the work is done in this process and not stored."""
-        global _daemon_paused_until
+        global _daemon_paused_until, _daemon_failed
         started = time.monotonic()
         if started >= _daemon_paused_until:
             try:
-                return self._wait(timeout)
+                result = self._wait(timeout)
+                _daemon_failed = False
+                return result
             except DaemonError as error:
                 fall_back("daemon", error, "compiling without the cache")
-                # A daemon that is slow to fail must not cost that time for every kernel.
+                # A daemon that is slow to fail must not cost that time for every kernel. The
+                # library waits for a silent daemon only once, unless `timeout` cut that wait short.
                 now = time.monotonic()
-                _daemon_paused_until = now + min(20 * (now - started), _LONGEST_PAUSE)
+                timed_out = timeout is not None and now - started >= timeout - _CLOCK_SLACK
+                if _daemon_failed or timed_out:
+                    _daemon_paused_until = now + min(20 * (now - started), _LONGEST_PAUSE)
+                _daemon_failed = True
         self.set(Option.DISABLE)
         return self._wait(timeout)
 

@@ -19,7 +19,9 @@ void change_setting(char *name, char *value)
 {
     char *overrides[] = {"jobs", "1", "min-free", "0", name, value};
     struct error error;
-    cr_assert(settings_load(NULL, true, overrides, 3, &error), "%s", error.message);
+    struct settings chosen;
+    cr_assert(settings_read(&chosen, NULL, true, overrides, 3, &error), "%s", error.message);
+    settings_use(&chosen);
 }
 
 void scheduler_set_up(void)
