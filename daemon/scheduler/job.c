@@ -25,6 +25,9 @@
 enum {
     KEEPALIVE_MS = 600,  /* with the wait for the next tick, about a second */
     ROUND_TIMEOUTS = 30, /* a round of requests to remote stores gets this many remote-timeouts */
+    /* A thread that asks for its own key may have handed the lease to one that is about to end it.
+     */
+    OWN_KEY_WAIT_MS = 2500,
     /* No daemon sees a cycle of groups that spans nodes, so a producer waits only this long. */
     NESTED_REMOTE_WAIT_MS = 30000
 };
@@ -418,15 +421,22 @@ static void begin(struct job *job)
         enqueue_or_end(job);
 }
 
-/* `job` is the one that the order would join, or NULL. */
-static bool check_order(const struct job_order *order, const struct job *job, struct error *error)
+static bool check_not_recursive(const struct job_order *order, struct error *error)
 {
-    const char *label = order->acquire->label;
-    if (job && order->build->no_wait)
-        return fail(error, ERR_BUSY, "another process is building %s", label);
     if (!order->build->never && nesting_is_recursive(&order->origin, &order->key))
         return fail(error, ERR_INVALID,
-                    "the producer of %s asked for its own key, and would wait for itself", label);
+                    "the producer of %s asked for its own key, and would wait for itself",
+                    order->acquire->label);
+    return true;
+}
+
+/* `job` is the one that the order would join, or NULL. break_cycles() checks those that join. */
+static bool check_order(const struct job_order *order, const struct job *job, struct error *error)
+{
+    if (!job)
+        return check_not_recursive(order, error);
+    if (order->build->no_wait)
+        return fail(error, ERR_BUSY, "another process is building %s", order->acquire->label);
     return true;
 }
 
@@ -826,19 +836,29 @@ static bool check_deadlines(const struct job *job, const struct deadline_rule *r
     return true;
 }
 
-/* A waiter that the build itself seems to wait for gets a build of its own. That is right whether
- * or not the guess is, and true recursion then meets the error of check_order(). */
+/* Unless the recursion is certain, a waiter that the build seems to wait for gets a build of its
+ * own. That is right whether or not the guess is, and true recursion then becomes certain. */
+static void break_cycle(struct waiter *waiter)
+{
+    struct error error;
+    if (check_not_recursive(waiter->order, &error)) {
+        log_warning("the build of %s seems to wait for pid %d, which therefore builds it too",
+                    waiter->job->label, waiter->order->peer.pid);
+        struct waiter released = detach(waiter);
+        released.handlers->retry(released.data, RETRY_EXCLUSIVE);
+    } else if (now_ms() - waiter->wait.since_ms >= OWN_KEY_WAIT_MS) {
+        struct waiter refused = detach(waiter);
+        refused.handlers->failed(refused.data, &error);
+    }
+}
+
 static void break_cycles(struct job *job)
 {
     struct waiter *waiter, *next;
     DL_FOREACH_SAFE (job->waiters, waiter, next) {
         bool is_last = job->waiters == waiter && !next;
-        if (waiter == job->producer || is_last || !nesting_is_cycle(&waiter->wait))
-            continue;
-        log_warning("the build of %s seems to wait for pid %d, which therefore builds it too",
-                    job->label, waiter->order->peer.pid);
-        struct waiter released = detach(waiter);
-        released.handlers->retry(released.data, RETRY_EXCLUSIVE);
+        if (waiter != job->producer && !is_last && nesting_is_cycle(&waiter->wait))
+            break_cycle(waiter);
     }
 }
 

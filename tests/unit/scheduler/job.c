@@ -319,8 +319,8 @@ Test(job, the_holders_thread_is_refused_its_own_key_and_another_thread_joins)
     c->order.origin = process(holder, 7);
     join(b);
     join(c);
-    jobs_tick();
-    cr_assert(b->last == FAILED && b->code == ERR_INVALID);
+    TURN_UNTIL((jobs_tick(), b->last == FAILED));
+    cr_assert_eq(b->code, ERR_INVALID);
     cr_assert_eq(c->last, WAITS);
 }
 
