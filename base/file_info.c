@@ -9,6 +9,8 @@
 #include <linux/major.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
 #define SECOND INT64_C(1000000000)
 
@@ -122,6 +124,35 @@ bool hash_listing(const char *path, struct digest *digest)
     free(names);
     *digest = hasher_finish(&hasher);
     return true;
+}
+
+char *listing_types(struct arena *arena, const char *path)
+{
+    struct dirent **names;
+    int count = scandir(path, &names, NULL, by_name);
+    if (count < 0)
+        return arena_strdup(arena, "");
+    hasher_t hasher;
+    hasher_start(&hasher);
+    for (int i = 0; i < count; i++) {
+        hasher_field(&hasher, &names[i]->d_type, 1);
+        free(names[i]);
+    }
+    free(names);
+    struct digest digest = hasher_finish(&hasher);
+    return arena_strdup(arena, hex(&digest, FINGERPRINT_SIZE).text);
+}
+
+bool gains_rights(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status))
+        return false;
+    if (status.st_mode & S_ISUID && status.st_uid != geteuid())
+        return true;
+    if (status.st_mode & S_ISGID && status.st_mode & S_IXGRP && status.st_gid != getegid())
+        return true;
+    return geteuid() && getxattr(path, "security.capability", NULL, 0) > 0;
 }
 
 struct strings search_path(struct arena *arena, const char *list, const char *name, size_t most)

@@ -52,6 +52,12 @@ int open_to_hash(const char *path);
 /* The digest of the sorted names in a folder. False with errno. */
 bool hash_listing(const char *path, struct digest *digest);
 
+/* A short digest, as text, of the types that a folder's listing gives. "" if it cannot be read. */
+char *listing_types(struct arena *arena, const char *path);
+
+/* Whether execve() would give the program another user or group, or capabilities. */
+bool gains_rights(const char *path);
+
 /* The first `most` distinct executables called `name` in a list like $PATH. */
 struct strings search_path(struct arena *arena, const char *list, const char *name, size_t most);
 

@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 /* Appends the lines that start with one of `names`, up to the first empty line. */
 static void add_lines(struct buf *out, const char *path, const char *const *names)
@@ -68,6 +70,22 @@ char *host_gpus(struct arena *arena)
     if (visible && (!all_same || !*visible || *visible == '-'))
         buf_printf(&lines, "visible: %s", visible);
     return name_with_fingerprint(arena, &lines, "Model");
+}
+
+char *host_system(struct arena *arena)
+{
+    struct utsname names = {0};
+    uname(&names);
+    return arena_printf(arena, "%s %s %s", names.nodename, names.release, names.version);
+}
+
+char *host_user(struct arena *arena)
+{
+    int count = getgroups(0, NULL);
+    gid_t *groups = arena_alloc(arena, (count + 1) * sizeof *groups);
+    count = groups ? getgroups(count, groups) : 0;
+    struct fingerprint all = fingerprint_of(groups, count > 0 ? count * sizeof *groups : 0);
+    return arena_printf(arena, "%u:%u (%s)", geteuid(), getegid(), hex(&all, 4).text);
 }
 
 char *host_view(struct arena *arena)

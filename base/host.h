@@ -10,6 +10,9 @@
 char *host_cpu(struct arena *arena);
 char *host_gpus(struct arena *arena);
 
+char *host_system(struct arena *arena); /* the host's name and its kernel's release and version */
+char *host_user(struct arena *arena);   /* this process's user and groups, by number */
+
 /* Equal for two processes that have the same root folder and mounts. "" if /proc is missing. */
 char *host_view(struct arena *arena);
 

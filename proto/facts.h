@@ -19,4 +19,8 @@
 #define FACT_LAYOUT "layout"     /* "N/way=M": a slot lies in another, and a prefix map shows it */
 #define FACT_ENVIRONMENT "environment" /* the digest of the variables in the context */
 
+/* What a ROW_HOST can name besides FACT_CPU. */
+#define HOST_SYSTEM "system"
+#define HOST_USER "user"
+
 #endif

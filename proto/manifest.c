@@ -14,7 +14,7 @@ static bool has_digest(enum row_kind kind)
 static bool has_value(enum row_kind kind)
 {
     return kind <= ROW_SEARCH || kind == ROW_LINK || kind == ROW_RESOLVED || kind == ROW_TWIN ||
-           kind == ROW_IDENTITY;
+           kind == ROW_IDENTITY || kind == ROW_ACCESS || kind == ROW_TYPES;
 }
 
 #define ORDER(a, b) ((a) < (b) ? -1 : (a) > (b))

@@ -36,6 +36,8 @@ enum row_kind {
     ROW_RESOLVED, /* slot_resolution() of the slot is `value` */
     ROW_TWIN,     /* `path` is a header of equal content with the others of this `value` */
     ROW_IDENTITY, /* identities_sum() for `path` is `value` */
+    ROW_ACCESS,   /* access() on `path` answers as `value` says: "+r-w" is readable, not writable */
+    ROW_TYPES,    /* listing_types() of the folder `path` is `value` */
     ROW_KINDS
 };
 

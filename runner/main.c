@@ -92,17 +92,29 @@ static bool run_commands(struct build *build, const char **program, struct error
     return true;
 }
 
-static void describe_failure(struct build *build, const char *program, Wire__Failure *failure)
+/* Only a process's parent learns which signal ended it. So that parent's report counts, but only
+ * if the trace shows such a death: a source can put any text into an #error. */
+static bool was_killed(const struct build *build)
 {
     /* How gcc, clang, nvcc and a shell report a program of theirs that got SIGKILL. */
     static const char *const reports[] = {"Killed signal terminated", "command: Killed",
                                           "due to signal 9", "Killed\n"};
+    if (WIFSIGNALED(build->status) && WTERMSIG(build->status) == SIGKILL)
+        return true;
+    if (!build->lost_process)
+        return false;
+    for (size_t i = 0; i < COUNT(reports); i++)
+        if (strstr(buf_text(&build->diagnostics.text), reports[i]))
+            return true;
+    return WIFEXITED(build->status) && WEXITSTATUS(build->status) == 128 + SIGKILL;
+}
+
+static void describe_failure(struct build *build, const char *program, Wire__Failure *failure)
+{
     failure->signal = WIFSIGNALED(build->status) ? WTERMSIG(build->status) : 0;
     failure->status =
         failure->signal ? 128 + failure->signal : (uint32_t)WEXITSTATUS(build->status);
-    failure->killed = failure->status == 128 + SIGKILL;
-    for (size_t i = 0; i < COUNT(reports); i++)
-        failure->killed |= strstr(buf_text(&build->diagnostics.text), reports[i]) != NULL;
+    failure->killed = was_killed(build);
     struct arena *arena = &build->arena;
     if (failure->killed)
         failure->message = arena_printf(

@@ -108,6 +108,8 @@ bool describe_command(struct launch *launch, struct plan *plan, struct error *er
     if (!launch->command_line.bypass_detail)
         launch->command_line = command_line_read(arena, launch->family, words.items, words.count);
     bypass_unsupported(launch);
+    if (launch->family == &family_unknown && gains_rights(launch->program))
+        launch_bypass(launch, REASON_NO_TRACING, "tracing would deny the program its rights");
     if (launch->command_line.bypass_detail)
         return true;
 

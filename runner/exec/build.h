@@ -23,7 +23,8 @@ struct build {
     struct trace trace;
     const char *tracer; /* the name of the tracer in use */
     struct capture printed, diagnostics;
-    int status; /* of the last command, as from wait() */
+    int status;        /* of the last command, as from wait() */
+    bool lost_process; /* a program of the build died of a signal, which may have been SIGKILL */
     uint64_t peak_memory;
 
     /* The first program or plugin of the build that is no part of a known toolchain, or NULL. Set

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "runner/process/process_tree.h"
 #include "runner/sandbox/sandbox.h"
+#include "runner/trace/processes.h"
 #include "runner/trace/tracer.h"
 
 #include <assert.h>
@@ -20,11 +21,17 @@
 
 enum {
     HEARTBEAT_MS = 100,
+    /* mold returns before its last process has unmapped the output, and bash does not wait for a
+     * process substitution. A process that ends this soon counts as a part of the command. */
+    STRAGGLER_MS = 100,
+    BACKGROUND_MS = 2000, /* in the foreground, a longer one gets this long to finish its work */
+    STRAGGLER_POLL_MS = 5,
     EXIT_NOT_STARTED = 127
 };
 
 static int signal_fd = -1;
 static sigset_t original_mask;
+static bool sigchld_was_ignored;
 
 struct running_command {
     struct build *build;
@@ -33,6 +40,7 @@ struct running_command {
     pid_t pid;
     int socket_fd; /* to the child, which sends a struct error if it cannot execute */
     bool ended;
+    int64_t ended_at;
 };
 
 bool command_hold_signals(struct error *error)
@@ -43,7 +51,8 @@ bool command_hold_signals(struct error *error)
     sigemptyset(&set);
     for (size_t i = 0; i < sizeof held / sizeof *held; i++)
         sigaddset(&set, held[i]);
-    signal(SIGCHLD, SIG_DFL); /* with SIGCHLD ignored, children leave no exit status */
+    /* With SIGCHLD ignored, children leave no exit status. */
+    sigchld_was_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
     sigprocmask(SIG_BLOCK, &set, &original_mask);
     signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     process_tree_adopt_orphans();
@@ -81,6 +90,8 @@ static void exec_child(const struct running_command *command, int socket_fd)
     struct error error;
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    if (sigchld_was_ignored)
+        signal(SIGCHLD, SIG_IGN);
     if (!build->run->foreground) /* the daemon's libraries may have left descriptors open */
         close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     bool ready = prepare_child(build, &error);
@@ -193,10 +204,14 @@ static void reap(struct running_command *command)
             tracer_resume(&command->tracer, pid, status);
             continue;
         }
+        tracer_forget(&command->tracer, pid);
+        if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
+            processes_note_exit(&command->build->trace, pid);
         note_memory(command->build, (uint64_t)usage.ru_maxrss * 1024);
         if (pid == command->pid) {
             command->build->status = status;
             command->ended = true;
+            command->ended_at = now_ms();
         }
     }
 }
@@ -231,6 +246,22 @@ static void send_heartbeat(struct build *build)
     channel_flush(&build->control, &ignored);
 }
 
+/* A traced process cannot outlive the runner, as each of its stopped calls would fail. So what the
+ * command leaves running is killed, and the result, which lacks that work, is not stored. */
+static bool is_over(struct running_command *command)
+{
+    struct build *build = command->build;
+    if (!command->ended)
+        return false;
+    if (!process_tree_has_running_child() && !processes_any_running(&build->trace))
+        return true;
+    int64_t waited = now_ms() - command->ended_at;
+    if (waited < STRAGGLER_MS)
+        return false;
+    trace_mark_uncached(&build->trace, REASON_SIDE_EFFECT, "the command left a process running");
+    return !build->run->foreground || build->status || waited >= BACKGROUND_MS;
+}
+
 static bool supervise(struct running_command *command, struct error *error)
 {
     struct build *build = command->build;
@@ -243,7 +274,7 @@ static bool supervise(struct running_command *command, struct error *error)
         CONTROL,
         WATCHED
     };
-    for (int64_t heartbeat = now_ms() + HEARTBEAT_MS; !command->ended;) {
+    for (int64_t heartbeat = now_ms() + HEARTBEAT_MS; !is_over(command);) {
         struct pollfd fds[WATCHED] = {
             [TRACER] = {.fd = command->tracer.fd, .events = POLLIN},
             [PRINTED] = {.fd = build->printed.read_end, .events = POLLIN},
@@ -251,7 +282,8 @@ static bool supervise(struct running_command *command, struct error *error)
             [SIGNALS] = {.fd = signal_fd, .events = POLLIN},
             [CONTROL] = {.fd = build->control.fd, .events = POLLRDHUP},
         };
-        if (poll(fds, WATCHED, ms_until(heartbeat)) < 0 && errno != EINTR)
+        int timeout = command->ended ? STRAGGLER_POLL_MS : ms_until(heartbeat);
+        if (poll(fds, WATCHED, timeout) < 0 && errno != EINTR)
             return fail_errno(error, "poll");
         if (fds[TRACER].revents & POLLIN)
             tracer_serve(&command->tracer);
@@ -288,6 +320,7 @@ bool command_run(struct build *build, char *const *argv, bool traced, struct err
     if (ok)
         ok = supervise(&command, error);
 
+    build->lost_process = processes_any_signalled(&build->trace);
     if (!command.ended && command.socket_fd >= 0)
         kill(command.pid, SIGKILL);
     process_tree_kill();

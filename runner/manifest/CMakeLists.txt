@@ -1,4 +1,4 @@
 kerncache_folder(
-  SOURCES effects.c hidden_paths.c inputs.c outputs.c relocation.c rows.c sameness.c searches.c
-          time_macros.c
+  SOURCES effects.c hidden_paths.c inputs.c outputs.c permissions.c relocation.c rows.c
+          sameness.c searches.c time_macros.c
   USES runner/exec toolchain)

@@ -87,6 +87,10 @@ static bool scan_file(struct build *build, struct relocation *relocation,
     build->reads_options |= got && !is_code;
     if (traced->script)
         hidden_paths_scan_script(relocation, buf_text(text), &build->arena);
+    if (traced->script) { /* bash sets these itself, from uname() and getuid() */
+        build->trace.asked_system |= strstr(text->data, "HOSTNAME") != NULL;
+        build->trace.asked_user |= strstr(text->data, "UID") != NULL;
+    }
     if (traced->script && (strstr(text->data, "HOME") || strstr(text->data, "~/")))
         relocation_use(relocation, SLOT_HOME);
     return true;

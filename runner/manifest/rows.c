@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "runner/manifest/permissions.h"
 #include "runner/manifest/sameness.h"
 #include "runner/manifest/searches.h"
 
@@ -102,6 +103,7 @@ static void add_row(struct manifest_writer *writer, const struct traced_path *tr
         relocation_note_real_path(writer->relocation, traced->path);
     sameness_note(&writer->sameness, &row, traced, info);
     ARENA_PUSH(&writer->build->arena, writer->rows.items, writer->rows.count, row);
+    permissions_add_path_rows(&writer->build->arena, traced, row, &writer->rows);
 }
 
 static void add_rows(struct manifest_writer *writer, const struct traced_path *traced,
@@ -136,6 +138,7 @@ void rows_write_manifest(struct build *build, struct relocation *relocation)
         ARENA_PUSH(&build->arena, writer.rows.items, writer.rows.count, cpu);
     }
     sameness_add_rows(&writer.sameness, build, &writer.rows);
+    permissions_add_host_rows(&build->trace, &writer.rows);
     relocation_add_ties(relocation, &writer.rows);
     if (writer.rows.count > MAX_MANIFEST_ROWS)
         trace_mark_uncached(&build->trace, REASON_TOO_LARGE, "the build touched over %d paths",

@@ -44,7 +44,7 @@ static bool read_proc(const char *path, struct buf *text)
 
 /* Reads the line of /proc/PID/status that `title` starts, as in "\nPPid:\t". Returns the value's
  * first character, or 0 if the process has ended. */
-static char read_status(pid_t pid, const char *title, int base, uint64_t *number)
+static char read_status(pid_t pid, const char *title, uint64_t *number)
 {
     char path[PATH_MAX];
     struct buf text = {0};
@@ -52,27 +52,41 @@ static char read_status(pid_t pid, const char *title, int base, uint64_t *number
     const char *line = read_proc(path, &text) ? strstr(buf_text(&text), title) : NULL;
     const char *value = line ? line + strlen(title) : "";
     char first = *value;
-    *number = strtoull(value, NULL, base);
+    *number = strtoull(value, NULL, 10);
     buf_free(&text);
     return first;
+}
+
+bool process_tree_read_arguments(pid_t pid, struct buf *words)
+{
+    char path[PATH_MAX];
+    path_format(path, "%d/cmdline", pid);
+    return read_proc(path, words);
 }
 
 pid_t process_tree_process_of(pid_t thread)
 {
     uint64_t pid;
-    return read_status(thread, "\nTgid:\t", 10, &pid) ? (pid_t)pid : thread;
+    return read_status(thread, "\nTgid:\t", &pid) ? (pid_t)pid : thread;
+}
+
+pid_t process_tree_tracer_of(pid_t thread)
+{
+    uint64_t tracer;
+    read_status(thread, "\nTracerPid:\t", &tracer);
+    return (pid_t)tracer;
 }
 
 bool process_tree_is_running(pid_t pid)
 {
     uint64_t ignored;
-    char state = read_status(pid, "\nState:\t", 10, &ignored);
+    char state = read_status(pid, "\nState:\t", &ignored);
     return state && state != 'Z' && state != 'X';
 }
 
 bool process_tree_contains(pid_t pid)
 {
-    for (uint64_t parent; read_status(pid, "\nPPid:\t", 10, &parent); pid = (pid_t)parent)
+    for (uint64_t parent; read_status(pid, "\nPPid:\t", &parent); pid = (pid_t)parent)
         if ((pid_t)parent == getpid())
             return true;
     return false;
@@ -99,10 +113,10 @@ static void each_listed_pid(char *pids, visit_fn *visit, uint64_t *sum)
     }
 }
 
-static void each_child(pid_t parent, visit_fn *visit, uint64_t *sum)
+void process_tree_each_thread(pid_t pid, void (*visit)(pid_t thread, void *data), void *data)
 {
     char path[PATH_MAX];
-    path_format(path, "%d/task", parent);
+    path_format(path, "%d/task", pid);
     int folder = openat(proc_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return;
@@ -111,16 +125,47 @@ static void each_child(pid_t parent, visit_fn *visit, uint64_t *sum)
         close_fd(&folder);
         return;
     }
-    for (struct dirent *thread = readdir(threads); thread; thread = readdir(threads)) {
-        if (*thread->d_name == '.')
-            continue;
-        struct buf text = {0};
-        path_format(path, "%d/task/%s/children", parent, thread->d_name);
-        if (read_proc(path, &text))
-            each_listed_pid(text.data, visit, sum);
-        buf_free(&text);
-    }
+    for (struct dirent *thread = readdir(threads); thread; thread = readdir(threads))
+        if (*thread->d_name != '.')
+            visit((pid_t)strtol(thread->d_name, NULL, 10), data);
     closedir(threads);
+}
+
+struct child_visit {
+    pid_t parent;
+    visit_fn *visit;
+    uint64_t *sum;
+};
+
+static void each_child_of_thread(pid_t thread, void *data)
+{
+    const struct child_visit *children = data;
+    char path[PATH_MAX];
+    struct buf text = {0};
+    path_format(path, "%d/task/%d/children", children->parent, thread);
+    if (read_proc(path, &text))
+        each_listed_pid(text.data, children->visit, children->sum);
+    buf_free(&text);
+}
+
+static void each_child(pid_t parent, visit_fn *visit, uint64_t *sum)
+{
+    struct child_visit children = {.parent = parent, .visit = visit};
+    children.sum = sum;
+    process_tree_each_thread(parent, each_child_of_thread, &children);
+}
+
+static void count_running(pid_t pid, uint64_t *count)
+{
+    if (pid != spared_child && process_tree_is_running(pid))
+        ++*count;
+}
+
+bool process_tree_has_running_child(void)
+{
+    uint64_t count = 0;
+    each_child(getpid(), count_running, &count);
+    return count;
 }
 
 void process_tree_adopt_orphans(void)

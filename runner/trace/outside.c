@@ -1,6 +1,7 @@
 #include "runner/trace/outside.h"
 
 #include "base/text.h"
+#include "runner/process/process_tree.h"
 #include "runner/trace/processes.h"
 #include "runner/trace/tracee.h"
 
@@ -81,6 +82,35 @@ static void observe_clone(struct trace *trace, uint64_t flags)
         trace_refuse_call(trace, REASON_NO_TRACING, "left the runner's namespaces or its tracer");
 }
 
+/* A shell asks for the host and the user whenever it starts. What counts there is whether the
+ * script names $HOSTNAME or $UID, which inputs.c sees. */
+static const char *const shells[] = {"bash", "dash", "ksh*", "sh", "zsh", NULL};
+
+/* Whether the process is uname(1), and prints more than the key's architecture implies. */
+static bool prints_system(pid_t pid)
+{
+    static const char *const same_everywhere[] = {"-m", "-s", "-p", "-i", "-o", "-sm", "-ms", NULL};
+    struct buf words = {0};
+    bool prints = !process_tree_read_arguments(pid, &words);
+    for (size_t at = strlen(buf_text(&words)) + 1; at < words.size;
+         at += strlen(words.data + at) + 1)
+        prints |= !matches_any(words.data + at, same_everywhere);
+    buf_free(&words);
+    return prints;
+}
+
+/* Within a compiler, only a program whose job it is passes the answer on. Older loaders ask in
+ * every process. */
+static void observe_uname(struct trace *trace, pid_t pid)
+{
+    if (tracee_runs(pid, (const char *const[]){"uname", NULL}))
+        trace->asked_system |= prints_system(pid);
+    else if (trace->opaque)
+        trace->asked_system |= !tracee_runs(pid, shells);
+    else
+        trace->asked_system |= tracee_runs(pid, (const char *const[]){"hostname", NULL});
+}
+
 void outside_observe(struct trace *trace, const struct syscall_rule *rule,
                      const struct syscall *call)
 {
@@ -128,6 +158,12 @@ void outside_observe(struct trace *trace, const struct syscall_rule *rule,
         break;
     case CALL_PTRACE:
         trace_refuse_call(trace, REASON_NO_TRACING, "can rewrite system calls");
+        break;
+    case CALL_UNAME:
+        observe_uname(trace, call->pid);
+        break;
+    case CALL_USER_ID: /* the filter stops these only for an opaque command */
+        trace->asked_user |= !tracee_runs(call->pid, shells);
         break;
     case CALL_EXIT:
         processes_note_exit(trace, call->pid);

@@ -34,11 +34,10 @@ static bool follow_first_link(struct trace *trace, char *path)
     return false;
 }
 
-static void observe_links(struct trace *trace, struct traced_path *program)
+void program_observe_links(struct trace *trace, const char *start)
 {
     char path[PATH_MAX];
-    path_format(path, "%s", program->path);
-    program->uses |= USE_NOFOLLOW;
+    path_format(path, "%s", start);
     for (int links = 0; links < MOST_LINKS; links++)
         if (!follow_first_link(trace, path))
             break;
@@ -71,7 +70,14 @@ static bool read_shebang(int fd, char *path)
 
 void program_observe(struct trace *trace, struct traced_path *program)
 {
-    observe_links(trace, program);
+    static const char *const print_user[] = {"groups", "id", "whoami", NULL};
+    trace->asked_user |= matches_any(path_name(program->path), print_user);
+    program->uses |= USE_NOFOLLOW;
+    program_observe_links(trace, program->path);
+    if (gains_rights(program->path))
+        trace_mark_uncached(trace, REASON_NO_TRACING,
+                            "%s is set-user-ID or the like, and gains no rights while it is traced",
+                            program->path);
     int fd = open_to_hash(program->path);
     if (fd < 0)
         return;

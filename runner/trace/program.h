@@ -7,4 +7,7 @@
 
 void program_observe(struct trace *trace, struct traced_path *program);
 
+/* Observes each link on the way to the absolute path `start`. */
+void program_observe_links(struct trace *trace, const char *start);
+
 #endif

@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
 /* Language runtimes read these to size their heaps and thread pools, or to find themselves. */
 static const char *const harmless[] = {"/dev/null",
                                        "/dev/zero",
@@ -70,4 +74,19 @@ bool special_observe(struct trace *trace, const char *path, unsigned uses)
     if (!is_allowed(trace, path, uses))
         trace_mark_uncached(trace, REASON_SPECIAL_FILE, "the build used %s", path);
     return true;
+}
+
+void special_observe_content(struct trace *trace, const struct traced_path *traced)
+{
+    /* The kernel's files claim to be empty, or to hold one page. */
+    if (traced->target.size && traced->target.size != (uint64_t)getpagesize())
+        return;
+    struct statfs status;
+    if (statfs(traced->path, &status))
+        return;
+    if (status.f_type != PROC_SUPER_MAGIC && status.f_type != SYSFS_MAGIC)
+        return;
+    if (strcmp(traced->path, "/etc/mtab")) /* a link to /proc/mounts, which is harmless */
+        trace_mark_uncached(trace, REASON_SPECIAL_FILE, "the build used %s, a file of the kernel",
+                            traced->path);
 }

@@ -7,4 +7,7 @@
 /* Returns whether the path is in one of those trees, and so needs no row. */
 bool special_observe(struct trace *trace, const char *path, unsigned uses);
 
+/* Refuses a file of /proc or /sys that the build reads by another path, as through a link. */
+void special_observe_content(struct trace *trace, const struct traced_path *traced);
+
 #endif

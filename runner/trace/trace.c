@@ -135,6 +135,40 @@ static void observe_unrecorded(struct trace *trace, const struct traced_path *tr
                             trace->call, traced->path);
 }
 
+static void observe_access(struct traced_path *traced, unsigned uses)
+{
+    if (traced->target.type == FILE_TYPE_ABSENT)
+        return;
+    if (uses & USE_MAY_READ && !access(traced->path, R_OK))
+        traced->granted |= USE_MAY_READ;
+    if (uses & USE_MAY_WRITE && !access(traced->path, W_OK))
+        traced->granted |= USE_MAY_WRITE;
+    if (uses & USE_MAY_EXECUTE && !access(traced->path, X_OK))
+        traced->granted |= USE_MAY_EXECUTE;
+}
+
+static void observe_folder(struct trace *trace, struct traced_path *folder, unsigned added)
+{
+    const unsigned opening = USE_READ | USE_LIST | USE_ENTER;
+    if (added & opening && !(folder->uses & ~added & opening)) {
+        folder->next_folder = trace->opened_folders;
+        trace->opened_folders = folder;
+    }
+    if (added & USE_READ)
+        trace->has_unlisted_folder = true;
+    if (added & USE_LIST && trace->opaque) /* find(1) takes each name's type from the listing */
+        folder->types = listing_types(trace->arena, folder->path);
+}
+
+void trace_observe_folder_links(struct trace *trace)
+{
+    while (trace->opened_folders) {
+        struct traced_path *folder = trace->opened_folders;
+        trace->opened_folders = folder->next_folder;
+        program_observe_links(trace, folder->path);
+    }
+}
+
 void trace_observe(struct trace *trace, const char *path, bool relative, unsigned uses)
 {
     const char *subpath = path_below(path, trace->work);
@@ -170,8 +204,12 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
     if (added & USES_CONTENT && !(before & USES_CONTENT) &&
         traced->target.type == FILE_TYPE_REGULAR)
         guard_content(trace, traced);
-    if (added & USE_READ && traced->target.type == FILE_TYPE_FOLDER)
-        trace->has_unlisted_folder = true;
+    if (added & USE_READ && traced->target.type == FILE_TYPE_REGULAR)
+        special_observe_content(trace, traced);
+    if (added & USES_ACCESS)
+        observe_access(traced, added);
+    if (traced->target.type == FILE_TYPE_FOLDER)
+        observe_folder(trace, traced, added);
     if (added & USE_LIST && traced->target.type == FILE_TYPE_FOLDER)
         traced->hashed = hash_listing(path, &traced->digest);
     if (added & USE_EXEC && traced->target.type == FILE_TYPE_REGULAR)

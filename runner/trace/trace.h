@@ -26,6 +26,7 @@ enum path_use {
     USE_MAY_READ = 1 << 13, /* access() with R_OK */
     USE_MAY_WRITE = 1 << 14,
     USE_MAY_EXECUTE = 1 << 15,
+    USES_ACCESS = USE_MAY_READ | USE_MAY_WRITE | USE_MAY_EXECUTE,
 
     /* No row holds these, and no hit repeats them. They never stay in a traced_path. */
     USE_GET_ATTRIBUTE = 1 << 24, /* an extended attribute is read */
@@ -54,8 +55,11 @@ struct traced_path {
     struct file_info target; /* stat(), at the same time */
     char *link;              /* the link's text */
     struct digest digest;
-    struct changed_file *changed; /* see changes.h; NULL if no change can have succeeded */
-    bool ignored_log;             /* appended to, and named in KERNCACHE_IGNORE_APPENDS */
+    struct changed_file *changed;    /* see changes.h; NULL if no change can have succeeded */
+    bool ignored_log;                /* appended to, and named in KERNCACHE_IGNORE_APPENDS */
+    unsigned granted;                /* those of USES_ACCESS in `uses` that access() allows */
+    const char *types;               /* see listing_types(); only for an opaque command */
+    struct traced_path *next_folder; /* see trace.opened_folders */
     UT_hash_handle hh;
 };
 
@@ -72,6 +76,8 @@ struct trace {
     const char *ignored_appends; /* as in Run */
     struct traced_path *paths;   /* in the order first seen */
     bool has_unlisted_folder;    /* one was opened without O_DIRECTORY */
+    struct traced_path *opened_folders; /* see trace_observe_folder_links() */
+    bool asked_system, asked_user;      /* the result may show host_system() or host_user() */
     struct traced_process *processes;
     struct {
         int fds[MOST_INHERITED];
@@ -101,6 +107,11 @@ struct trace {
     for (struct traced_path *at = (trace)->paths; at; at = at->hh.next)
 
 void trace_observe(struct trace *trace, const char *path, bool relative, unsigned uses);
+
+/* A path that starts at a descriptor, or in a folder that the build has entered, is recorded from
+ * that folder's real path. This records the links by which the build reached such folders. */
+void trace_observe_folder_links(struct trace *trace);
+
 struct traced_path *trace_find(const struct trace *trace, const char *path);
 
 /* The result will not be stored. Only the first reason is kept. */

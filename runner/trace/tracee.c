@@ -91,6 +91,8 @@ void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name
             return;
         }
         base[size] = '\0';
+        if (strcmp(base, trace->cwd))
+            trace_observe_folder_links(trace);
     }
     size_t base_size = strlen(base), name_size = strlen(name);
     if (base_size + name_size + 1 >= PATH_MAX) {

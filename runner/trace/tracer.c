@@ -1,15 +1,21 @@
 #include "runner/trace/tracer.h"
 
 #include "base/files.h"
+#include "runner/trace/signal_guard.h"
 #include "runner/trace/syscall_filter.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/ptrace.h>
 
 const struct tracer_kind *const *tracer_kinds(struct error *error)
 {
+#if defined(__x86_64__)
     static const struct tracer_kind *const all[] = {&tracer_seccomp, &tracer_ptrace, NULL};
+#else /* signal_guard.c cannot restart a call here */
+    static const struct tracer_kind *const all[] = {&tracer_ptrace, &tracer_seccomp, NULL};
+#endif
     static const struct tracer_kind *chosen[2];
     const char *name = getenv("KERNCACHE_TRACER");
     if (!name || !*name || !strcasecmp(name, "auto"))
@@ -42,8 +48,23 @@ bool tracer_attach(struct tracer *tracer, pid_t child, int socket_fd, struct err
     return tracer->kind->attach(tracer, child, socket_fd, error);
 }
 
+void tracer_resume(struct tracer *tracer, pid_t pid, int status)
+{
+    if (tracer->kind)
+        tracer->kind->resume(tracer, pid, status);
+    else /* the command has called PTRACE_TRACEME, which makes the runner its tracer */
+        ptrace(PTRACE_DETACH, pid, 0L, 0L);
+}
+
+void tracer_forget(struct tracer *tracer, pid_t pid)
+{
+    if (tracer->kind && tracer->kind->forget)
+        tracer->kind->forget(tracer, pid);
+}
+
 void tracer_detach(struct tracer *tracer)
 {
+    signal_guard_end(tracer);
     close_fd(&tracer->fd);
     buf_free(&tracer->filter);
 }

@@ -15,7 +15,8 @@ struct tracer {
     const struct tracer_kind *kind; /* NULL for a command that is not traced */
     struct trace *trace;
     struct buf filter;
-    int fd;          /* -1 while there is nothing to poll */
+    int fd;                         /* -1 while there is nothing to poll */
+    struct guarded_thread *guarded; /* see signal_guard.h */
     bool every_call; /* no filter selects the traced calls, so ptrace stops at every call */
 };
 
@@ -25,6 +26,8 @@ struct tracer_kind {
     /* `socket_fd` is each side's end of a socket pair. */
     bool (*enter)(const struct tracer *tracer, int socket_fd);
     bool (*attach)(struct tracer *tracer, pid_t child, int socket_fd, struct error *error);
+    void (*resume)(struct tracer *tracer, pid_t pid, int status);
+    void (*forget)(struct tracer *tracer, pid_t pid); /* may be NULL */
 };
 
 extern const struct tracer_kind tracer_seccomp, tracer_ptrace;
@@ -37,6 +40,7 @@ bool tracer_enter(const struct tracer *tracer, int socket_fd);
 bool tracer_attach(struct tracer *tracer, pid_t child, int socket_fd, struct error *error);
 void tracer_serve(struct tracer *tracer);
 void tracer_resume(struct tracer *tracer, pid_t pid, int status);
+void tracer_forget(struct tracer *tracer, pid_t pid); /* when wait() reports an end */
 void tracer_detach(struct tracer *tracer);
 
 #endif

@@ -4,17 +4,15 @@
 
 #include "base/files.h"
 #include "runner/process/filter.h"
+#include "runner/trace/registers.h"
 #include "runner/trace/syscall_filter.h"
 #include "runner/trace/syscalls.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,56 +45,38 @@ static bool attach(struct tracer *tracer, pid_t child, int socket_fd, struct err
     return true;
 }
 
-/* Returns whether the stop is at the entry of the call. PTRACE_GET_SYSCALL_INFO is too new to rely
- * on. */
-static bool decode(const struct user_regs_struct *registers, struct syscall *call)
-{
-#if defined(__x86_64__)
-    uint64_t args[] = {registers->rdi, registers->rsi, registers->rdx,
-                       registers->r10, registers->r8,  registers->r9};
-    memcpy(call->args, args, sizeof call->args);
-    call->number = (int)registers->orig_rax;
-    call->address = registers->rip;
-    return (long)registers->rax == -ENOSYS;
-#elif defined(__aarch64__)
-    memcpy(call->args, registers->regs, sizeof call->args);
-    call->number = (int)registers->regs[8];
-    call->address = registers->pc;
-    return registers->regs[7] == 0;
-#else
-#error "kerncache runs on x86-64 and aarch64"
-#endif
-}
-
 static void observe(struct tracer *tracer, pid_t pid)
 {
-    struct user_regs_struct registers = {0};
-    struct iovec vector = {.iov_base = &registers, .iov_len = sizeof registers};
-    if (ptrace(PTRACE_GETREGSET, pid, (long)NT_PRSTATUS, &vector)) {
+    struct stopped_call stopped;
+    if (!registers_read(pid, &stopped)) {
         if (errno != ESRCH)
             trace_mark_uncached(tracer->trace, REASON_NO_TRACING, "ptrace: %s", strerror(errno));
         return;
     }
-    struct syscall call = {.pid = pid,
-                           .arch = vector.iov_len == sizeof registers ? seccomp_arch_native() : 0};
-    bool entering = decode(&registers, &call);
-    if (!tracer->every_call || !call.arch ||
-        (entering && syscall_filter_stops(&tracer->filter, &call)))
-        syscalls_observe(tracer->trace, &call);
+    const struct syscall *call = &stopped.call;
+    if (!tracer->every_call || !call->arch ||
+        (stopped.entering && syscall_filter_stops(&tracer->filter, call)))
+        syscalls_observe(tracer->trace, call);
 }
 
-void tracer_resume(struct tracer *tracer, pid_t pid, int status)
+static void resume(struct tracer *tracer, pid_t pid, int status)
 {
     long signal = WSTOPSIG(status), event = status >> 16;
     if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) { /* job control: stopped until SIGCONT */
         ptrace(PTRACE_LISTEN, pid, 0L, 0L);
         return;
     }
+    struct stopped_call stopped;
     if (event == PTRACE_EVENT_SECCOMP || signal == SYSCALL_STOP)
         observe(tracer, pid);
+    else if (!event && registers_read(pid, &stopped))
+        registers_hide_ignored_signal(&stopped);
     ptrace(tracer->every_call ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0L,
            event || signal == SYSCALL_STOP ? 0L : signal);
 }
 
-const struct tracer_kind tracer_ptrace = {
-    .name = "ptrace", .action = SCMP_ACT_TRACE(0), .enter = enter, .attach = attach};
+const struct tracer_kind tracer_ptrace = {.name = "ptrace",
+                                          .action = SCMP_ACT_TRACE(0),
+                                          .enter = enter,
+                                          .attach = attach,
+                                          .resume = resume};

@@ -3,6 +3,8 @@
 
 #include "base/files.h"
 #include "proto/channel.h"
+#include "runner/trace/registers.h"
+#include "runner/trace/signal_guard.h"
 #include "runner/trace/syscalls.h"
 
 #include <assert.h>
@@ -107,8 +109,31 @@ void tracer_serve(struct tracer *tracer)
     /* If the calling process has died and its pid was reused, the path came from another process.
      * That can only add a row that is true all the same, so SECCOMP_IOCTL_NOTIF_ID_VALID is not
      * worth its cost. */
-    continue_call(tracer->fd, notice.id);
+    enum guard_answer answer = signal_guard_observe(tracer, &call, notice.id);
+    struct seccomp_notif_resp repeat = {.id = notice.id, .error = RESTART_ALWAYS};
+    if (answer == GUARD_CONTINUE)
+        continue_call(tracer->fd, notice.id);
+    else if (answer == GUARD_REPEAT)
+        ioctl(tracer->fd, SECCOMP_IOCTL_NOTIF_SEND, &repeat);
 }
 
-const struct tracer_kind tracer_seccomp = {
-    .name = "seccomp", .action = SECCOMP_RET_USER_NOTIF, .enter = enter, .attach = attach};
+static void resume(struct tracer *tracer, pid_t pid, int status)
+{
+    uint64_t held_call = signal_guard_resume(tracer, pid, status);
+    if (held_call)
+        continue_call(tracer->fd, held_call);
+}
+
+static void forget(struct tracer *tracer, pid_t pid)
+{
+    uint64_t held_call = signal_guard_forget(tracer, pid);
+    if (held_call)
+        continue_call(tracer->fd, held_call);
+}
+
+const struct tracer_kind tracer_seccomp = {.name = "seccomp",
+                                           .action = SECCOMP_RET_USER_NOTIF,
+                                           .enter = enter,
+                                           .attach = attach,
+                                           .resume = resume,
+                                           .forget = forget};

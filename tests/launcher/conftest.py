@@ -1,5 +1,6 @@
 """The launcher's fixtures."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,3 +16,17 @@ from launching import Launcher  # noqa: E402
 def launch(kc):
     """Runs `kerncache COMPILER ...` against a daemon, and tells what the cache did."""
     return Launcher(kc)
+
+
+@pytest.fixture(scope="session")
+def c_program(tmp_path_factory):
+    """Compiles NAME.c of this folder once, and returns the program."""
+    folder = tmp_path_factory.mktemp("programs")
+
+    def compiled(name):
+        if not (folder / name).exists():
+            source = Path(__file__).with_name(f"{name}.c")
+            subprocess.run(["gcc", "-pthread", source, "-o", folder / name], check=True)
+        return folder / name
+
+    return compiled

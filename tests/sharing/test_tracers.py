@@ -1,5 +1,6 @@
 """Where seccomp notification is missing, ptrace sees the same; where nothing can, it says so."""
 
+import platform
 import signal
 
 import pytest
@@ -13,7 +14,7 @@ PTRACE = {"KERNCACHE_TRACER": "ptrace"}
 @pytest.mark.parametrize(
     ("prefix", "chosen", "status", "answer"),
     [
-        ([], None, 0, "seccomp\n"),
+        ([], None, 0, "seccomp\n" if platform.machine() == "x86_64" else "ptrace\n"),
         ([], "PTRACE", 0, "ptrace\n"),
         ([], "strace", 1, "KERNCACHE_TRACER is 'strace', not auto, seccomp or ptrace"),
         ([RESTRICTED, "listener"], None, 0, "ptrace\n"),

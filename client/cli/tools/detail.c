@@ -6,11 +6,12 @@
 static struct detail_input input_of(struct arena *arena, const struct row *row)
 {
     static const char *const types[ROW_KINDS] = {
-        [ROW_TIE] = "tie",         [ROW_HOST] = "host",        [ROW_SEARCH] = "search",
-        [ROW_ABSENT] = "absent",   [ROW_DENIED] = "denied",    [ROW_FOLDER] = "folder",
-        [ROW_PRESENT] = "present", [ROW_SPECIAL] = "special",  [ROW_LINK] = "link",
-        [ROW_FILE] = "file",       [ROW_LISTING] = "listing",  [ROW_RESOLVED] = "resolved",
-        [ROW_TWIN] = "twin",       [ROW_IDENTITY] = "identity"};
+        [ROW_TIE] = "tie",         [ROW_HOST] = "host",         [ROW_SEARCH] = "search",
+        [ROW_ABSENT] = "absent",   [ROW_DENIED] = "denied",     [ROW_FOLDER] = "folder",
+        [ROW_PRESENT] = "present", [ROW_SPECIAL] = "special",   [ROW_LINK] = "link",
+        [ROW_FILE] = "file",       [ROW_LISTING] = "listing",   [ROW_RESOLVED] = "resolved",
+        [ROW_TWIN] = "twin",       [ROW_IDENTITY] = "identity", [ROW_ACCESS] = "access",
+        [ROW_TYPES] = "types"};
     struct detail_input input = {row->kind, types[row->kind], .value = ""};
     input.path = arena_printf(arena, "%s%s%s", describe_slot(arena, row->slot, true),
                               row->slot != SLOT_NONE && *row->path ? "/" : "", row->path);

@@ -38,9 +38,18 @@ static void check_tie(struct row_check *state, const struct row *row)
                      *current ? current : "none");
 }
 
+static const char *host_property(struct arena *arena, const char *name)
+{
+    if (!strcmp(name, FACT_CPU))
+        return host_cpu(arena);
+    if (!strcmp(name, HOST_SYSTEM))
+        return host_system(arena);
+    return strcmp(name, HOST_USER) ? "unknown" : host_user(arena);
+}
+
 static void check_host(struct row_check *state, const struct row *row)
 {
-    const char *current = strcmp(row->path, FACT_CPU) ? "unknown" : host_cpu(state->check->arena);
+    const char *current = host_property(state->check->arena, row->path);
     if (strcmp(current, row->value))
         check_differ(state->check, current, strlen(current), "the %s is %s, not %s", row->path,
                      current, row->value);
@@ -153,6 +162,20 @@ static const char *compare_file_info(const struct row *row, const struct file_in
     return info->executable == !!(row->flags & ROW_EXECUTABLE) ? NULL : "changed its mode";
 }
 
+/* `rights` is the value of a ROW_ACCESS. */
+static bool has_rights(int folder, const char *path, const char *rights)
+{
+    for (; rights[0] && rights[1]; rights += 2) {
+        int mode = R_OK;
+        if (rights[1] != 'r')
+            mode = rights[1] == 'w' ? W_OK : X_OK;
+        bool granted = faccessat(folder, path, mode, 0) == 0;
+        if (granted != (rights[0] == '+'))
+            return false;
+    }
+    return true;
+}
+
 /* How the path differs from its row, or NULL. A file's content is left to check_file(). */
 static const char *check_path(struct row_check *state, size_t index)
 {
@@ -160,6 +183,12 @@ static const char *check_path(struct row_check *state, size_t index)
     const char *path = state->paths[index], *rest;
     int folder =
         dirfd_cache_find(&state->dirfds, state->paths + index, state->count - index, &rest);
+    if (row->kind == ROW_ACCESS)
+        return has_rights(folder, rest, row->value) ? NULL : "changed its permissions";
+    if (row->kind == ROW_TYPES)
+        return strcmp(listing_types(state->check->arena, path), row->value)
+                   ? "holds files of other types"
+                   : NULL;
     if (row->kind == ROW_DENIED)
         return faccessat(folder, rest, R_OK, AT_EACCESS) && errno == EACCES
                    ? NULL
