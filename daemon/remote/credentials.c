@@ -17,7 +17,20 @@ struct credentials_parser {
     struct credentials *credentials;
     struct arena *arena;
     const char *profile;
+    const char *malformed; /* the name of the first value that is refused */
 };
+
+/* A password may hold anything. In these, a space or other letters come from a trailing comment or
+ * from a pasted web page. */
+static bool is_well_formed(size_t credential, const char *value, size_t size)
+{
+    bool one_word = credential == AWS_ACCESS_KEY_ID || credential == AWS_SESSION_TOKEN ||
+                    credential == AWS_REGION || credential == AWS_DEFAULT_REGION;
+    for (size_t i = 0; one_word && i < size; i++)
+        if (!isgraph((unsigned char)value[i]))
+            return false;
+    return true;
+}
 
 static int on_line(void *data, const char *section, const char *name, const char *value)
 {
@@ -31,10 +44,14 @@ static int on_line(void *data, const char *section, const char *name, const char
     size_t size = strlen(value);
     bool quoted = size > 1 && strchr("\"'", *value) && value[size - 1] == *value;
     size -= 2 * quoted;
-    for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
-        if (!strcasecmp(name, names[i]))
-            parser->credentials->values[i] =
-                size ? arena_strndup(parser->arena, value + quoted, size) : NULL;
+    for (size_t i = 0; i < CREDENTIAL_COUNT; i++) {
+        if (strcasecmp(name, names[i]))
+            continue;
+        if (!parser->malformed && !is_well_formed(i, value + quoted, size))
+            parser->malformed = names[i];
+        parser->credentials->values[i] =
+            size ? arena_strndup(parser->arena, value + quoted, size) : NULL;
+    }
     return true;
 }
 
@@ -50,6 +67,9 @@ bool credentials_parse(struct credentials *credentials, const char *text, struct
     int bad_line = ini_parse_string(text, on_line, &parser);
     if (bad_line)
         return fail(error, ERR_INVALID, "line %d is not of the form NAME=value", bad_line);
+    if (parser.malformed)
+        return fail(error, ERR_INVALID, "%s must be one word of ASCII, with no comment after it",
+                    parser.malformed);
     return true;
 }
 

@@ -105,3 +105,12 @@ def test_a_slow_index_and_a_suspended_job_are_no_silence(world):
             time.sleep(0.3)
         assert [built(each).value for each in (storing, looking, client)] == [1, 1, 1]
         finish(stats)
+
+
+def test_a_daemon_that_stops_during_an_import_ends_it(kc):
+    kc.build("-", input=returning(1))
+    kc.cli("export", "all.bundle")
+    reached = kc.pause("after-import-batch")
+    importing = kc.spawn(kc.kerncache, "import", "all.bundle")
+    with reached(), stopped(kc.daemon):
+        assert "does not answer" in finish(importing, status=1, timeout=20).stderr

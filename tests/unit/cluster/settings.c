@@ -60,6 +60,8 @@ Test(remote_settings, a_file_of_credentials_as_people_save_it)
     cr_assert_str_eq(found.values[AWS_ACCESS_KEY_ID], "ours");
     cr_assert_str_eq(found.values[AWS_REGION], "north");
     cr_assert_null(found.values[AWS_SESSION_TOKEN]);
+    cr_assert_not(credentials_parse(&found, "region = eu-west-1 # near\n", &arena, &error));
+    cr_assert_not(credentials_parse(&found, "aws_access_key_id =\u00a0KEY\n", &arena, &error));
     cr_assert_not(credentials_parse(&found, "\nhunter2\n", &arena, &error));
     cr_assert_str_eq(error.message, "line 2 is not of the form NAME=value");
 }
