@@ -69,6 +69,9 @@ char *host_gpus(struct arena *arena)
         lines.size = first;
     if (visible && (!all_same || !*visible || *visible == '-'))
         buf_printf(&lines, "visible: %s", visible);
+    const char *order = getenv("CUDA_DEVICE_ORDER");
+    if (visible && order && !all_same)
+        buf_printf(&lines, " in the order %s", order);
     return name_with_fingerprint(arena, &lines, "Model");
 }
 

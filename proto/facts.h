@@ -6,6 +6,7 @@
 #define FACT_CPU "cpu"           /* its model, with -march=native */
 #define FACT_GPU "gpu"           /* the GPUs' models, with -arch=native */
 #define FACT_CWD "cwd"           /* the working folder, when nothing may be relocated */
+#define FACT_PWD "pwd"           /* the way there through a link, for a module */
 #define FACT_INPUT "input"       /* "NAME fingerprint": keeps sources of one name apart */
 #define FACT_KEY "key"           /* the digest of a group's key */
 #define FACT_PRIVATE "private"   /* the entry stays with its user and node */

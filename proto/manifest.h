@@ -23,7 +23,7 @@
 
 enum row_kind {
     ROW_TIE,      /* the slot's value is `value`, a template */
-    ROW_HOST,     /* the property of the host named by `path` is `value` */
+    ROW_HOST,     /* the property of the host named by `path` is `value`; see variables.h */
     ROW_SEARCH,   /* a search of PATH for `path` first finds `value`: templates, joined by ':' */
     ROW_ABSENT,   /* `path` does not exist */
     ROW_DENIED,   /* `path` cannot be read */

@@ -12,6 +12,7 @@
 #include "runner/manifest/inputs.h"
 #include "runner/manifest/outputs.h"
 #include "runner/manifest/rows.h"
+#include "runner/manifest/wrappers.h"
 #include "runner/probe.h"
 #include "runner/shared_build.h"
 #include "runner/trace/inherited.h"
@@ -149,6 +150,8 @@ static void make_manifest(struct build *build, struct relocation *relocation, co
                                build->diagnostics.text.size);
     }
     rows_write_manifest(build, relocation);
+    if (build->wrapper && build_lacks_variables(build))
+        build->product.rules = 0; /* so only clients of release 0.1 take the entry */
 }
 
 static bool build_and_publish(struct build *build, struct error *error)
@@ -167,6 +170,7 @@ static bool build_and_publish(struct build *build, struct error *error)
     if (!run_commands(build, &program, error))
         return false;
 
+    wrappers_find(build);
     Wire__Failure failure = WIRE__FAILURE__INIT;
     effects_separate(build);
     if (build->status) {

@@ -88,5 +88,8 @@ bool shared_build_check(const struct build *build, struct error *error)
 {
     if (build->trace.uncached)
         return fail(error, ERR_DENIED, "it cannot be shared: %s", build->trace.detail);
+    if (build->variables.all)
+        return fail(error, ERR_DENIED, "it cannot be shared: %s may read any variable",
+                    build->wrapper);
     return true;
 }

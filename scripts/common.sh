@@ -59,7 +59,8 @@ need_venv() {
 }
 
 need_test_tools() {
-    need_build_packages libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
+    need_build_packages libopenmpi-dev libmpich-dev \
+        libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
         git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
         dpkg-dev man-db groff zsh fish perl procps curl ca-certificates
     need_venv test triton numpy pytest pytest-xdist hypothesis 'moto[s3]' flask flask-cors \

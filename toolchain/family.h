@@ -27,7 +27,6 @@ enum family_list {
     LIST_PATH_VARIABLES,         /* NAME=* that hold folders: keyed, with the folders relocated */
     LIST_KEYED_VARIABLES,        /* other NAME=* that change the output */
     LIST_FLAG_VARIABLES,         /* names of the keyed variables that add options to a command */
-    LIST_GPU_VARIABLES,          /* NAME=* that choose the GPUs which a native build looks at */
     LIST_DEPFILE_VARIABLES,      /* names of variables that make the compiler append to a depfile */
     LIST_LAUNCHER_VARIABLES,     /* names through which build tools take a compiler's launcher */
     LIST_DEFINE_OPTIONS,         /* options whose value, the next word, is a macro */

@@ -8,6 +8,7 @@
 #include "client/launcher/variables.h"
 #include "client/lib/plan/planner.h"
 #include "toolchain/program.h"
+#include "toolchain/program_role.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -88,6 +89,14 @@ static void start_unknown_command(struct launch *launch, struct plan *plan)
     planner_add_arguments(plan, words, count);
 }
 
+/* A script finds the path that it was run by in $0. */
+static const char *program_as_run(const struct launch *launch)
+{
+    const char *typed = launch->argv[0];
+    bool relative = *typed != '/' && strchr(typed, '/');
+    return relative && program_is_scripted_wrapper(typed) ? typed : launch->program;
+}
+
 static char *make_label(struct launch *launch)
 {
     const struct strings *inputs = &launch->command_line.inputs;
@@ -124,7 +133,7 @@ bool describe_command(struct launch *launch, struct plan *plan, struct error *er
     if (plan->unknown_program)
         start_unknown_command(launch, plan);
     else
-        planner_start_command(plan, launch->program);
+        planner_start_command(plan, program_as_run(launch));
     /* With a response file's words in the command, the paths among them can move too. */
     if (expansion.inexact)
         planner_add_arguments(plan, launch->argv + 1, launch->count - 1);

@@ -1,79 +1,40 @@
 #include "client/launcher/variables.h"
 
-#include "base/file_info.h"
-#include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "proto/variables.h"
 #include "toolchain/program.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    MOST_SCRIPT_BYTES = MIB
-};
-
-static void read_if_script(const char *program, struct buf *text)
+static bool is_usual_pwd(const struct plan *plan, const char *variable)
 {
-    char start[2];
-    struct error ignored; /* the runner reports a program that cannot be read */
-    int fd = open_to_hash(program);
-    if (fd >= 0 && pread(fd, start, 2, 0) == 2 && !memcmp(start, "#!", 2))
-        read_all(fd, MOST_SCRIPT_BYTES, text, &ignored);
-    close_fd(&fd);
+    return starts_with(variable, "PWD=") && !strcmp(variable + 4, plan->context.slots[SLOT_CWD]);
 }
 
-static bool is_name_byte(char byte)
+/* Whether the variable counts for this compiler although no family lists it for every command. */
+static bool counts_for_compiler(const struct launch *launch, const struct plan *plan,
+                                const char *variable)
 {
-    return isalnum((unsigned char)byte) || byte == '_';
-}
-
-static bool mentions(const struct buf *script, const char *name)
-{
-    size_t size = strlen(name);
-    if (!*name || !script->data)
-        return false;
-    for (const char *at = strstr(script->data + 1, name); at; at = strstr(at + 1, name))
-        if (!is_name_byte(at[-1]) && !is_name_byte(at[size]))
-            return true;
-    return false;
-}
-
-/* A build with -arch=native gets CUDA_VISIBLE_DEVICES, but FACT_GPU stands for the variable in the
- * key, so that ranks with the same kind of GPU share the entry. */
-static bool chooses_gpus(const struct plan *plan, const char *variable)
-{
-    return !plan->unknown_program && family_any_lists(LIST_GPU_VARIABLES, variable) &&
-           request_fact(&plan->request, FACT_GPU);
-}
-
-static bool compiler_needs(const struct compiler_family *family, struct plan *plan,
-                           const struct buf *script, const char *variable)
-{
-
     static const char *const of_terminal[] = {"TERM=*", "COLORTERM=*", "COLUMNS=*", NULL};
-
     if (starts_with(variable, "PWD=")) /* debug information has this spelling of the folder */
-        return plan->relocation == RELOCATE_OFF;
+        return plan->relocation == RELOCATE_OFF && !is_usual_pwd(plan, variable);
     if (matches_any(variable, of_terminal) && request_fact(&plan->request, FACT_TERMINAL))
         return true;
-    if (matches_any(variable, family_list(family, LIST_OWN_VARIABLES)) ||
-        chooses_gpus(plan, variable))
-        return true;
-    if (!script->size || variable_is_unkeyed(variable))
-        return false;
-    const char *name = arena_strndup(&plan->arena, variable, strcspn(variable, "="));
-    return mentions(script, name) &&
-           !environment_value(plan->request.environment, plan->request.n_environment, name);
+    return matches_any(variable, family_list(launch->family, LIST_OWN_VARIABLES));
 }
 
-static bool is_keyed(const struct plan *plan, const char *variable)
+/* Ranks share a command that looks like a compile, such as mpicc's. If its programs name a rank's
+ * variable, the manifest has a row for that. */
+static bool counts_for_unknown(const struct launch *launch, const struct plan *plan,
+                               const char *variable)
 {
     static const char *const volatile_variables[] = {"_=*", "OLDPWD=*", "SHLVL=*", "KERNCACHE_*",
                                                      NULL};
-    return !matches_any(variable, volatile_variables) && !chooses_gpus(plan, variable) &&
-           !(starts_with(variable, "PWD=") && !strcmp(variable + 4, plan->context.slots[SLOT_CWD]));
+    if (launch->command_line.compiles && variable_is_identity(variable))
+        return false;
+    return !matches_any(variable, volatile_variables) && !is_usual_pwd(plan, variable);
 }
 
 static int by_text(const void *a, const void *b)
@@ -98,26 +59,29 @@ void variables_add_to_plan(struct launch *launch, struct plan *plan)
 {
     struct arena *arena = &plan->arena;
     Wire__Context *context = &plan->context;
-    struct buf script = {0};
-    if (plan->unknown_program) {
-        plan_add_fact(plan, FACT_UMASK, arena_printf(arena, "%03o", own_umask()));
-        context->environment = plan->request.environment = NULL;
-        context->n_environment = plan->request.n_environment = 0;
-    } else {
-        read_if_script(launch->program, &script);
-    }
     struct strings keyed = {0};
+    if (!plan->unknown_program) {
+        for (char **each = environ; *each; each++)
+            if (counts_for_compiler(launch, plan, *each))
+                strings_add(arena, &keyed, *each);
+        add_digest(plan, keyed);
+        return;
+    }
+    plan_add_fact(plan, FACT_UMASK, arena_printf(arena, "%03o", own_umask()));
+    plan->shared_by_ranks = launch->command_line.compiles;
+    struct strings chosen = {.items = plan->request.environment,
+                             .count = plan->request.n_environment};
+    context->environment = plan->request.environment = NULL;
+    context->n_environment = plan->request.n_environment = 0;
     for (char **each = environ; *each; each++) {
-        if (!plan->unknown_program && !compiler_needs(launch->family, plan, &script, *each))
-            continue;
         char *variable = starts_with(*each, "PATH=")
                              ? arena_printf(arena, "PATH=%s", program_compiler_path(arena))
                              : *each;
         ARENA_PUSH(arena, context->environment, context->n_environment, variable);
-        if (is_keyed(plan, variable))
+        if (counts_for_unknown(launch, plan, variable) ||
+            (variable_is_identity(variable) &&
+             strings_contain(chosen.items, chosen.count, variable)))
             strings_add(arena, &keyed, variable);
     }
     add_digest(plan, keyed);
-    arena->failed |= script.failed;
-    buf_free(&script);
 }

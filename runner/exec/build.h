@@ -30,6 +30,11 @@ struct build {
     /* The first program or plugin of the build that is no part of a known toolchain, or NULL. Set
      * before the outputs are collected. */
     const char *wrapper;
+    struct {
+        bool all;             /* a program ran that may read any variable */
+        struct strings names; /* those that count although the key lacks them */
+        const char *words;    /* the request's arguments and variables, one to a line */
+    } variables;
 
     bool uses_time_macro;            /* an input mentions __TIME__ or the like */
     bool mentions_native;            /* an input has "=native", as in -march=native */
@@ -44,6 +49,12 @@ struct build {
 static inline const char *build_variable(const struct build *build, const char *name)
 {
     return environment_value(build->environment.items, build->environment.count, name);
+}
+
+/* Whether the daemon builds for a client of release 0.1, which sends only PATH and HOME. */
+static inline bool build_lacks_variables(const struct build *build)
+{
+    return !build->run->context->whole_environment && !build->run->n_sandbox;
 }
 
 #endif

@@ -58,6 +58,8 @@ static bool make_work_folder(struct build *build, struct error *error)
 
 static bool make_environment(struct build *build, struct error *error)
 {
+    static const char *const set_above[] = {"TMPDIR=*", "CCACHE_DISABLE=*", NESTED_MARKER "=*",
+                                            NULL};
     struct arena *arena = &build->arena;
     struct strings *list = &build->environment;
     strings_add(arena, list, arena_printf(arena, "TMPDIR=%s/tmp", build->work));
@@ -66,11 +68,10 @@ static bool make_environment(struct build *build, struct error *error)
     if (!workspace_expand(build, build->request->environment, build->request->n_environment, list,
                           error))
         return false;
-    /* Nothing else may get past the key: a shared build would obey one caller's LD_PRELOAD. */
-
+    /* shared_build_begin() has replaced these for a shared build. */
     const Wire__Context *context = build->run->context;
     for (size_t i = 0; i < context->n_environment; i++)
-        if (build->run->foreground || variable_is_inherited(context->environment[i]))
+        if (!matches_any(context->environment[i], set_above))
             strings_add(arena, list, context->environment[i]);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "runner/manifest/permissions.h"
 #include "runner/manifest/sameness.h"
 #include "runner/manifest/searches.h"
+#include "runner/manifest/wrappers.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -139,6 +140,7 @@ void rows_write_manifest(struct build *build, struct relocation *relocation)
     }
     sameness_add_rows(&writer.sameness, build, &writer.rows);
     permissions_add_host_rows(&build->trace, &writer.rows);
+    wrappers_add_rows(build, &writer.rows);
     relocation_add_ties(relocation, &writer.rows);
     if (writer.rows.count > MAX_MANIFEST_ROWS)
         trace_mark_uncached(&build->trace, REASON_TOO_LARGE, "the build touched over %d paths",

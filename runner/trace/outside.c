@@ -3,9 +3,12 @@
 #include "base/text.h"
 #include "runner/process/process_tree.h"
 #include "runner/trace/processes.h"
+#include "runner/trace/special.h"
 #include "runner/trace/tracee.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -16,6 +19,8 @@ static void observe_socket(struct trace *trace, const struct syscall *call)
 {
     int family = (int)call->args[0], type = (int)call->args[1] & ~(SOCK_CLOEXEC | SOCK_NONBLOCK);
     bool stream = family == AF_UNIX && (type == SOCK_STREAM || type == SOCK_SEQPACKET);
+    if (family == AF_INET && type == SOCK_DGRAM && special_may_list_interfaces(trace))
+        return;
     if (family == AF_INET || family == AF_INET6)
         trace_mark_uncached(trace, REASON_CONNECTION, "the build opened a network socket");
     else if (!stream && !trace->native_gpu)
@@ -120,6 +125,8 @@ void outside_observe(struct trace *trace, const struct syscall_rule *rule,
         trace_refuse_call(trace, rule->reason, rule->why);
         break;
     case CALL_IOCTL:
+        if (_IOC_TYPE(call->args[1]) == SOCK_IOC_TYPE && special_may_list_interfaces(trace))
+            break;
         trace_mark_uncached(trace, REASON_SPECIAL_FILE,
                             "the build called ioctl() with the request %#x",
                             (unsigned)call->args[1]);

@@ -1,6 +1,7 @@
 #include "runner/trace/special.h"
 
 #include "base/text.h"
+#include "toolchain/program_role.h"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -41,6 +42,15 @@ static const char *const own_output[] = {"/dev/stdout", "/dev/stderr",     "/dev
 static const char *const about_cpu[] = {"/proc/cpuinfo", "/sys/devices/system/cpu/*", NULL};
 static const char *const about_gpu[] = {"/dev/nvidia*", "/dev/char/*", "/proc/*", "/sys/*", NULL};
 
+bool special_may_list_interfaces(const struct trace *trace)
+{
+    const struct traced_path *last = NULL;
+    EACH_TRACED_PATH (trace, traced)
+        if (traced->uses & USE_EXEC && traced->target.executable && !strstr(traced->path, ".so"))
+            last = traced;
+    return last && program_identify(last->path).lists_interfaces;
+}
+
 static bool is_allowed(const struct trace *trace, const char *path, unsigned uses)
 {
     if (matches_any(path, harmless))
@@ -55,6 +65,8 @@ static bool is_allowed(const struct trace *trace, const char *path, unsigned use
             (below && (!strchr(below, '/') || ends_with(path, "/exe"))))
             return true;
     }
+    if (!strcmp(path, "/proc/net/if_inet6"))
+        return special_may_list_interfaces(trace);
     if (!strcmp(path, "/dev/tty")) /* every bash opens /dev/tty once, to test for a terminal */
         return true;
     if (matches_any(path, own_input))

@@ -1,6 +1,6 @@
 """A release's clients with this build's daemon, and this build's clients with its daemon."""
 
-from harness import built, returning
+from harness import KERNCACHED, built, returning
 from workload import assert_all_hit, fill
 
 
@@ -28,9 +28,13 @@ def test_two_requests_join_one_build(world, mixed):
     gate.wait()
     second = world.start_build(*request)
     world.wait_stats(waiting=2)
+    assert len(gate.pids()) == 1
     gate.open()
-    results = [(module.outcome, module.value) for module in map(built, (first, second))]
-    assert results == [("built", 3), ("joined", 3)]
+    modules = [built(first), built(second)]
+    assert [module.value for module in modules] == [3, 3]
+    # The release's daemon withholds variables from the gate, a wrapper, so a client builds again.
+    if world.daemon.args[0] == str(KERNCACHED):
+        assert [module.outcome for module in modules] == ["built", "joined"]
 
 
 def test_a_compilers_error_arrives(world, mixed):

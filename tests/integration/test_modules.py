@@ -45,11 +45,11 @@ def test_relative_flags_of_a_sent_source_mean_the_callers_folder(kc):
         assert kc.build("-", "--", "-I", "include", input=source, cwd=folder).value == value
 
 
-def test_a_variable_counts_only_if_it_is_listed(kc):
+def test_a_wrappers_variable_counts_whether_or_not_it_is_listed(kc):
     kc.write("a.c", returning("V"))
     kc.script("cc", 'exec gcc -DV="${MINE:-0}" "$@"')
     for env, value in (
-        ({"MINE": 1}, 0),
+        ({"MINE": 3}, 3),
         *(({"MINE": v, "KERNCACHE_ENV": "X,MINE"}, v) for v in (1, 2)),
     ):
         assert kc.build("--compiler", "./cc", "a.c", env=env).value == value

@@ -61,6 +61,7 @@ def test_eight_processes_in_eight_folders_run_one_compiler(kc):
     gate = kc.gate()
     sources = [kc.write(f"rank{n}/m.c", returning(7)) for n in range(8)]
     line = (KERNCACHE, gate.path, "-shared", "-fPIC", "-o", "m.so")
+    kc.env["KERNCACHE_RELOCATE"] = "force"  # the gate is a wrapper, which ties the folders
     ranks = [kc.spawn(*line, source, cwd=source.parent) for source in sources]
     kc.wait_stats(waiting=8)
     gate.open()

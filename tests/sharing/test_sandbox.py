@@ -6,7 +6,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from harness import NVCC, built, finish, returning, wait_for
+from harness import NVCC, built, finish, returning, value_of, wait_for
 from node import ALICE, BOB, MALLORY, SERVICE
 
 SEVEN = returning(7, "#include <stdio.h>")
@@ -109,11 +109,14 @@ def test_a_compiler_of_ones_own_is_private(node, place):
 def test_a_preloaded_library_reaches_no_other_user(node):
     flags = compiler(node, 'set -- "$@" -DN=${#LD_PRELOAD}')
     env = {"LD_PRELOAD": "libm.so.6"}
-    assert node.mallory.send(returning("N"), *flags, env=env).value == 0
-    assert (
-        node.mallory.send(returning("N"), *flags, env=env | {"KERNCACHE_ENV": "LD_PRELOAD"}).value
-        == 9
-    )
+    assert node.mallory.send(returning("N"), *flags, env=env).value == 9
+    assert node.scopes() == [f"user-{MALLORY}"]
+    assert node.bob.send(returning("N"), *flags).value == 0
+
+
+def test_a_variable_that_a_wrapper_names_steers_no_shared_build(node):
+    flags = compiler(node, 'set -- "$@" -DN=${SITE_LEVEL:-0}')
+    assert node.mallory.send(returning("N"), *flags, env={"SITE_LEVEL": 6}).value == 6
     module = node.bob.send(returning("N"), *flags)
     assert (module.outcome, module.value) == ("hit", 0)
 
@@ -132,9 +135,10 @@ def test_the_callers_path_and_home_steer_no_shared_build(node):
         node, 'case "$PATH$HOME" in *planted*) N=666;; *) N=7;; esac\nset -- "$@" -DN=$N'
     )
     env = {"PATH": "/usr/planted:/usr/bin", "HOME": "/usr/planted"}
-    node.mallory.send(returning("N"), *flags, env=env)
-    module = node.bob.send(returning("N"), *flags)
-    assert (module.outcome, module.value) == ("hit", 7)
+    assert node.mallory.send(returning("N"), *flags, env=env).value == 666
+    assert node.bob.send(returning("N"), *flags).value == 7
+    shared = node.world.cache / "store" / "node"
+    assert {value_of(path) for path in shared.glob("*/*")} == {7}
 
 
 def test_a_caller_whose_path_finds_another_tool_builds_for_itself(node):

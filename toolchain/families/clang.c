@@ -10,7 +10,10 @@ const struct compiler_family family_clang = {
     .lists[LIST_PROGRAMS] = WORDS("clang", "clang++"),
     .lists[LIST_SOURCE_EXTENSIONS] = WORDS(".hip", ".ll"),
     .lists[LIST_PATH_VARIABLES] = WORDS("ROCM_PATH=*", "HIP_PATH=*"),
-    .lists[LIST_KEYED_VARIABLES] = WORDS("CCC_OVERRIDE_OPTIONS=*", "CLANG_NO_DEFAULT_CONFIG=*"),
+    .lists[LIST_KEYED_VARIABLES] = WORDS(
+        "CCC_OVERRIDE_OPTIONS=*", "CLANG_NO_DEFAULT_CONFIG=*", "CC_PRINT_*", "CC_LOG_DIAGNOSTICS*",
+        "FORCE_CLANG_DIAGNOSTICS_CRASH=*", "LLVM_OVERRIDE_PRODUCER=*", "AS_SECURE_LOG_FILE=*",
+        "RC_DEBUG_*", "HIP_DEVICE_LIB_PATH=*", "CLANG_TOOLCHAIN_PROGRAM_TIMEOUT=*"),
     .lists[LIST_VALUE_OPTIONS] = WORDS("-target", "-mllvm"),
     .lists[LIST_PATH_RECORDING_OPTIONS] =
         WORDS("-fcoverage-*", "-emit-llvm", "-fembed-bitcode", "--offload-compress"),

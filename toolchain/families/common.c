@@ -7,11 +7,14 @@ const struct compiler_family family_common = {
         WORDS(".c", ".cc", ".cpp", ".cxx", ".C", ".i", ".ii", ".s", ".S", ".f", ".f90", ".F90"),
     .lists[LIST_PATH_VARIABLES] =
         WORDS("CPATH=*", "C_INCLUDE_PATH=*", "CPLUS_INCLUDE_PATH=*", "OBJC_INCLUDE_PATH=*",
-              "LIBRARY_PATH=*", "LD_LIBRARY_PATH=*", "COMPILER_PATH=*", "CONDA_BUILD_SYSROOT=*"),
+              "OBJCPLUS_INCLUDE_PATH=*", "LIBRARY_PATH=*", "LD_LIBRARY_PATH=*", "COMPILER_PATH=*",
+              "CONDA_BUILD_SYSROOT=*"),
     .lists[LIST_KEYED_VARIABLES] =
         WORDS("LANG=*", "LANGUAGE=*", "LC_ALL=*", "LC_CTYPE=*", "LC_MESSAGES=*", "TZ=*",
               "SOURCE_DATE_EPOCH=*", "NO_COLOR=*", "GNUTARGET=*", "LDEMULATION=*", "LD_RUN_PATH=*",
-              "NIX_*", "SPACK_*", "OMPI_CC=*", "OMPI_CXX=*", "MPICH_CC=*", "MPICH_CXX=*"),
+              "NIX_*", "SPACK_*", "OMPI_CC=*", "OMPI_CXX=*", "MPICH_CC=*", "MPICH_CXX=*",
+              "LD_PRELOAD=*", "LD_AUDIT=*", "LD_DEBUG=*", "LOCPATH=*", "NLSPATH=*", "GCONV_PATH=*",
+              "OUTPUT_CHARSET=*", "POSIXLY_CORRECT=*", "COLLECT_*", "LIBCTF_DEBUG=*", "LLD_*"),
     .lists[LIST_LAUNCHER_VARIABLES] = WORDS("FLASHINFER_CXX_LAUNCHER", "CMAKE_C_COMPILER_LAUNCHER",
                                             "CMAKE_CXX_COMPILER_LAUNCHER"),
     .lists[LIST_DEFINE_OPTIONS] = WORDS("-D"),

@@ -41,7 +41,9 @@ const struct compiler_family family_gcc = {
     .lists[LIST_PROGRAMS] = WORDS("cc", "c++", "gcc", "g++"),
     .lists[LIST_PATH_VARIABLES] = WORDS("GCC_EXEC_PREFIX=*"),
     .lists[LIST_KEYED_VARIABLES] =
-        WORDS("GCC_COLORS=*", "GCC_URLS=*", "GCC_EXTRA_DIAGNOSTIC_OUTPUT=*", "GCC_COMPARE_DEBUG=*"),
+        WORDS("GCC_COLORS=*", "GCC_URLS=*", "GCC_EXTRA_DIAGNOSTIC_OUTPUT=*", "GCC_COMPARE_DEBUG=*",
+              "GCC_ROOT=*", "G++_ROOT=*", "BINUTILS_ROOT=*", "LPATH=*", "TERM_URLS=*",
+              "GCC_DIAGNOSTICS_LOG=*", "CXX_MODULE_MAPPER=*", "EXPERIMENTAL_SARIF_SOCKET=*"),
     .lists[LIST_DEPFILE_VARIABLES] = WORDS("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"),
     .lists[LIST_VALUE_OPTIONS] = WORDS("-aux-info", "-dumpbase", "-dumpdir"),
     .lists[LIST_PROBE_OPTIONS] = WORDS("-dumpspecs", "-dumpfullversion", "--target-help"),

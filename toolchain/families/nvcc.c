@@ -51,10 +51,12 @@ const struct compiler_family family_nvcc = {
     .lists[LIST_RUN_OPTIONS] = WORDS("-run", "--run"),
     .lists[LIST_SOURCE_EXTENSIONS] = WORDS(".cu"),
     .lists[LIST_PATH_VARIABLES] = WORDS("CUDA_HOME=*", "CUDA_PATH=*"),
-    .lists[LIST_KEYED_VARIABLES] =
-        WORDS("NVCC_PREPEND_FLAGS=*", "NVCC_APPEND_FLAGS=*", "NVCC_CCBIN=*", "CUDAFE_FLAGS=*"),
+    .lists[LIST_KEYED_VARIABLES] = WORDS(
+        "NVCC_PREPEND_FLAGS=*", "NVCC_APPEND_FLAGS=*", "NVCC_CCBIN=*", "CUDAFE_FLAGS=*",
+        "OCG_FLAGS=*", "NVVM_FLAGS=*", "NVLINK_FLAGS=*", "NVASM_FLAGS=*", "NVDISASM_FLAGS=*",
+        "LLVMC_FLAGS=*", "LLVMDIS_FLAGS=*", "NVVMCCWIZ=*", "NVVM_IR_VER_CHK=*", "NV_NVVM_VERSION=*",
+        "LIBNVVM_*", "EDG_*", "USR_INCLUDE=*", "NOCOLOR=*", "compiler-bindir=*"),
     .lists[LIST_FLAG_VARIABLES] = WORDS("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
-    .lists[LIST_GPU_VARIABLES] = WORDS("CUDA_VISIBLE_DEVICES=*"),
     .lists[LIST_LAUNCHER_VARIABLES] =
         WORDS("FLASHINFER_NVCC_LAUNCHER", "CMAKE_CUDA_COMPILER_LAUNCHER"),
     .lists[LIST_DEFINE_OPTIONS] = WORDS("--define-macro"),

@@ -10,7 +10,8 @@ const struct compiler_family family_ptxas = {
     .lists[LIST_RESPONSE_FILE_OPTIONS] = WORDS("--options-file", "-optf"),
     .lists[LIST_RUN_OPTIONS] = WORDS("-run", "--run"),
     .lists[LIST_SOURCE_EXTENSIONS] = WORDS(".ptx"),
-    .lists[LIST_KEYED_VARIABLES] = WORDS("PTXAS_OPTIONS=*", "PTXAS_FLAGS=*"),
+    .lists[LIST_KEYED_VARIABLES] =
+        WORDS("PTXAS_OPTIONS=*", "PTXAS_FLAGS=*", "CAN_FINALIZE_DEBUG=*", "DUMP_KNOBS_TO_FILE=*"),
     .lists[LIST_VALUE_OPTIONS] = WORDS("--gpu-name"),
     .lists[LIST_MOVABLE_OPTIONS] = WORDS("-v", "--verbose", "--gpu-name*", "--opt-level*",
                                          "--regAllocOptLevel*", "-suppress-debug-info"),

@@ -8,6 +8,7 @@
 #include "client/lib/transport/silence.h"
 #include "client/lib/transport/start.h"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -15,20 +16,39 @@ enum {
     MOST_LOSSES = 8
 };
 
+/* Only the caller's own daemon builds with the caller's variables, which may hold secrets. */
+static void withhold_variables(struct exchange *exchange, Wire__Context *context)
+{
+    struct ucred daemon;
+    socklen_t size = sizeof daemon;
+    int fd = exchange->connection->channel.fd;
+    if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &size) && daemon.uid == geteuid())
+        return;
+    struct strings kept = {0};
+    for (size_t i = 0; i < context->n_environment; i++)
+        if (variable_is_inherited(context->environment[i]))
+            strings_add(&exchange->result->arena, &kept, context->environment[i]);
+    context->environment = kept.items;
+    context->n_environment = kept.count;
+    context->whole_environment = false;
+}
+
 static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, struct error *error)
 {
     struct plan *plan = exchange->plan;
     struct arena *arena = &exchange->result->arena;
     exchange->result->key = hex(miss->key.data, miss->key.len);
     Wire__Build build = WIRE__BUILD__INIT;
-    Wire__Context folders = WIRE__CONTEXT__INIT;
+    Wire__Context sent = WIRE__CONTEXT__INIT;
     if (plan->request.kind == WIRE__KIND__KIND_MODULE && !plan->require_hit) {
-        build.context = &plan->context;
+        sent = plan->context;
+        withhold_variables(exchange, &sent);
+        build.context = &sent;
         build.view = host_view(arena);
     } else if (!plan->request.n_sources) { /* only so that `why` can name the folders */
-        folders.slots = plan->context.slots;
-        folders.n_slots = plan->context.n_slots;
-        build.context = &folders;
+        sent.slots = plan->context.slots;
+        sent.n_slots = plan->context.n_slots;
+        build.context = &sent;
     }
     build.no_wait = plan->no_wait;
     build.never = plan->require_hit;

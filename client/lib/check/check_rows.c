@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "client/lib/check/check_variables.h"
 #include "client/lib/check/dirfd_cache.h"
 #include "client/lib/check/legacy.h"
 #include "client/lib/check/placement.h"
@@ -232,6 +233,8 @@ void check_rows(struct check *check)
     for (struct row row; !check->difference && manifest_next(&reader, &row);) {
         if (row.kind == ROW_TIE)
             check_tie(&state, &row);
+        else if (row_is_about_variables(&row))
+            check_variables(check, &row);
         else if (row.kind == ROW_HOST)
             check_host(&state, &row);
         else if (row.kind == ROW_SEARCH)

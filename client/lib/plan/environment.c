@@ -1,10 +1,12 @@
 #include "client/lib/plan/environment.h"
 
+#include "base/file_info.h"
 #include "base/text.h"
 #include "client/lib/plan/relocate.h"
 #include "toolchain/family.h"
 #include "toolchain/program.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -64,14 +66,43 @@ static bool is_keyed(const char *variable, struct strings chosen)
            !variable_is_unkeyed(variable);
 }
 
+/* Debug information has PWD's spelling of the working folder, if PWD leads there. */
+static void add_module_pwd(struct plan *plan)
+{
+    const char *pwd = getenv("PWD"), *cwd = plan->context.slots[SLOT_CWD];
+    if (plan->relocation != RELOCATE_OFF || !pwd || !*cwd || !strcmp(pwd, cwd))
+        return;
+    struct file_info named = file_stat(AT_FDCWD, pwd, 0), real = file_stat(AT_FDCWD, cwd, 0);
+    if (named.inode == real.inode && named.device == real.device)
+        plan_add_fact(plan, FACT_PWD, pwd);
+}
+
+/* The runner gives each build a TMPDIR of its own, and PWD means nothing to a detached one. */
+static bool is_replaced(const struct plan *plan, const char *variable)
+{
+    if (*variable == 'T')
+        return starts_with(variable, "TMPDIR=");
+    return *variable == 'P' && (starts_with(variable, "PATH=") ||
+                                (starts_with(variable, "PWD=") && !*plan->context.slots[SLOT_CWD]));
+}
+
 void environment_add(struct plan *plan)
 {
-
     struct arena *arena = &plan->arena;
+    Wire__Context *context = &plan->context;
     struct strings chosen = chosen_names(arena), listed = {0};
-    for (char **variable = environ; variable && *variable; variable++)
+    ARENA_PUSH(arena, context->environment, context->n_environment,
+               arena_printf(arena, "PATH=%s", program_compiler_path(arena)));
+    for (char **variable = environ; variable && *variable; variable++) {
         if (is_keyed(*variable, chosen))
             strings_add(arena, &listed, *variable);
+        else if (!is_replaced(plan, *variable))
+            ARENA_PUSH(arena, context->environment, context->n_environment,
+                       arena_strdup(arena, *variable));
+    }
+    context->whole_environment = true;
+    if (!plan->foreground)
+        add_module_pwd(plan);
     if (listed.count)
         qsort(listed.items, listed.count, sizeof *listed.items, by_text);
     for (size_t i = 0; i < listed.count; i++)
@@ -79,13 +110,7 @@ void environment_add(struct plan *plan)
                    relocate_variable(plan, listed.items[i],
                                      family_any_lists(LIST_PATH_VARIABLES, listed.items[i])));
 
-    Wire__Context *context = &plan->context;
-    ARENA_PUSH(arena, context->environment, context->n_environment,
-               arena_printf(arena, "PATH=%s", program_compiler_path(arena)));
     const char *home = getenv("HOME");
-    if (home)
-        ARENA_PUSH(arena, context->environment, context->n_environment,
-                   arena_printf(arena, "HOME=%s", home));
     if (home && *home == '/') {
         context->slots[SLOT_HOME] = arena_strdup(arena, home);
         path_tidy(context->slots[SLOT_HOME]);

@@ -1,6 +1,6 @@
-/* The environment that a compiler gets: the variables that the compiler families list, and those
- * named in $KERNCACHE_ENV. All are in the key but PATH and HOME, whose effects the manifest
- * records. Any thread. */
+/* The environment that a compiler gets, which is all of the caller's. The key has the variables
+ * that the compiler families list, and those named in $KERNCACHE_ENV. The context has the others,
+ * and the manifest says which of them mattered. Any thread. */
 #ifndef CLIENT_LIB_PLAN_ENVIRONMENT_H
 #define CLIENT_LIB_PLAN_ENVIRONMENT_H
 

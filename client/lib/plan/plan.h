@@ -24,6 +24,7 @@ struct plan {
     enum relocate_mode relocation;
     bool recache, disable, no_wait, require_hit, blocking;
     bool foreground;      /* the command runs in the caller's place, with its input and output */
+    bool shared_by_ranks; /* the key of an unknown program lacks the variables of a rank */
     bool unknown_program; /* the program is of no known compiler family */
     bool maps_paths;      /* an argument rewrites the paths that the output shows */
     bool through_shell;   /* the compiler hands its arguments to its steps through a shell */
