@@ -41,9 +41,7 @@ static unsigned uses_of_open(uint64_t flags)
         return link | USE_PROBE | USE_ENTER;
     if (flags & O_DIRECTORY)
         return link | USE_LIST;
-    if (flags & O_CREAT && flags & O_EXCL)
-        return USE_CREATE | USE_EXCLUSIVE;
-    if (flags & O_TRUNC)
+    if (flags & O_TRUNC || (flags & O_CREAT && flags & O_EXCL))
         return USE_CREATE;
     if ((flags & O_ACCMODE) == O_RDONLY)
         return link | USE_READ | (flags & O_CREAT ? USE_APPEND : 0);
@@ -104,8 +102,7 @@ static void observe_rename(const struct file_call *call)
     call->trace->change = CHANGE_MOVES_FROM;
     observe_named(call, call->file, USE_READ | USE_REMOVE);
     call->trace->change = CHANGE_MOVES_TO | (call->flags & RENAME_NOREPLACE ? CHANGE_EXCLUSIVE : 0);
-    observe_named(call, call->rest,
-                  USE_CREATE | (call->flags & RENAME_NOREPLACE ? USE_EXCLUSIVE : 0));
+    observe_named(call, call->rest, USE_CREATE);
 }
 
 /* With -arch=native, NVIDIA's driver makes its links in /dev/char. */
@@ -205,7 +202,7 @@ static bool observe_file_call(const struct file_call *call)
     case CALL_LINK:
         observe_named(call, call->file, USE_READ);
         call->trace->change = CHANGE_LINKS | CHANGE_EXCLUSIVE;
-        observe_named(call, call->rest, USE_CREATE | USE_EXCLUSIVE);
+        observe_named(call, call->rest, USE_CREATE);
         return true;
     case CALL_SYMLINK:
         observe_symlink(call);

@@ -115,8 +115,8 @@ static void observe_work(struct trace *trace, const char *path, const char *subp
     if (leaves_folder(subpath) && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_REGULAR)
         trace_mark_uncached(trace, REASON_SPECIAL_FILE,
                             "the build reached out of its folder, to %s", subpath);
-    else if (uses & USE_SET_ATTRIBUTE) /* the file may be moved out, and become an output */
-        trace_refuse_call(trace, REASON_SIDE_EFFECT, "sets what a hit could not");
+    else if (uses & USE_SET_ATTRIBUTE) /* as gcc -flto=2 does, with `touch -r` */
+        trace->marked_temporary = true;
     else if (uses & USE_REMOVE && trace->on_temporary)
         trace->on_temporary(trace->data, path);
 }
@@ -189,6 +189,8 @@ void trace_observe(struct trace *trace, const char *path, bool relative, unsigne
     else
         traced->absolute = true;
     traced->read_by_absolute |= !relative && uses & USES_CONTENT;
+    if (trace->marked_temporary && trace->change & (CHANGE_MOVES_TO | CHANGE_LINKS))
+        trace_refuse_call(trace, REASON_SIDE_EFFECT, "may keep a time or an attribute of a file");
     if (uses & USES_UNRECORDED)
         observe_unrecorded(trace, traced, uses);
     uses &= ~USES_UNRECORDED;

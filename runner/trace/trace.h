@@ -19,7 +19,6 @@ enum path_use {
     USE_UPDATE = 1 << 6, /* opened for writing with its content kept, or given a new mode */
     USE_APPEND = 1 << 7,
     USE_REMOVE = 1 << 8,
-    USE_EXCLUSIVE = 1 << 9, /* with USE_CREATE: the call fails if the path exists */
     USE_MODE = 1 << 10,     /* with USE_UPDATE: only the mode is set */
     USE_TOUCH = 1 << 11,    /* with USE_UPDATE: only the times are set, to the present */
     USE_ENTER = 1 << 12,    /* chdir() or O_PATH: later paths may start here */
@@ -78,6 +77,7 @@ struct trace {
     bool has_unlisted_folder;    /* one was opened without O_DIRECTORY */
     struct traced_path *opened_folders; /* see trace_observe_folder_links() */
     bool asked_system, asked_user;      /* the result may show host_system() or host_user() */
+    bool marked_temporary; /* USE_SET_ATTRIBUTE in the work folder, or on an O_TMPFILE */
     struct traced_process *processes;
     struct {
         int fds[MOST_INHERITED];

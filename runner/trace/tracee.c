@@ -141,7 +141,7 @@ void tracee_observe_descriptor(struct trace *trace, pid_t pid, int fd, unsigned 
     real[size] = '\0';
     if (*real != '/' || !status.st_nlink) {
         if (*real == '/' && uses & USE_SET_ATTRIBUTE) /* linkat() may name an O_TMPFILE later */
-            trace_refuse_call(trace, REASON_SIDE_EFFECT, "sets what a hit could not");
+            trace->marked_temporary = true;
         return;
     }
     struct file_info file = file_stat(process_tree_proc_fd(), link, 0);

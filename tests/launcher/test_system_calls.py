@@ -215,3 +215,10 @@ def test_a_wrapper_with_everyday_tools_is_stored(kc):
     kc.write("m.c", returning(1))
     results = [kc.build("--compiler", "./cc", "m.c") for _ in range(2)]
     assert [result.outcome for result in results] == ["built", "hit"], json.dumps(results)
+
+
+def test_a_chosen_time_counts_only_if_it_leaves_the_temporary_folder(launch, kc):
+    kc.write("m.c", "int main(void) { return 0; }\n")
+    assert [launch("gcc", "-flto=2", "m.c").outcome for _ in range(2)] == ["built", "hit"]
+    kc.script("cc", 'touch -d @1 "$TMPDIR/old" && mv "$TMPDIR/old" old && exec gcc "$@"')
+    assert launch("./cc", "-c", "m.c").outcome == "side_effect"
