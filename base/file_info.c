@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/major.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -101,6 +103,13 @@ bool hash_with_stamp(int fd, struct stamp_digest *result, bool *memoizable)
 int open_to_hash(const char *path)
 {
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+bool inherits_acl(const char *path)
+{
+    char folder[PATH_MAX];
+    return path_format(folder, "%.*s.", (int)(path_name(path) - path), path) &&
+           getxattr(folder, "system.posix_acl_default", NULL, 0) > 0;
 }
 
 /* alphasort() would follow the host program's locale. */

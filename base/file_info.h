@@ -49,6 +49,9 @@ bool hash_with_stamp(int fd, struct stamp_digest *result, bool *memoizable);
 /* Opens a file to hash it, without waiting if it turns out to be a FIFO. -1 with errno. */
 int open_to_hash(const char *path);
 
+/* Whether a new file at `path` gets its mode from its folder's default ACL, not from the umask. */
+bool inherits_acl(const char *path);
+
 /* The digest of the sorted names in a folder. False with errno. */
 bool hash_listing(const char *path, struct digest *digest);
 

@@ -57,7 +57,9 @@ static bool prepare(struct slots *slots, struct output_file *target, struct erro
             return fail_errno(error, "open");
         return true;
     }
-    if (!staged_file_open(&target->staged, target->path, placement.mode))
+    mode_t widest = target->output->mode & 0100 ? 0777 : 0666;
+    if (!staged_file_open(&target->staged, target->path,
+                          placement.by_umask ? widest : placement.mode))
         return fail_errno(error, "create");
     if (!copy_output(slots, target, target->staged.fd, error))
         return false;

@@ -32,8 +32,10 @@ static bool depends_on_state(const struct build *build, const struct traced_path
     /* A temporary file: with another in its place, mkstemp() picks a new name. */
     if (file_stat(AT_FDCWD, traced->path, AT_SYMLINK_NOFOLLOW).type == FILE_TYPE_ABSENT)
         return !(file->first_exclusive && file->by_toolchain);
-    if (file->needs_state || !opaque)
-        return file->needs_state;
+    if (file->needs_state || traced->asked_by_other)
+        return true;
+    if (!opaque)
+        return false;
     if (traced->uses & (USES_FOLLOWING | USE_NOFOLLOW))
         return true;
     /* unlink(1) fails on a missing file, and `chmod +x` starts from the old mode. */

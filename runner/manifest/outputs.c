@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 
 /* Scans the file for slots or, given a `template`, appends it there as a depfile. */
 static bool scan_content(int fd, struct relocation *relocation, struct buf *template)
@@ -122,16 +121,9 @@ static bool collect_module(struct build *build, struct relocation *relocation, s
     return add_output(build, relocation, path, path, name, "", error);
 }
 
-static bool folder_has_default_acl(struct arena *arena, const char *path)
-{
-    const char *folder = arena_strndup(arena, path, path_name(path) - path);
-    return getxattr(folder, "system.posix_acl_default", NULL, 0) > 0;
-}
-
 /* Separates the mode that the command chose from what the umask, a default ACL or an older file
  * gave. */
-static void describe_mode(struct build *build, const struct traced_path *traced, mode_t mode,
-                          Wire__Output *output)
+static void describe_mode(const struct traced_path *traced, mode_t mode, Wire__Output *output)
 {
     const struct changed_file *file = traced->changed;
     bool changed = file->changes & CHANGE_SETS_MODE || (file->rewrote && mode != file->first_mode);
@@ -142,8 +134,7 @@ static void describe_mode(struct build *build, const struct traced_path *traced,
     else if (changed)
         output->own_mode = true;
     else
-        output->own_mode =
-            mode & 0100 || (mode != usual && !folder_has_default_acl(&build->arena, traced->path));
+        output->own_mode = mode & 0100 || (mode != usual && !inherits_acl(traced->path));
     output->mode = output->own_mode ? mode : usual;
     output->first_mode = file->rewrote ? file->first_mode : mode;
 }
@@ -191,7 +182,7 @@ static bool add_left_file(struct build *build, struct relocation *relocation,
         return fail_memory(error);
     Wire__Output *output = build->product.outputs[index];
     output->way = traced->changed->way;
-    describe_mode(build, traced, file->status.st_mode & 0777, output);
+    describe_mode(traced, file->status.st_mode & 0777, output);
     return true;
 }
 

@@ -46,15 +46,19 @@ static bool is_ignored_log(struct trace *trace, const char *path)
     return false;
 }
 
-static bool caller_is_toolchain(const struct trace *trace)
+static bool caller_is_toolchain(struct trace *trace)
 {
+    /* During execve() the thread still runs its old program. */
+    bool executing = trace->call && starts_with(trace->call, "execve");
+    if (trace->known_caller == trace->caller)
+        return trace->caller_is_toolchain;
     char link[PATH_MAX], program[PATH_MAX];
     path_format(link, "%d/exe", trace->caller);
     ssize_t size = readlinkat(process_tree_proc_fd(), link, program, sizeof program - 1);
-    if (size < 0)
-        return false;
-    program[size] = '\0';
-    return step_is_known(path_name(program));
+    program[size < 0 ? 0 : size] = '\0';
+    trace->known_caller = executing ? 0 : trace->caller;
+    trace->caller_is_toolchain = step_is_known(path_name(program));
+    return trace->caller_is_toolchain;
 }
 
 static struct changed_file *find_file(struct trace *trace, const char *path)
@@ -204,7 +208,12 @@ void changes_observe(struct trace *trace, struct traced_path *traced, const char
     if (trace->uncached)
         return;
     watch_drain(&trace->watch);
-    if (traced && traced->changed && traced->changed->made && uses & USES_CONTENT) {
+    if (uses & USE_EXEC)
+        trace->known_caller = 0;
+    if (traced && !traced->changed && uses & (USE_PROBE | USE_NOFOLLOW | USE_READ))
+        traced->asked_by_other |= !caller_is_toolchain(trace);
+    if (traced && traced->changed && uses & USES_CONTENT &&
+        (traced->changed->made || traced->changed->name->doubt)) {
         traced->changed->read_back = true;
         watch_check_path(&trace->watch, traced->changed->name, path);
     }

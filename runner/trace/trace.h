@@ -59,6 +59,7 @@ struct traced_path {
     unsigned granted;                /* those of USES_ACCESS in `uses` that access() allows */
     const char *types;               /* see listing_types(); only for an opaque command */
     struct traced_path *next_folder; /* see trace.opened_folders */
+    bool asked_by_other;             /* before any change, by a program that is no compiler */
     UT_hash_handle hh;
 };
 
@@ -91,6 +92,8 @@ struct trace {
     /* These belong to changes.c. */
     struct watch watch;
     size_t change_count;
+    pid_t known_caller; /* to which the next field applies */
+    bool caller_is_toolchain;
     const char *move_path; /* the source of the rename that is being observed */
     struct changed_file *move_source;
 

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import stat
+import struct
 
 import pytest
 
@@ -37,6 +38,7 @@ SCRIPTS = [
     "echo new > tmp; mv tmp out",
     "echo new > out; chmod +x out",
     "[ -e out ] || echo default > out",
+    "[ -e out ] || gcc -c a.s -o out",
     "mkdir out; true",
     "ln a.c out",
     "cp -p a.c out",
@@ -84,6 +86,7 @@ class TestEveryState:
     def test_a_compiler(self, kc, line, first_states):
         assert_equal_in_every_state(kc, shlex.split(line), first_states)
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("script", SCRIPTS)
     def test_another_command(self, kc, script, first_states):
         assert_equal_in_every_state(kc, ["sh", "-c", script], first_states)
@@ -156,3 +159,14 @@ def test_a_missing_output_folder_gives_the_compilers_error(launch):
     launch(*line)
     shutil.rmtree(world.dir / "out")
     assert launch(*line, status=1).stderr == world.run(*line, status=1).stderr
+
+
+def test_a_default_acl_decides_the_mode_of_a_new_file(launch):
+    world = launch.world
+    world.write("a.c", "int a;")
+    entries = [(1, 7), (4, 7), (32, 0)]  # owner, group and others, with their rights
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry, -1) for entry in entries)
+    os.setxattr(world.dir, "system.posix_acl_default", acl)
+    for outcome in ("built", "hit", "hit"):
+        assert launch("gcc", "-c", "a.c", umask=0o022).outcome == outcome
+        assert stat.S_IMODE((world.dir / "a.o").stat().st_mode) == 0o660

@@ -2,9 +2,11 @@
 
 import mmap
 import os
+import sys
+from pathlib import Path
 
 import pytest
-from harness import KERNCACHE, finish, returning, value_of, wait_for
+from harness import BUILD, KERNCACHE, finish, returning, value_of, wait_for
 
 MEDDLING = {
     "remove": "rm out/a.s",
@@ -153,3 +155,20 @@ def test_an_oversized_output_is_not_read(world):
     stats = world.stats()
     assert (stats["entries"], stats["uncached"]["too_large"]) == (0, 1)
     assert (world.dir / "out").stat().st_size == 2**40
+
+
+def test_the_daemon_does_not_read_an_oversized_file_of_a_group(world):
+    world.start("--max-output-size", "1G")
+    program = """if True:
+        import kerncache
+        with open("big", "wb") as file:
+            file.truncate(2**31)
+        with kerncache.get_or_lease("test", "key") as group:
+            group.add_file("big", "big")
+            group.publish()
+            print(group.reason)
+    """
+    env = {"PYTHONPATH": BUILD / "libexec/kerncache/python"}
+    assert "max-output-size" in world.run(sys.executable, "-c", program, env=env).stdout
+    counts = Path(f"/proc/{world.daemon.pid}/io").read_text().split()
+    assert int(counts[counts.index("rchar:") + 1]) < 2**26

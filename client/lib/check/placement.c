@@ -48,6 +48,7 @@ struct placement placement_choose(const struct plan *plan, const Wire__Product *
                                   const Wire__Output *output, const char *path)
 {
     struct placement placement = {.way = PLACEMENT_CREATE, .mode = mode_of_new_file(plan, output)};
+    placement.by_umask = product->rules && !output->own_mode;
     struct stat old;
     if (lstat(path, &old))
         return placement;
@@ -64,8 +65,9 @@ struct placement placement_choose(const struct plan *plan, const Wire__Product *
     if (!product->rules && !(output->mode & 0100) && !ends_with(path, ".o") &&
         placement.mode == (0666 & ~own_umask()))
         placement.mode = old_mode;
-    bool same_either_way = old.st_nlink == 1 && old.st_uid == geteuid() &&
-                           (old_mode == placement.mode || !product->rules);
+    bool same_mode = old_mode == placement.mode || !product->rules ||
+                     (old_mode == output->first_mode && inherits_acl(path));
+    bool same_either_way = old.st_nlink <= 1 && old.st_uid == geteuid() && same_mode;
     placement.way = same_either_way ? PLACEMENT_REPLACE : PLACEMENT_UNSEEN;
     return placement;
 }

@@ -17,7 +17,8 @@ enum placement_way {
 
 struct placement {
     enum placement_way way;
-    mode_t mode; /* of the file afterwards */
+    mode_t mode;   /* of the file afterwards */
+    bool by_umask; /* or by the folder's default ACL, where the file is new */
 };
 
 struct placement placement_choose(const struct plan *plan, const Wire__Product *product,
