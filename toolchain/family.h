@@ -60,8 +60,8 @@ enum family_list {
     LIST_TO_LINKER_OPTIONS,
     LIST_TO_STEP_OPTIONS,
     LIST_UNMOVABLE_VARIABLES,   /* NAME=* that add options unseen */
-    LIST_TYPE_PATH_PROGRAMS,    /* names of programs and libraries: see struct path_macro_traits */
-    LIST_LATE_BUILTIN_PROGRAMS, /* likewise */
+    LIST_TYPE_PATH_PROGRAMS,    /* programs and libraries that name a lambda by its file */
+    LIST_LATE_BUILTIN_PROGRAMS, /* programs whose __builtin_FILE() no prefix map changes */
 
     /* These hold text to search for, and no patterns. */
     LIST_LIBRARY_HEADER_FOLDERS, /* in the path of a header that keeps __FILE__ a plain string */

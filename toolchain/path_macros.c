@@ -9,14 +9,14 @@
 
 /* A name's marks are those of enum path_macro_use, and these. */
 enum {
-    SHOWS = SHOWS_OWN_PATH | SHOWS_ANY_PATH | SHOWS_UNMAPPED,
+    SHOWS = SHOWS_OWN_PATH | SHOWS_BASE_PATH | SHOWS_CALL_SITE | SHOWS_CALLER | SHOWS_TYPES,
     COMPUTES = COMPUTES_PATH | COMPUTES_ROOT,
-    PASTES = 1 << 5, /* leads to ## */
-    PROBES = 1 << 6, /* leads to __has_include */
+    PASTES = 1 << 8, /* leads to ## */
+    PROBES = 1 << 9, /* leads to __has_include */
     /* SHOWS, shifted by this, marks the first piece of a name that ## can put together. */
-    PIECE_SHIFT = 7,
+    PIECE_SHIFT = 10,
     PIECES = SHOWS << PIECE_SHIFT,
-    INHERITED = SHOWS | COMPUTES | PASTES | PROBES,
+    INHERITED = SHOWS | HAS_UNNAMED_TYPE | COMPUTES | PASTES | PROBES,
 
     OUTSIDE = -1 /* in place of a depth of parentheses */
 };
@@ -36,7 +36,7 @@ struct name {
 /* A name in the body of `macro`. */
 struct mention {
     struct name *macro;
-    bool pasteable, last;
+    bool pasteable, last, initializer;
     struct mention *next;
 };
 
@@ -50,15 +50,24 @@ struct path_macros {
     struct name *names, *pending;
     struct code *files;
     size_t file_count, define_count;
-    bool has_source_location; /* the standard header of that name was read */
+    bool has_current; /* a function named current() may give the path of its caller */
 };
 
-/* Follows the parentheses in a run of tokens. Each depth is OUTSIDE or where a call began. */
+/* Follows the parentheses in a run of tokens. Each depth is OUTSIDE, or where a construct began. */
 struct nesting {
-    int depth, assertion, paste, probe;
+    int depth;
+    int assertion;   /* a call of the function behind assert() */
+    int paste;       /* a use of a macro that pastes */
+    int probe;       /* __has_include */
+    int declaration; /* of a function named current() */
+    int initializer; /* perhaps a default argument, or a member's default value */
 };
 
-static const struct nesting no_nesting = {.assertion = OUTSIDE, .paste = OUTSIDE, .probe = OUTSIDE};
+static const struct nesting no_nesting = {.assertion = OUTSIDE,
+                                          .paste = OUTSIDE,
+                                          .probe = OUTSIDE,
+                                          .declaration = OUTSIDE,
+                                          .initializer = OUTSIDE};
 
 static struct name *find_name(const struct path_macros *macros, const char *text, size_t size)
 {
@@ -106,23 +115,73 @@ static bool is_pasteable(const struct tokens *tokens)
            tokens->previous.kind == TOKEN_PASTE;
 }
 
+static bool token_is_any(const struct token *token, const char *const *words)
+{
+    for (; token->kind == TOKEN_WORD && *words; words++)
+        if (*token->text == **words && token_is(token, *words))
+            return true;
+    return false;
+}
+
+static bool is_path_builtin(const struct token *token)
+{
+    return token_is_any(token, WORDS("__builtin_FILE", "__builtin_source_location"));
+}
+
+/* Whether the current word is declared, as in "SourceLocation current(", and not called. */
+static bool is_declared(const struct tokens *tokens)
+{
+    return tokens->previous.kind == TOKEN_WORD && !token_is(&tokens->previous, "return");
+}
+
+static void leave_parenthesis(struct nesting *nesting, const struct tokens *tokens)
+{
+    nesting->depth--;
+    int *ending[] = {&nesting->assertion, &nesting->probe, &nesting->declaration};
+    for (size_t i = 0; i < COUNT(ending); i++)
+        if (*ending[i] >= nesting->depth)
+            *ending[i] = OUTSIDE;
+    if (nesting->paste >= nesting->depth && tokens->next.kind != '(')
+        nesting->paste = OUTSIDE;
+    if (nesting->initializer > nesting->depth)
+        nesting->initializer = OUTSIDE;
+}
+
+static bool opens_block(const struct tokens *tokens)
+{
+    return tokens->previous.kind == ')' ||
+           token_is_any(&tokens->previous,
+                        WORDS("else", "try", "do", "const", "noexcept", "override"));
+}
+
+static void follow_initializer(struct nesting *nesting, const struct tokens *tokens)
+{
+    int kind = tokens->current.kind, previous = tokens->previous.kind;
+    bool compares =
+        tokens->next.kind == '=' || previous == '=' || previous == '!' || previous == '<';
+    if (kind == ';' ||
+        (kind == '{' && opens_block(tokens) && nesting->initializer == nesting->depth))
+        nesting->initializer = OUTSIDE;
+    else if (nesting->initializer == OUTSIDE && (kind == '=' ? !compares : !opens_block(tokens)))
+        nesting->initializer = nesting->depth;
+}
+
 static void follow_nesting(struct nesting *nesting, const struct tokens *tokens)
 {
     const struct token *token = &tokens->current;
     if (token->kind == '(') {
-        const struct token *callee = &tokens->previous;
-        if (token_is(callee, "__assert_fail") || token_is(callee, "__assertfail") ||
-            token_is(callee, "__assert_perror_fail"))
-            nesting->assertion = nesting->depth;
         nesting->depth++;
     } else if (token->kind == ')' && nesting->depth) {
-        nesting->depth--;
-        if (nesting->assertion >= nesting->depth)
-            nesting->assertion = OUTSIDE;
-        if (nesting->paste >= nesting->depth && tokens->next.kind != '(')
-            nesting->paste = OUTSIDE;
-        if (nesting->probe >= nesting->depth)
-            nesting->probe = OUTSIDE;
+        leave_parenthesis(nesting, tokens);
+    } else if (token->kind == ';' || token->kind == '{' || token->kind == '=') {
+        follow_initializer(nesting, tokens);
+    } else if (tokens->next.kind == '(') {
+        if (token_is_any(token, WORDS("__assert_fail", "__assertfail", "__assert_perror_fail")))
+            nesting->assertion = nesting->depth;
+        if (token_is(token, "__has_include"))
+            nesting->probe = nesting->depth;
+        if (token_is(token, "current") && is_declared(tokens))
+            nesting->declaration = nesting->depth;
     }
 }
 
@@ -135,32 +194,53 @@ static bool goes_to_assertion(const struct nesting *nesting, const struct tokens
            (previous == '(' || previous == ',') && (next == ',' || next == ')');
 }
 
-/* What a punctuator could add to the name of an included file. */
-static unsigned punctuator_marks(const struct tokens *tokens)
+/* Whether the word is __builtin_FILE in a library's own "current(file = __builtin_FILE())". The
+ * calls of that function count in its place. */
+static bool makes_current(const struct nesting *nesting, const struct tokens *tokens)
 {
+    return nesting->declaration != OUTSIDE && tokens->previous.kind == '=' &&
+           is_path_builtin(&tokens->current);
+}
+
+/* Whether the word hands the marks of its name to the code around it. */
+static bool counts(const struct nesting *nesting, const struct tokens *tokens)
+{
+    if (token_is(&tokens->current, "current"))
+        return tokens->next.kind == '(' && !is_declared(tokens);
+    return !goes_to_assertion(nesting, tokens);
+}
+
+/* An initializer may be evaluated in any other file. */
+static unsigned in_initializer(unsigned marks)
+{
+    return marks & SHOWS_CALL_SITE ? marks | SHOWS_CALLER : marks;
+}
+
+/* What the token means apart from any name's marks. */
+static unsigned syntax_marks(const struct nesting *nesting, const struct tokens *tokens)
+{
+    int next = tokens->next.kind;
     switch (tokens->current.kind) {
     case TOKEN_PASTE:
         return PASTES | COMPUTES_PATH;
     case '#':
-    case '<':
         return COMPUTES_PATH;
+    case '<':
+        return nesting->probe == OUTSIDE ? COMPUTES_PATH : 0;
     case '/':
         return tokens->previous.kind == TOKEN_WORD ? 0 : COMPUTES_ROOT;
     case '.':
-        return tokens->next.kind == TOKEN_WORD ? 0 : COMPUTES_ROOT;
+        return next == TOKEN_WORD ? 0 : COMPUTES_ROOT;
+    case ']':
+        return next == '(' || next == '{' || next == '<' || next == '-' ? HAS_UNNAMED_TYPE : 0;
+    case '{':
+    case ':':
+        return token_is_any(&tokens->previous, WORDS("struct", "class", "union", "enum"))
+                   ? HAS_UNNAMED_TYPE
+                   : 0;
     default:
         return 0;
     }
-}
-
-/* A library's own source_location::current(), such as that of CCCL, calls __builtin_FILE(). */
-static struct token word_at(const struct tokens *tokens)
-{
-    static const char builtin[] = "__builtin_FILE";
-    if (tokens->next.kind == ':' && tokens->next.text[1] == ':' &&
-        token_is(&tokens->current, "source_location"))
-        return (struct token){.kind = TOKEN_WORD, .text = builtin, .size = sizeof builtin - 1};
-    return tokens->current;
 }
 
 static bool advance_in_directive(struct tokens *tokens)
@@ -180,10 +260,10 @@ static void read_parameters(struct path_macros *macros, struct tokens *tokens)
     }
 }
 
-static void add_mention(struct path_macros *macros, struct name *macro, const struct tokens *tokens)
+static void add_mention(struct path_macros *macros, struct name *macro,
+                        const struct nesting *nesting, const struct tokens *tokens)
 {
-    struct token word = word_at(tokens);
-    struct name *name = add_name(macros, word.text, word.size);
+    struct name *name = add_name(macros, tokens->current.text, tokens->current.size);
     if (!name || name->parameter_of == macros->define_count)
         return;
     struct mention *mention = arena_alloc(macros->arena, sizeof *mention);
@@ -192,6 +272,7 @@ static void add_mention(struct path_macros *macros, struct name *macro, const st
     *mention = (struct mention){.macro = macro,
                                 .pasteable = is_pasteable(tokens),
                                 .last = tokens->next.kind == TOKEN_LINE_END,
+                                .initializer = nesting->initializer != OUTSIDE,
                                 .next = name->mentions};
     name->mentions = mention;
     name->pasteable |= mention->pasteable;
@@ -209,9 +290,9 @@ static void read_define(struct path_macros *macros, struct tokens *tokens)
     struct nesting nesting = no_nesting;
     while (macro && advance_in_directive(tokens)) {
         follow_nesting(&nesting, tokens);
-        mark(macros, macro, punctuator_marks(tokens));
-        if (tokens->current.kind == TOKEN_WORD && !goes_to_assertion(&nesting, tokens))
-            add_mention(macros, macro, tokens);
+        mark(macros, macro, syntax_marks(&nesting, tokens));
+        if (tokens->current.kind == TOKEN_WORD && counts(&nesting, tokens))
+            add_mention(macros, macro, &nesting, tokens);
     }
 }
 
@@ -221,6 +302,8 @@ static void read_defines(struct path_macros *macros, const char *text, size_t si
         const struct token *token = &tokens.current;
         if (token->kind != TOKEN_WORD)
             continue;
+        if (tokens.previous.kind == '=')
+            macros->has_current |= is_path_builtin(token);
         if (tokens.previous.kind == TOKEN_DIRECTIVE && token_is(token, "define") &&
             tokens.next.kind == TOKEN_WORD) {
             tokens_advance(&tokens);
@@ -250,8 +333,7 @@ void path_macros_free(struct path_macros *macros)
 void path_macros_add_code(struct path_macros *macros, const char *path, const char *text,
                           size_t size)
 {
-    macros->has_source_location |=
-        strstr(path, "/include/c++/") && !strcmp(path_name(path), "source_location");
+    macros->has_current |= !strcmp(path_name(path), "source_location");
     if (!size || family_any_occurs(LIST_LIBRARY_HEADER_FOLDERS, path))
         return;
     struct code code = {.path = path, .size = size};
@@ -340,17 +422,21 @@ static void spread_marks(struct path_macros *macros)
             unsigned marks = name->marks & INHERITED, pieces = name->marks & PIECES;
             if (mention->pasteable && mention->macro->marks & PASTES)
                 marks |= pieces >> PIECE_SHIFT;
+            if (mention->initializer)
+                marks = in_initializer(marks);
             mark(macros, mention->macro, mention->last ? marks | pieces : marks);
         }
     }
 }
 
-static unsigned marks_at(const struct path_macros *macros, const struct tokens *tokens)
+static unsigned marks_at(const struct path_macros *macros, const struct nesting *nesting,
+                         const struct tokens *tokens)
 {
     if (tokens->current.kind != TOKEN_WORD)
-        return punctuator_marks(tokens) & COMPUTES_ROOT;
-    struct token word = word_at(tokens);
-    const struct name *name = find_name(macros, word.text, word.size);
+        return syntax_marks(nesting, tokens) & (COMPUTES_ROOT | HAS_UNNAMED_TYPE);
+    if (!counts(nesting, tokens) || makes_current(nesting, tokens))
+        return 0;
+    const struct name *name = find_name(macros, tokens->current.text, tokens->current.size);
     return name ? name->marks : 0;
 }
 
@@ -369,7 +455,7 @@ static unsigned directive_uses(const struct path_macros *macros, struct tokens *
         if (!computed && !tests)
             continue;
         follow_nesting(&nesting, tokens);
-        unsigned marks = marks_at(macros, tokens);
+        unsigned marks = marks_at(macros, &nesting, tokens);
         if (marks & PROBES && tokens->next.kind == '(')
             nesting.probe = nesting.depth;
         if (computed || nesting.probe != OUTSIDE || marks & PROBES)
@@ -389,12 +475,12 @@ static unsigned code_uses(const struct path_macros *macros, const struct code *c
             continue;
         }
         follow_nesting(&nesting, &tokens);
-        if (tokens.current.kind != TOKEN_WORD || goes_to_assertion(&nesting, &tokens))
-            continue;
-        unsigned marks = marks_at(macros, &tokens);
-        uses |= marks & SHOWS;
+        unsigned marks = marks_at(macros, &nesting, &tokens);
         if (nesting.paste != OUTSIDE && is_pasteable(&tokens))
-            uses |= (marks & PIECES) >> PIECE_SHIFT;
+            marks |= (marks & PIECES) >> PIECE_SHIFT;
+        if (nesting.initializer != OUTSIDE)
+            marks = in_initializer(marks);
+        uses |= marks & (SHOWS | HAS_UNNAMED_TYPE);
         if (marks & PASTES && nesting.paste == OUTSIDE &&
             (nesting.depth || tokens.next.kind == '('))
             nesting.paste = nesting.depth;
@@ -402,25 +488,21 @@ static unsigned code_uses(const struct path_macros *macros, const struct code *c
     return uses;
 }
 
-struct path_macro_file *path_macros_solve(struct path_macros *macros,
-                                          struct path_macro_traits traits, size_t *count)
+struct path_macro_file *path_macros_solve(struct path_macros *macros, size_t *count)
 {
     mark_word(macros, "__has_include", PROBES);
     mark_word(macros, "__has_include_next", PROBES);
     mark_word(macros, "__has_embed", PROBES);
     spread_marks(macros); /* PASTES must be complete before the first piece is marked */
 
-    unsigned builtin = traits.builtins_unmapped ? SHOWS_UNMAPPED : SHOWS_ANY_PATH;
     mark_word(macros, "__FILE__", SHOWS_OWN_PATH);
-    mark_word(macros, "__BASE_FILE__", SHOWS_ANY_PATH);
-    mark_word(macros, "__builtin_FILE", builtin);
-    mark_word(macros, "__builtin_source_location", builtin);
-    if (macros->has_source_location)
-        mark_word(macros, "source_location", builtin);
-    if (traits.types_show_paths) {
-        mark_word(macros, "__PRETTY_FUNCTION__", SHOWS_UNMAPPED);
-        mark_word(macros, "__builtin_dump_struct", SHOWS_UNMAPPED);
-    }
+    mark_word(macros, "__BASE_FILE__", SHOWS_BASE_PATH);
+    mark_word(macros, "__builtin_FILE", SHOWS_CALLER);
+    mark_word(macros, "__builtin_source_location", SHOWS_CALLER);
+    mark_word(macros, "__PRETTY_FUNCTION__", SHOWS_TYPES);
+    mark_word(macros, "__builtin_dump_struct", SHOWS_TYPES);
+    if (macros->has_current)
+        mark_word(macros, "current", SHOWS_CALL_SITE);
     spread_marks(macros);
 
     struct path_macro_file *files = NULL;

@@ -10,16 +10,14 @@
 #include "base/arena.h"
 
 enum path_macro_use {
-    SHOWS_OWN_PATH = 1 << 0, /* __FILE__: the path of the file that uses the macro */
-    SHOWS_ANY_PATH = 1 << 1, /* __BASE_FILE__, __builtin_FILE(): another file's path */
-    SHOWS_UNMAPPED = 1 << 2, /* the same, where no prefix map applies */
-    COMPUTES_PATH = 1 << 3,  /* macros put together the name in an #include or __has_include */
-    COMPUTES_ROOT = 1 << 4,  /* that name may be absolute, or go through ".." */
-};
-
-struct path_macro_traits {
-    bool types_show_paths;  /* __PRETTY_FUNCTION__ names a lambda by its file, as clang's does */
-    bool builtins_unmapped; /* __builtin_FILE() is evaluated after preprocessing, as nvcc does */
+    SHOWS_OWN_PATH = 1 << 0,   /* __FILE__: the path of the file that uses the macro */
+    SHOWS_BASE_PATH = 1 << 1,  /* __BASE_FILE__: the path of the source */
+    SHOWS_CALL_SITE = 1 << 2,  /* source_location::current(): the file's own path too */
+    SHOWS_CALLER = 1 << 3,     /* the same as a default argument, or __builtin_FILE(): any path */
+    SHOWS_TYPES = 1 << 4,      /* __PRETTY_FUNCTION__, which can show any type's name */
+    HAS_UNNAMED_TYPE = 1 << 5, /* such as a lambda, which clang names by its file's path */
+    COMPUTES_PATH = 1 << 6,    /* macros put together the name in an #include or __has_include */
+    COMPUTES_ROOT = 1 << 7,    /* that name may be absolute, or go through ".." */
 };
 
 struct path_macro_file {
@@ -40,7 +38,6 @@ void path_macros_add_code(struct path_macros *macros, const char *path, const ch
 void path_macros_add_options(struct path_macros *macros, const char *text, size_t size);
 
 /* Call once, after all is added. Returns the files that have a use, and sets `*count`. */
-struct path_macro_file *path_macros_solve(struct path_macros *macros,
-                                          struct path_macro_traits traits, size_t *count);
+struct path_macro_file *path_macros_solve(struct path_macros *macros, size_t *count);
 
 #endif

@@ -216,44 +216,39 @@ static bool is_covered(const struct prefix_maps *maps, const struct relocation *
            is_mapped(maps, path);
 }
 
-static struct path_macro_traits find_traits(const struct build *build)
+/* Whether the build ran a program or loaded a library whose name is in the list. */
+static bool ran_any(const struct build *build, enum family_list list)
 {
-    struct path_macro_traits traits = {0};
-    EACH_TRACED_PATH (&build->trace, traced) {
-        if (traced->text || !traced_path_is_read(traced))
-            continue;
-        const char *name = path_name(traced->link ? traced->link : traced->path);
-        traits.types_show_paths |= family_any_lists(LIST_TYPE_PATH_PROGRAMS, name);
-        traits.builtins_unmapped |= family_any_lists(LIST_LATE_BUILTIN_PROGRAMS, name);
-    }
-    return traits;
+    EACH_TRACED_PATH (&build->trace, traced)
+        if (!traced->text && traced_path_is_read(traced) &&
+            family_any_lists(list, path_name(traced->link ? traced->link : traced->path)))
+            return true;
+    return false;
 }
 
 /* Ties the slots of the files whose names the code may hold. */
-static void tie_shown_files(struct build *build, struct relocation *relocation,
-                            const struct path_macro_file *files, size_t count, unsigned all_uses)
+static void tie_shown_files(struct build *build, struct relocation *relocation, unsigned all_uses)
 {
+    const unsigned builtins = SHOWS_CALL_SITE | SHOWS_CALLER;
+    unsigned shows = SHOWS_OWN_PATH | SHOWS_BASE_PATH | builtins;
+    unsigned unmapped = ran_any(build, LIST_LATE_BUILTIN_PROGRAMS) ? builtins : 0;
+    if (all_uses & SHOWS_TYPES && ran_any(build, LIST_TYPE_PATH_PROGRAMS))
+        unmapped |= HAS_UNNAMED_TYPE;
+    shows |= unmapped;
+
     struct prefix_maps maps = find_maps(build);
-    for (size_t i = 0; i < maps.count; i++)
-        if (all_uses & (SHOWS_OWN_PATH | SHOWS_ANY_PATH))
-            relocation_scan_output(relocation, maps.items[i].to, strlen(maps.items[i].to));
-    for (size_t i = 0; i < count; i++) {
-        const struct traced_path *traced = trace_find(&build->trace, files[i].path);
-        if (traced && traced->read_by_absolute && files[i].uses & SHOWS_OWN_PATH &&
-            !is_covered(&maps, relocation, traced->path))
-            relocation_tie(relocation, traced->path);
-    }
+    for (size_t i = 0; i < maps.count && all_uses & shows; i++)
+        relocation_scan_output(relocation, maps.items[i].to, strlen(maps.items[i].to));
     EACH_TRACED_PATH (&build->trace, traced) {
         if (!traced->text || traced->script || !traced->read_by_absolute)
             continue;
+        unsigned uses = traced->macro_uses | (all_uses & (SHOWS_BASE_PATH | SHOWS_CALLER));
         bool covered = is_covered(&maps, relocation, traced->path);
         /* A map that covers only a part of the slot's value hides that value from any search. */
-        bool cut = is_mapped(&maps, traced->path);
-        bool shown = all_uses & (SHOWS_ANY_PATH | SHOWS_UNMAPPED) &&
-                     !family_any_occurs(LIST_LIBRARY_HEADER_FOLDERS, traced->path);
+        bool cut = !covered && is_mapped(&maps, traced->path);
         if (covered)
             relocation_note_shown(relocation, traced->path);
-        if ((!covered && (cut || shown)) || (shown && all_uses & SHOWS_UNMAPPED))
+        if (cut || uses & (covered ? unmapped : shows))
             relocation_tie(relocation, traced->path);
     }
 }
@@ -295,10 +290,14 @@ void hidden_paths_tie(struct build *build, struct relocation *relocation,
                       struct path_macros *macros)
 {
     size_t count;
-    struct path_macro_file *files = path_macros_solve(macros, find_traits(build), &count);
+    struct path_macro_file *files = path_macros_solve(macros, &count);
     unsigned all_uses = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        struct traced_path *traced = trace_find(&build->trace, files[i].path);
+        if (traced)
+            traced->macro_uses = files[i].uses;
         all_uses |= files[i].uses;
+    }
     if (all_uses & COMPUTES_PATH)
         relocation_tie_all(relocation, TIE_NESTING);
     if (all_uses & COMPUTES_ROOT)
@@ -308,7 +307,7 @@ void hidden_paths_tie(struct build *build, struct relocation *relocation,
         relocation_force(relocation);
         return;
     }
-    tie_shown_files(build, relocation, files, count, all_uses);
+    tie_shown_files(build, relocation, all_uses);
     if (runs_unmovable_step(build))
         relocation_tie_all(relocation, TIE_OUTPUTS);
     for (size_t i = 0; i < build->outputs.count; i++)

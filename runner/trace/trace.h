@@ -50,6 +50,7 @@ struct traced_path {
     bool read_by_absolute;   /* opened or executed by its absolute path */
     bool text, pragma_once;  /* what inputs_verify() found the content to be and to hold */
     bool operand;            /* a text file that an argument names */
+    unsigned macro_uses;     /* of enum path_macro_use */
     struct file_info self;   /* lstat(), before the build touched the path */
     struct file_info target; /* stat(), at the same time */
     char *link;              /* the link's text */

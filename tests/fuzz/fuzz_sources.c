@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         size_t count;
         path_macros_add_code(macros, "m.c", text, size);
         path_macros_add_options(macros, text, size);
-        path_macros_solve(macros, (struct path_macro_traits){.types_show_paths = true}, &count);
+        path_macros_solve(macros, &count);
         if (count > 1)
             abort();
     }

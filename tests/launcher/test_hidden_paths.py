@@ -9,6 +9,13 @@ from launching import KERNEL, needs_nvcc
 SIZE = "int size = sizeof {};\n"
 ASSERTING = "#include <assert.h>\nint f(int x) { assert(x); return x; }\n"
 STRINGIFY = "#define STR(x) #x\n#define PATH(x) STR(x)\n"
+LOCATION = """struct Loc {
+    unsigned long size;
+    static constexpr Loc current(const char *file = __builtin_FILE())
+    { return {__builtin_strlen(file)}; }
+};
+#define HERE Loc::current()
+"""
 PASTE = "#define CAT(a, b) a##b\n"
 
 
@@ -88,6 +95,17 @@ SHOWING = {
         },
         "g++ -O2 -std=c++20 @/m.cc",
     ),
+    "a library's own location": (
+        {"m.cc": "#include <h.h>\nint f() { return HERE.size; }", "i/h.h": LOCATION},
+        "g++ -O2 @/m.cc -Ii",
+    ),
+    "that as a default argument": (
+        {
+            "m.cc": "#include <h.h>\nint f(Text t); int g() { return f(1); }",
+            "i/h.h": LOCATION + "struct Text { long n; Text(int, Loc l = HERE) : n(l.size) {} };",
+        },
+        "g++ -O2 @/m.cc -Ii",
+    ),
     "type of a lambda": (
         {
             "m.cc": "template <class T> int f(T) { return sizeof __PRETTY_FUNCTION__; }\n"
@@ -129,6 +147,13 @@ FREE = {
     "standard headers": (
         {"m.cc": "#include <cassert>\n#include <cmath>\n#include <vector>\nstd::vector<int> v;"},
         "g++ -O2 -Wall -fno-rtti -march=x86-64 @/m.cc",
+    ),
+    "a header's own location, as in PyTorch": (
+        {
+            "m.cc": "#include <h.h>\nint g(int current) { return f(current); }",
+            "i/h.h": LOCATION + "inline int f(int n) { if (n == 1) { n = 2; } return HERE.size; }",
+        },
+        "g++ -O2 @/m.cc -Ii",
     ),
     "relative name": ({"m.c": SIZE.format("__FILE__")}, "gcc m.c"),
     "macro map": ({"m.c": SIZE.format("__FILE__")}, "clang @/m.c -fmacro-prefix-map=@=."),

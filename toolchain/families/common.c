@@ -88,7 +88,7 @@ const struct compiler_family family_common = {
     .lists[LIST_TO_DRIVER_OPTIONS] = WORDS("-Wp", "-Xpreprocessor"),
     .lists[LIST_TO_LINKER_OPTIONS] = WORDS("-Wl", "-Xlinker"),
     .lists[LIST_TO_STEP_OPTIONS] = WORDS("-Wa", "-Xassembler"),
-    .lists[LIST_LIBRARY_HEADER_FOLDERS] = WORDS("/include/c++/"),
+    .lists[LIST_LIBRARY_HEADER_FOLDERS] = WORDS("/include/c++/", "-gnu/c++/", "/include/python3"),
     .lists[LIST_DATA_FILES] = WORDS("/ldscripts/", "/lib/locale/", "/share/locale/", "/gconv/"),
     .lists[LIST_FILE_DIRECTIVES] = WORDS(".incbin", ".INCBIN", ".include \"", ".include\t\"",
                                          ".include \\\"", "SECTIONS {", "SECTIONS{", "SECTIONS\n{"),

@@ -103,17 +103,16 @@ static bool is_mapped(struct old_entry *entry, const char *path)
 static bool macros_show_slot(struct old_entry *entry, struct path_macros *macros)
 {
     size_t count;
-    const struct path_macro_file *users =
-        path_macros_solve(macros, (struct path_macro_traits){0}, &count);
+    const struct path_macro_file *users = path_macros_solve(macros, &count);
     unsigned all_uses = 0;
     for (size_t i = 0; i < count; i++)
         all_uses |= users[i].uses;
     /* `users` are some of `entry->files`, in the same order. */
     for (size_t i = 0, next = 0; i < entry->file_count; i++) {
         const struct own_file *file = &entry->files[i];
-        unsigned uses = all_uses & SHOWS_ANY_PATH;
+        unsigned uses = all_uses & (SHOWS_BASE_PATH | SHOWS_CALLER);
         if (next < count && users[next].path == file->path)
-            uses |= users[next++].uses & SHOWS_OWN_PATH;
+            uses |= users[next++].uses & (SHOWS_OWN_PATH | SHOWS_CALL_SITE);
         if (uses && can_move(entry, file->slot) && !is_mapped(entry, file->path))
             return true;
     }
@@ -126,6 +125,7 @@ static bool uses_path_macro(struct old_entry *entry)
     if (!macros)
         return true;
     struct buf text = {0};
+    path_macros_add_code(macros, "source_location", "", 0); /* the system's files are not read */
     for (size_t i = 0; i < entry->file_count; i++)
         if (read_text(entry->files[i].path, &text))
             path_macros_add_code(macros, entry->files[i].path, buf_text(&text), text.size);
