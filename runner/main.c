@@ -1,6 +1,7 @@
 /* kerncache-runner: runs one request's commands, traces them, and reports the manifest and the
- * outputs. The daemon or a lease holder starts it, with a socket as descriptor 3: see Run in
- * proto/wire.proto. With --probe, the runner prints which tracer works here, and with
+ * outputs. The daemon or a lease holder starts it, with a socket as descriptor 3 (or N, after
+ * --control N): see Run in proto/wire.proto. With --probe, the runner prints which tracer works
+ * here, and with
  * --system-calls how it treats each. */
 #include "base/clock.h"
 #include "base/text.h"
@@ -21,6 +22,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -210,11 +212,13 @@ int main(int argc, char **argv)
         _exit(!syscall_table_print());
     if (argc > 2 && !strcmp(argv[1], "--probe-sandbox"))
         _exit(probe_sandbox(argv + 2, argc - 2));
-    if (argc > 1 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
+    bool named = argc == 3 && !strcmp(argv[1], "--control");
+    int control = named ? (int)strtol(argv[2], NULL, 10) : CONTROL_FD;
+    if ((argc > 1 && !named) || fcntl(control, F_SETFD, FD_CLOEXEC)) {
         fprintf(stderr, "This program is a part of kerncache, which runs it when needed.\n");
         return 2;
     }
-    struct build build = {.control = {.fd = CONTROL_FD},
+    struct build build = {.control = {.fd = control},
                           .printed = CAPTURE_CLOSED,
                           .diagnostics = CAPTURE_CLOSED,
                           .product = WIRE__PRODUCT__INIT};

@@ -23,10 +23,11 @@ enum guard_answer {
 enum guard_answer signal_guard_observe(struct tracer *tracer, const struct syscall *call,
                                        uint64_t id);
 
-/* For each stop and each end that wait() reports. Both return the id of a held call that may now
+/* For each stop and each end that wait() reports. `id` is the thread.
+ * Both return the notification of a held call that may now
  * continue, or 0. */
-uint64_t signal_guard_resume(struct tracer *tracer, pid_t thread, int status);
-uint64_t signal_guard_forget(struct tracer *tracer, pid_t thread);
+uint64_t signal_guard_resume(struct tracer *tracer, pid_t id, int status);
+uint64_t signal_guard_forget(struct tracer *tracer, pid_t id);
 
 void signal_guard_end(struct tracer *tracer);
 

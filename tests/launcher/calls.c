@@ -1,6 +1,5 @@
 /* `calls NAME [ARGUMENT]` makes the system calls of one case of test_system_calls.py, and prints
  * what the last one returned. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>

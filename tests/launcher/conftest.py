@@ -26,7 +26,9 @@ def c_program(tmp_path_factory):
     def compiled(name):
         if not (folder / name).exists():
             source = Path(__file__).with_name(f"{name}.c")
-            subprocess.run(["gcc", "-pthread", source, "-o", folder / name], check=True)
+            subprocess.run(
+                ["gcc", "-D_GNU_SOURCE", "-pthread", source, "-o", folder / name], check=True
+            )
         return folder / name
 
     return compiled

@@ -1,5 +1,4 @@
 /* `signals NAME` runs one case of test_signals.py. No handler has SA_RESTART. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>

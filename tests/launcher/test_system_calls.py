@@ -192,8 +192,9 @@ def test_a_descriptor_of_the_caller_counts_only_if_it_is_used(launch, kc):
     def with_descriptors(*command):
         return launch.watch("sh", "-c", 'exec "$@" 3<in 4>>log', "-", KERNCACHE, *command).outcome
 
-    assert with_descriptors("sh", "-c", "cat <&3") == "special_file"
-    assert with_descriptors("sh", "-c", "echo x >&4") == "special_file"
+    for use in ("cat <&3 >&2", "echo x >&4"):
+        kc.script("step", f'{use}\nexec "$@"')
+        assert with_descriptors("gcc", "-wrapper", "./step", "-S", "m.c") == "special_file"
     assert [with_descriptors("gcc", "-pipe", "-c", "m.c") for _ in range(2)] == ["built", "hit"]
 
 

@@ -7,9 +7,11 @@
 #include "client/lib/transport/connection.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,9 +23,11 @@ static atomic_bool daemon_started;
 static bool spawn(char *const *argv, char *const *environment, int fd, int target, bool foreground,
                   pid_t *pid, struct error *error)
 {
-    int fds[] = {SPAWN_INHERIT, SPAWN_INHERIT, SPAWN_INHERIT, SPAWN_INHERIT};
-    for (int standard = 0; !foreground && standard <= STDERR_FILENO; standard++)
-        fds[standard] = SPAWN_DEV_NULL;
+    int *fds = calloc(target + 1, sizeof *fds);
+    if (!fds)
+        return fail_memory(error);
+    for (int i = 0; i < target; i++)
+        fds[i] = !foreground && i <= STDERR_FILENO ? SPAWN_DEV_NULL : SPAWN_INHERIT;
     fds[target] = fd;
     *pid = process_spawn(&(struct spawn_options){.argv = argv,
                                                  .environment = environment,
@@ -32,8 +36,9 @@ static bool spawn(char *const *argv, char *const *environment, int fd, int targe
                                                  .close_other_fds = !foreground,
                                                  .detached = !foreground});
     if (*pid < 0)
-        return fail_errno(error, "start %s", argv[0]);
-    return true;
+        error_set_errno(error, "start %s", argv[0]);
+    free(fds);
+    return *pid >= 0;
 }
 
 /* The environment's KERNCACHE_TRACER=VALUE, or NULL. */
@@ -51,8 +56,12 @@ bool start_runner(int control, bool foreground, pid_t *pid, struct error *error)
     char path[PATH_MAX];
     if (!installed_path(path, INSTALLED_RUNNER, error))
         return false;
-    return spawn((char *[]){path, NULL}, (char *[]){tracer_choice(), NULL}, control, 3, foreground,
-                 pid, error);
+    /* A command in the foreground inherits the caller's descriptor 3, as make's job server is. */
+    int target = foreground && fcntl(3, F_GETFD) == 0 ? control : 3;
+    char number[sizeof "2147483647"];
+    snprintf(number, sizeof number, "%d", target);
+    char *argv[] = {path, target == 3 ? NULL : "--control", number, NULL};
+    return spawn(argv, (char *[]){tracer_choice(), NULL}, control, target, foreground, pid, error);
 }
 
 static char *config_file(struct arena *arena)
