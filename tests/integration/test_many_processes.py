@@ -46,6 +46,7 @@ def test_variants_under_one_name_build_side_by_side(world, gate):
 
 def test_waiters_that_reject_a_result_regroup_by_what_they_have(world, gate):
     world.start("--jobs", 8)
+    world.env["KERNCACHE_RELOCATE"] = "force"  # the gate is a wrapper, which ties the folders
     values, clients = [0, 1, 1, 2, 2, 2], []
     for place, value in enumerate(values):
         world.write(f"tree{place}/v.h", f"#define V {value}\n")
