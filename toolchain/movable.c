@@ -7,7 +7,7 @@
 #include <limits.h>
 
 /* The program that reads an option, and the options that lead there. */
-static const struct tool {
+static const struct option_reader {
     enum family_list pass_on, options;
 } tools[] = {
     {.pass_on = LIST_TO_DRIVER_OPTIONS, .options = LIST_MOVABLE_OPTIONS},
@@ -40,7 +40,7 @@ static bool is_movable_map(const char *word)
     return to && !strchr(to + 1, '=') && !strchr(from, ',');
 }
 
-static bool is_movable_option(const struct tool *tool, const char *word)
+static bool is_movable_option(const struct option_reader *tool, const char *word)
 {
     if (family_any_lists(tool->options, word) && !has_path(word))
         return !family_any_lists(LIST_UNMOVABLE_OPTIONS, word);
@@ -55,7 +55,7 @@ static bool is_movable_option(const struct tool *tool, const char *word)
 }
 
 /* `list` is what an option such as -Wl, or -Xcompiler hands to `tool`. */
-static bool is_movable_list(const struct tool *tool, const char *list)
+static bool is_movable_list(const struct option_reader *tool, const char *list)
 {
     if (strchr(list, '/') && (strpbrk(list, " '\"\\") || strstr(list, "-MT")))
         return false;
@@ -77,7 +77,7 @@ static bool is_movable_list(const struct tool *tool, const char *list)
 
 /* The tool to which the option in `word` passes its value. Sets `*joined` to the value, if `word`
  * holds that too. */
-static const struct tool *passes_on(const char *word, const char **joined)
+static const struct option_reader *passes_on(const char *word, const char **joined)
 {
     char name[32];
     size_t size = strcspn(word, ",=");
@@ -98,7 +98,7 @@ bool arguments_are_movable(char *const *arguments, size_t count)
         if (*word != '-' || !word[1])
             continue;
         const char *next = i + 1 < count ? arguments[i + 1] : "";
-        const struct tool *tool = passes_on(word, &list);
+        const struct option_reader *tool = passes_on(word, &list);
         if (tool && !list) {
             list = next;
             i++;
