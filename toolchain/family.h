@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "toolchain/language.h"
+#include "toolchain/program_role.h"
 
 #include <stdint.h>
 
@@ -23,6 +24,7 @@ enum family_list {
 
     /* Every family's entries apply to any command, since a wrapper or a driver may run that
      * family's compiler under another name. */
+    LIST_STEPS, /* file names of the programs that a compiler runs to write its outputs */
     LIST_SOURCE_EXTENSIONS,
     LIST_PATH_VARIABLES,         /* NAME=* that hold folders: keyed, with the folders relocated */
     LIST_KEYED_VARIABLES,        /* other NAME=* that change the output */
@@ -83,6 +85,8 @@ struct compiler_variable {
 struct compiler_family {
     const char *name; /* of its main program */
     const char *const *lists[LIST_COUNT];
+    const struct program_signature
+        *signatures; /* of its programs and steps; ends with a NULL name */
 
     /* For each language, the program that builds a module by default, or NULL. A program that is
      * not in $PATH is looked for in bin/ of $`toolkit_variable`, and then of `toolkit_folder`. */

@@ -19,69 +19,6 @@ enum {
     HEAD_BYTES = 2048
 };
 
-/* A program is known by two texts among its constants. `name` is a part of its usual file name, and
- * only decides which signature is tried first, unless `needs_name` is set. */
-struct program_signature {
-    const char *name;
-    const char *marks[2];
-    bool needs_name;
-    struct program_identity identity;
-};
-
-#define SIGNATURE(file, first, second, ...)                                       \
-    {                                                                             \
-        .name = (file), .marks = {(first), (second)}, .identity = { __VA_ARGS__ } \
-    }
-#define UTILITY(file)                                                                              \
-    {                                                                                              \
-        .name = (file), .marks = {"GNU coreutils", "Usage: %s"}, .needs_name = true, .identity = { \
-            .role = ROLE_UTILITY                                                                   \
-        }                                                                                          \
-    }
-
-static const struct program_signature signatures[] = {
-    SIGNATURE("cc1", "ignoring nonexistent directory", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
-    SIGNATURE("f951", "ignoring nonexistent directory", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
-    SIGNATURE("collect2", "collect2 version", "COLLECT_GCC_OPTIONS", .role = ROLE_TOOL),
-    SIGNATURE("lto-wrapper", "-fltrans-output-list=", "COLLECT_GCC_OPTIONS", .role = ROLE_TOOL,
-              .variables = WORDS("MAKE", "MAKEFLAGS")),
-    SIGNATURE("lto1", "resolution sub id", "GNU GIMPLE", .role = ROLE_TOOL),
-    SIGNATURE("clang", "CCC_OVERRIDE_OPTIONS", "Valid tools include", .role = ROLE_TOOL),
-    {.name = "__nvcc_device_query",
-     .marks = {"cuDeviceGetAttribute", "libcuda.so"},
-     .needs_name = true,
-     .identity = {.role = ROLE_TOOL}},
-    SIGNATURE("nvcc", "Cuda compiler driver", "nvcc.profile", .role = ROLE_SHELL_DRIVER),
-    SIGNATURE("cicc", "EDG_BASE", "NVVMCCWIZ", .role = ROLE_TOOL),
-    SIGNATURE("cudafe", "EDG_BASE", "Cuda compilation tools", .role = ROLE_TOOL),
-    SIGNATURE("ptxas", "Ptx optimizing assembler", "Cuda compilation tools", .role = ROLE_TOOL),
-    SIGNATURE("nvlink", "Cuda linker", "Cuda compilation tools", .role = ROLE_TOOL),
-    SIGNATURE("fatbinary", "fatbinary", "Cuda compilation tools", .role = ROLE_TOOL),
-    SIGNATURE("gcc", "spec failure: ", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
-    SIGNATURE("g++", "spec failure: ", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
-    SIGNATURE("gold", "GNU gold", "COLLECT_NO_DEMANGLE", .role = ROLE_TOOL),
-    SIGNATURE("lld", "LLD_REPRODUCE", "LLD_IN_TEST", .role = ROLE_TOOL),
-    SIGNATURE("ld", "LDEMULATION", "GNU ld", .role = ROLE_TOOL),
-    SIGNATURE("dash", "Bad substitution", "Illegal number", .role = ROLE_SHELL),
-    SIGNATURE("bash", "BASH_EXECUTION_STRING", "BASH_VERSINFO", .role = ROLE_SHELL),
-    SIGNATURE("objcopy", "--extract-dwo", "--add-gnu-debuglink", .role = ROLE_TOOL),
-    SIGNATURE("as", "GNU assembler", "listing-lhs-width", .role = ROLE_TOOL),
-    SIGNATURE("opal_wrapper", "-wrapper-data.txt", "help-opal-wrapper.txt", .role = ROLE_OTHER,
-              .lists_interfaces = true),
-    UTILITY("basename"),
-    UTILITY("cat"),
-    UTILITY("dirname"),
-    UTILITY("env"),
-    UTILITY("readlink"),
-    UTILITY("realpath"),
-    UTILITY("rm"),
-    UTILITY("sleep"),
-    UTILITY("true"),
-    UTILITY("uname"),
-    SIGNATURE("flock", "util-linux", "--conflict-exit-code", .role = ROLE_UTILITY,
-              .variables = WORDS("SHELL")),
-};
-
 static bool read_exactly(int fd, void *out, size_t size, uint64_t offset)
 {
     return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
@@ -125,6 +62,24 @@ static bool has_marks(int fd, const Elf64_Shdr *constants,
     return false;
 }
 
+/* Tries the signatures that suit the file's name, or else the others. The last family comes first,
+ * since "as" in the common one also suits "ptxas". */
+static const struct program_signature *find_signature(int fd, const Elf64_Shdr *constants,
+                                                      const char *name, bool by_name)
+{
+    size_t count = 0;
+    while (families[count])
+        count++;
+    for (size_t i = count; i-- > 0;) {
+        for (const struct program_signature *at = families[i]->signatures; at->name; at++) {
+            bool named = at->needs_name ? !strcmp(name, at->name) : strstr(name, at->name) != NULL;
+            if (named == by_name && (named || !at->needs_name) && has_marks(fd, constants, at))
+                return at;
+        }
+    }
+    return NULL;
+}
+
 static struct program_identity identify_elf(int fd, const Elf64_Ehdr *file, const char *path)
 {
     char real[PATH_MAX];
@@ -134,15 +89,10 @@ static struct program_identity identify_elf(int fd, const Elf64_Ehdr *file, cons
     Elf64_Shdr constants;
     if (file->e_ident[EI_CLASS] != ELFCLASS64 || !find_constants(fd, file, &constants))
         return (struct program_identity){.role = ROLE_OTHER};
-    for (int by_name = 1; by_name >= 0; by_name--) {
-        for (const struct program_signature *at = signatures; at < signatures + COUNT(signatures);
-             at++) {
-            bool named = at->needs_name ? !strcmp(name, at->name) : strstr(name, at->name) != NULL;
-            if (named == by_name && (named || !at->needs_name) && has_marks(fd, &constants, at))
-                return at->identity;
-        }
-    }
-    return (struct program_identity){.role = ROLE_OTHER};
+    const struct program_signature *found = find_signature(fd, &constants, name, true);
+    if (!found)
+        found = find_signature(fd, &constants, name, false);
+    return found ? found->identity : (struct program_identity){.role = ROLE_OTHER};
 }
 
 /* `text` is a whole script. */

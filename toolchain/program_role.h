@@ -23,6 +23,20 @@ struct program_identity {
     bool lists_interfaces; /* it lists the network interfaces at its start, and ignores them */
 };
 
+/* A program is known by two texts among its constants. `name` is a part of its usual file name, and
+ * only decides which signature is tried first, unless `needs_name` is set. */
+struct program_signature {
+    const char *name;
+    const char *marks[2];
+    bool needs_name;
+    struct program_identity identity;
+};
+
+#define SIGNATURE(file, first, second, ...)                                       \
+    {                                                                             \
+        .name = (file), .marks = {(first), (second)}, .identity = { __VA_ARGS__ } \
+    }
+
 struct program_identity program_identify(const char *path);
 
 /* Whether the file is a script or an ELF program that may act on variables that no family lists.

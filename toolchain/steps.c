@@ -5,12 +5,9 @@
 
 bool step_is_known(const char *name)
 {
-    static const char *const steps[] = {"cc1*",  "f951",     "lto1",    "lto-wrapper", "collect2",
-                                        "as",    "ld",       "ld.*",    "gold",        "lld",
-                                        "lld-*", "mold",     "objcopy", "fatbinary",   "nvlink",
-                                        "cicc",  "cudafe++", "clang-*", NULL};
     /* A name may start with a target: x86_64-linux-gnu-as. */
     const char *hyphen = strrchr(name, '-');
-    return matches_any(name, steps) || (hyphen && matches_any(hyphen + 1, steps)) ||
+    return family_any_lists(LIST_STEPS, name) ||
+           (hyphen && family_any_lists(LIST_STEPS, hyphen + 1)) ||
            family_named(name) != &family_unknown;
 }

@@ -28,7 +28,6 @@ static bool closing;                    /* under the mutex */
 
 static uv_async_t wake;
 static size_t outstanding;
-static struct error no_memory = {.code = ERR_MEMORY, .message = "out of memory"};
 
 void index_fail(struct db *db, const struct error *error)
 {
@@ -69,11 +68,10 @@ static void run_task(struct task *task, struct db *db)
     }
     if (!db->failure)
         return;
-    task->error = malloc(sizeof *task->error);
-    if (task->error)
-        *task->error = db->error;
-    else
-        task->error = &no_memory;
+    struct error *copy = malloc(sizeof *copy);
+    if (copy)
+        *copy = db->error;
+    task->error = copy ? copy : &out_of_memory;
     index_file_recover(db);
 }
 
@@ -108,10 +106,10 @@ static void end_task(struct task *task)
         handlers.reopened();
     if (task->cache_dir_taken)
         handlers.cache_dir_taken();
-    struct error *error = task->error;
+    const struct error *error = task->error;
     task->done(task, error);
-    if (error != &no_memory)
-        free(error);
+    if (error != &out_of_memory)
+        free((void *)error);
 }
 
 static void on_wake(uv_async_t *handle)

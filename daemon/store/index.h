@@ -17,7 +17,7 @@ struct task {
 
     /* private */
     struct task *prev, *next;
-    struct error *error;
+    const struct error *error;
     struct index_change *changes;
     bool reopened, cache_dir_taken;
 };

@@ -1,8 +1,15 @@
 /* Clang, which also compiles CUDA and HIP. */
 #include "toolchain/family.h"
 
+static const struct program_signature signatures[] = {
+    SIGNATURE("clang", "CCC_OVERRIDE_OPTIONS", "Valid tools include", .role = ROLE_TOOL),
+    {0},
+};
+
 const struct compiler_family family_clang = {
     .name = "clang",
+    .signatures = signatures,
+    .lists[LIST_STEPS] = WORDS("clang-*"),
     .default_programs = {[LANGUAGE_C] = "clang", [LANGUAGE_CXX] = "clang++"},
     .also_compiles = {[LANGUAGE_CUDA] = true},
     .known_behind_links = true,

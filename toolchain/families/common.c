@@ -1,8 +1,42 @@
 /* What holds for all compilers, and for the assemblers, linkers and wrappers around them. */
 #include "toolchain/family.h"
 
+#define UTILITY(file)                                                                              \
+    {                                                                                              \
+        .name = (file), .marks = {"GNU coreutils", "Usage: %s"}, .needs_name = true, .identity = { \
+            .role = ROLE_UTILITY                                                                   \
+        }                                                                                          \
+    }
+
+static const struct program_signature signatures[] = {
+    SIGNATURE("gold", "GNU gold", "COLLECT_NO_DEMANGLE", .role = ROLE_TOOL),
+    SIGNATURE("lld", "LLD_REPRODUCE", "LLD_IN_TEST", .role = ROLE_TOOL),
+    SIGNATURE("ld", "LDEMULATION", "GNU ld", .role = ROLE_TOOL),
+    SIGNATURE("dash", "Bad substitution", "Illegal number", .role = ROLE_SHELL),
+    SIGNATURE("bash", "BASH_EXECUTION_STRING", "BASH_VERSINFO", .role = ROLE_SHELL),
+    SIGNATURE("objcopy", "--extract-dwo", "--add-gnu-debuglink", .role = ROLE_TOOL),
+    SIGNATURE("as", "GNU assembler", "listing-lhs-width", .role = ROLE_TOOL),
+    SIGNATURE("opal_wrapper", "-wrapper-data.txt", "help-opal-wrapper.txt", .role = ROLE_OTHER,
+              .lists_interfaces = true),
+    UTILITY("basename"),
+    UTILITY("cat"),
+    UTILITY("dirname"),
+    UTILITY("env"),
+    UTILITY("readlink"),
+    UTILITY("realpath"),
+    UTILITY("rm"),
+    UTILITY("sleep"),
+    UTILITY("true"),
+    UTILITY("uname"),
+    SIGNATURE("flock", "util-linux", "--conflict-exit-code", .role = ROLE_UTILITY,
+              .variables = WORDS("SHELL")),
+    {0},
+};
+
 const struct compiler_family family_common = {
     .name = "common",
+    .signatures = signatures,
+    .lists[LIST_STEPS] = WORDS("as", "ld", "ld.*", "gold", "lld", "lld-*", "mold", "objcopy"),
     .lists[LIST_SOURCE_EXTENSIONS] =
         WORDS(".c", ".cc", ".cpp", ".cxx", ".C", ".i", ".ii", ".s", ".S", ".f", ".f90", ".F90"),
     .lists[LIST_PATH_VARIABLES] =

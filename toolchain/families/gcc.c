@@ -33,8 +33,22 @@ static const struct compiler_variable compiler_variables[] = {
     {0},
 };
 
+static const struct program_signature signatures[] = {
+    SIGNATURE("cc1", "ignoring nonexistent directory", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
+    SIGNATURE("f951", "ignoring nonexistent directory", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
+    SIGNATURE("collect2", "collect2 version", "COLLECT_GCC_OPTIONS", .role = ROLE_TOOL),
+    SIGNATURE("lto-wrapper", "-fltrans-output-list=", "COLLECT_GCC_OPTIONS", .role = ROLE_TOOL,
+              .variables = WORDS("MAKE", "MAKEFLAGS")),
+    SIGNATURE("lto1", "resolution sub id", "GNU GIMPLE", .role = ROLE_TOOL),
+    SIGNATURE("gcc", "spec failure: ", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
+    SIGNATURE("g++", "spec failure: ", "GCC_EXEC_PREFIX", .role = ROLE_TOOL),
+    {0},
+};
+
 const struct compiler_family family_gcc = {
     .name = "gcc",
+    .signatures = signatures,
+    .lists[LIST_STEPS] = WORDS("cc1*", "f951", "lto1", "lto-wrapper", "collect2"),
     .default_programs = {[LANGUAGE_C] = "gcc", [LANGUAGE_CXX] = "g++"},
     .compiler_variables = compiler_variables,
     .name_is_generic = name_is_generic,

@@ -32,8 +32,23 @@ static const struct compiler_variable compiler_variables[] = {
     {0},
 };
 
+static const struct program_signature signatures[] = {
+    {.name = "__nvcc_device_query",
+     .marks = {"cuDeviceGetAttribute", "libcuda.so"},
+     .needs_name = true,
+     .identity = {.role = ROLE_TOOL}},
+    SIGNATURE("nvcc", "Cuda compiler driver", "nvcc.profile", .role = ROLE_SHELL_DRIVER),
+    SIGNATURE("cicc", "EDG_BASE", "NVVMCCWIZ", .role = ROLE_TOOL),
+    SIGNATURE("cudafe", "EDG_BASE", "Cuda compilation tools", .role = ROLE_TOOL),
+    SIGNATURE("nvlink", "Cuda linker", "Cuda compilation tools", .role = ROLE_TOOL),
+    SIGNATURE("fatbinary", "fatbinary", "Cuda compilation tools", .role = ROLE_TOOL),
+    {0},
+};
+
 const struct compiler_family family_nvcc = {
     .name = "nvcc",
+    .signatures = signatures,
+    .lists[LIST_STEPS] = WORDS("fatbinary", "nvlink", "cicc", "cudafe++"),
     .default_programs = {[LANGUAGE_CUDA] = "nvcc"},
     .toolkit_variable = "CUDA_HOME",
     .toolkit_folder = TOOLKIT_FOLDER,

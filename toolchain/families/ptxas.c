@@ -1,8 +1,14 @@
 /* NVIDIA's assembler for PTX, which reads its options as nvcc does. */
 #include "toolchain/family.h"
 
+static const struct program_signature signatures[] = {
+    SIGNATURE("ptxas", "Ptx optimizing assembler", "Cuda compilation tools", .role = ROLE_TOOL),
+    {0},
+};
+
 const struct compiler_family family_ptxas = {
     .name = "ptxas",
+    .signatures = signatures,
     .no_joined_output = true,
     .reports_repeat = true, /* -v prints the registers that each kernel uses */
     .words_pass_a_shell = true,
