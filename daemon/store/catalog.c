@@ -113,10 +113,16 @@ static bool load_manifest(struct db *db, struct entry *entry, bytes_t parts, byt
         struct digest digest = digest_of(part.data, part.len);
         hasher_field(&hasher, &digest, sizeof digest);
     }
-    if (product->conditions.len)
-        hasher_field(&hasher, product->conditions.data, product->conditions.len);
-    struct digest manifest = hasher_finish(&hasher);
-    return identity.len == DIGEST_SIZE && digest_equal(&manifest, identity.data);
+    if (identity.len != DIGEST_SIZE)
+        return false;
+    /* A daemon of release 0.1 keeps a newer client's conditions, but leaves them out of this. */
+    hasher_t without_conditions = hasher;
+    struct digest manifest = hasher_finish(&without_conditions);
+    if (digest_equal(&manifest, identity.data))
+        return true;
+    hasher_field(&hasher, product->conditions.data, product->conditions.len);
+    manifest = hasher_finish(&hasher);
+    return digest_equal(&manifest, identity.data);
 }
 
 /* Fills in `entry` from its row. False if the row is damaged, or memory ran out. */

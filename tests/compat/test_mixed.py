@@ -1,6 +1,7 @@
 """A release's clients with this build's daemon, and this build's clients with its daemon."""
 
 from harness import KERNCACHED, built, returning
+from releases import CURRENT
 from workload import assert_all_hit, fill
 
 
@@ -42,3 +43,12 @@ def test_a_compilers_error_arrives(world, mixed):
     daemon.serve(world)
     client.use(world)
     assert "#error broken" in world.cli("build", "-", input="#error broken\n", status=1).stderr
+
+
+def test_what_the_old_daemon_stored_for_a_new_client_survives_its_upgrade(world, release):
+    release.serve(world)
+    CURRENT.use(world)
+    fill(world, CURRENT)
+    world.stop()
+    CURRENT.serve(world)
+    assert_all_hit(world, CURRENT)
