@@ -155,6 +155,7 @@ static struct waiter detach(struct waiter *waiter)
     struct waiter copy = *waiter;
     timeline_add("wait", waiter->since_us, &waiter->order->peer, &job->key, job->label, job->id);
     DL_DELETE(job->waiters, waiter);
+    assert(job->waiters != waiter);
     wait_end(&waiter->wait);
     if (job->producer == waiter) {
         job->producer = NULL;
@@ -163,6 +164,13 @@ static struct waiter detach(struct waiter *waiter)
     }
     free(waiter);
     return copy;
+}
+
+static struct waiter detach_first(struct job *job)
+{
+    struct waiter *first = job->waiters;
+    assert(first->job == job);
+    return detach(first);
 }
 
 /* Kills the job's worker, if it has one, and gives up its place in the pool. */
@@ -196,7 +204,7 @@ static void end_with_error(struct job *job, const struct error *error)
 {
     begin_ending(job);
     while (job->waiters) {
-        struct waiter waiter = detach(job->waiters);
+        struct waiter waiter = detach_first(job);
         waiter.handlers->failed(waiter.data, error);
     }
     free_job(job, NULL);
@@ -206,7 +214,7 @@ static void end_with_retry(struct job *job, enum job_retry retry)
 {
     begin_ending(job);
     while (job->waiters) {
-        struct waiter waiter = detach(job->waiters);
+        struct waiter waiter = detach_first(job);
         waiter.handlers->retry(waiter.data, retry);
     }
     free_job(job, NULL);
@@ -216,7 +224,7 @@ static void end_with_miss(struct job *job)
 {
     begin_ending(job);
     while (job->waiters) {
-        struct waiter waiter = detach(job->waiters);
+        struct waiter waiter = detach_first(job);
         waiter.handlers->missed(waiter.data);
     }
     free_job(job, NULL);
@@ -234,7 +242,7 @@ static void end_with_result(struct job *job, struct entry *entry, const Wire__Pu
     begin_ending(job);
     while (job->waiters) {
         bool is_producer = job->waiters == job->producer;
-        struct waiter waiter = detach(job->waiters);
+        struct waiter waiter = detach_first(job);
         if (is_producer)
             waiter.handlers->result(waiter.data, entry, WIRE__CANDIDATE__ORIGIN__BUILT, report);
         else if (!uncached)
@@ -694,7 +702,7 @@ static enum builder_kind holder_kind(const Wire__Request *request)
 
 static void start_build(struct job *job)
 {
-    assert(!job->worker);
+    assert(!job->worker && job->waiters);
     if (!job->producer) /* it left during the claim */
         job->producer = job->waiters;
     struct waiter *producer = job->producer;
@@ -818,7 +826,7 @@ static struct deadline_rule deadline_of(enum job_state state)
         [JOB_LEASED] = {"the build", "build-timeout", settings->build_timeout, revoke_lease},
         [JOB_STORING] = {"the storing", "stall-timeout", settings->stall_timeout, give_up_storing},
     };
-    assert(state != JOB_NEW && state != JOB_ENDING);
+    assert(state < JOB_ENDING && deadlines[state].expire);
     return deadlines[state];
 }
 

@@ -56,9 +56,9 @@ struct waiter_handlers {
 
 struct waiter;
 
-/* Joins a job or makes one. Sets `*waiter` before it calls a handler, which it may do at once. */
+/* Joins a job or makes one. Sets `*joined` before it calls a handler, which it may do at once. */
 void job_join(const struct job_order *order, const struct waiter_handlers *handlers, void *data,
-              struct waiter **waiter);
+              struct waiter **joined);
 
 /* Frees the waiter, and calls none of its handlers. A job without waiters is cancelled. */
 void job_leave(struct waiter *waiter);
