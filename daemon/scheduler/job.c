@@ -169,6 +169,7 @@ static struct waiter detach(struct waiter *waiter)
 static struct waiter detach_first(struct job *job)
 {
     struct waiter *first = job->waiters;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): detach() unlinks a waiter before it frees it */
     assert(first->job == job);
     return detach(first);
 }
