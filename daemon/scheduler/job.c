@@ -101,7 +101,7 @@ struct job {
     struct waiter *waiters;
     struct remote_query remote_query;
     struct remote_lookup *remote_lookup;
-    struct ticket *ticket;
+    struct admission *admission;
     struct work work;
 
     /* Of the latest build. */
@@ -180,7 +180,7 @@ static void stop_work(struct job *job)
     worker_cancel(job->worker);
     job->worker = NULL;
     work_end(&job->work);
-    ticket_withdraw(job->ticket);
+    admission_withdraw(job->admission);
     jobs_schedule();
 }
 
@@ -195,7 +195,7 @@ static void free_job(struct job *job, struct entry *stored)
 {
     assert(job->state == JOB_ENDING && !job->waiters);
     remote_end(job->remote_lookup, stored);
-    ticket_free(job->ticket);
+    admission_free(job->admission);
     DL_DELETE(jobs, job);
     arena_free(&job->arena);
     free(job);
@@ -265,7 +265,7 @@ static void leave_to_clients(struct job *job, const struct error *why)
 
 static void enqueue(struct job *job, enum queue_end end)
 {
-    if (!ticket_enqueue(job->ticket, end)) {
+    if (!admission_enqueue(job->admission, end)) {
         end_with_error(job, &out_of_memory);
         return;
     }
@@ -361,9 +361,9 @@ static struct job *new_job(const struct job_order *order, const char *scope)
     job->variant = bytes_of(arena_copy(&job->arena, order->variant.data, order->variant.len),
                             order->variant.len);
     if (!job->arena.failed)
-        job->ticket =
-            ticket_new(order->peer.user, scope, request_program(job->request), job->label, job);
-    if (!job->ticket) {
+        job->admission =
+            admission_new(order->peer.user, scope, request_program(job->request), job->label, job);
+    if (!job->admission) {
         arena_free(&job->arena);
         free(job);
         return NULL;
@@ -581,7 +581,7 @@ static void handle_failure(struct job *job, Wire__Publish *publish)
     bytes_t diagnostics = publish->product->diagnostics;
     bool disk_full = mentions_errno(diagnostics, ENOSPC) || mentions_errno(diagnostics, EDQUOT);
     publish->product->n_outputs = 0;
-    if (publish->failure->killed && ticket_isolate(job->ticket)) {
+    if (publish->failure->killed && admission_isolate(job->admission)) {
         log_warning("%s was killed, likely for lack of memory; it runs again, alone", job->label);
         counters[COUNTER_retried]++;
         requeue(job);
@@ -596,7 +596,7 @@ static void handle_failure(struct job *job, Wire__Publish *publish)
 
 static void handle_report(struct job *job, Wire__Publish *publish, struct descriptors *outputs)
 {
-    ticket_note_end(job->ticket, publish->product->peak_memory, !publish->failure);
+    admission_note_end(job->admission, publish->product->peak_memory, !publish->failure);
     if (publish->failure)
         handle_failure(job, publish);
     else
@@ -631,7 +631,7 @@ void job_abandon(struct waiter *holder, const Wire__Abandon *abandon)
 
 static void note_memory(struct job *job, uint64_t memory)
 {
-    ticket_note_memory(job->ticket, memory);
+    admission_note_memory(job->admission, memory);
     struct job *excess = pool_find_excess();
     if (!excess)
         return;
@@ -709,7 +709,7 @@ static void start_build(struct job *job)
     struct waiter *producer = job->producer;
     job->location = producer->order->location;
     move(job, job->location == BUILD_IN_CLIENT ? JOB_LEASED : JOB_RUNNING);
-    ticket_note_start(job->ticket, job->state == JOB_RUNNING);
+    admission_note_start(job->admission, job->state == JOB_RUNNING);
     counters[COUNTER_builds]++;
     producer->handlers->producing(producer->data);
     for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
@@ -739,10 +739,10 @@ static bool start_in_borrowed_place(void)
 {
     for (struct job *lender = jobs; lender && pool_waiting_count(); lender = lender->next) {
         struct wait *wait =
-            ticket_can_lend(lender->ticket) ? nesting_find_borrower(&lender->work) : NULL;
+            admission_can_lend(lender->admission) ? nesting_find_borrower(&lender->work) : NULL;
         if (wait) {
             struct waiter *waiter = container_of(wait, struct waiter, wait);
-            ticket_lend(lender->ticket, waiter->job->ticket);
+            admission_lend(lender->admission, waiter->job->admission);
             use_place(waiter->job, waiter);
             return true;
         }
@@ -934,7 +934,7 @@ static struct job_summary summarize(const struct job *job, struct arena *arena)
                                   .scope = job->scope,
                                   .first_peer = &job->first_peer,
                                   .elapsed_ms = now_ms() - job->since_ms,
-                                  .memory = ticket_memory(job->ticket)};
+                                  .memory = admission_memory(job->admission)};
     int64_t now_us = timeline_now();
     for (const struct waiter *waiter = job->waiters; waiter; waiter = waiter->next) {
         struct waiter_summary row = {

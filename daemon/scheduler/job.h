@@ -6,7 +6,7 @@
 #define DAEMON_SCHEDULER_JOB_H
 
 #include "daemon/access/access.h"
-#include "daemon/scheduler/kinship.h"
+#include "daemon/scheduler/relation.h"
 #include "daemon/store/entry.h"
 #include "proto/channel.h"
 

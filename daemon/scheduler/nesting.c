@@ -29,7 +29,7 @@ void wait_begin(struct wait *wait, const struct origin *origin, struct work *wor
     *wait = (struct wait){.origin = origin, .work = work, .since_ms = now_ms()};
     for (const struct work *other = in_progress; other; other = other->next)
         if (other->builder.kind != BUILDER_THREAD &&
-            kinship_of(origin, &other->builder) != KIN_NONE)
+            relation_of(origin, &other->builder) != RELATION_NONE)
             wait->under_runner = true;
     under_runner_count += wait->under_runner;
     DL_APPEND(waits, wait);
@@ -41,17 +41,17 @@ void wait_end(struct wait *wait)
     DL_DELETE(waits, wait);
 }
 
-static enum kinship kinship_to(const struct wait *wait, const struct work *work)
+static enum relation relation_to(const struct wait *wait, const struct work *work)
 {
     if (work->builder.kind != BUILDER_THREAD && !wait->under_runner)
-        return KIN_NONE;
-    return kinship_of(wait->origin, &work->builder);
+        return RELATION_NONE;
+    return relation_of(wait->origin, &work->builder);
 }
 
 bool nesting_is_recursive(const struct origin *origin, const struct digest *key)
 {
     for (const struct work *work = in_progress; work; work = work->next)
-        if (digest_equal(work->key, key) && kinship_of(origin, &work->builder) == KIN_INSIDE)
+        if (digest_equal(work->key, key) && relation_of(origin, &work->builder) == RELATION_INSIDE)
             return true;
     return false;
 }
@@ -61,12 +61,12 @@ struct wait *nesting_find_borrower(const struct work *lender)
     if (!lender->prev || (lender->builder.kind != BUILDER_THREAD && !under_runner_count))
         return NULL;
     struct wait *closest = NULL;
-    enum kinship closest_kinship = KIN_NONE;
+    enum relation closest_relation = RELATION_NONE;
     for (struct wait *wait = waits; wait; wait = wait->next) {
-        enum kinship kinship = wait->work->queued ? kinship_to(wait, lender) : KIN_NONE;
-        if (kinship > closest_kinship && builder_lends_to(&lender->builder, kinship)) {
+        enum relation relation = wait->work->queued ? relation_to(wait, lender) : RELATION_NONE;
+        if (relation > closest_relation && builder_lends_to(&lender->builder, relation)) {
             closest = wait;
-            closest_kinship = kinship;
+            closest_relation = relation;
         }
     }
     return closest;
@@ -74,7 +74,7 @@ struct wait *nesting_find_borrower(const struct work *lender)
 
 static bool holds_up(const struct wait *wait, const struct work *work, int64_t now)
 {
-    return builder_waits_for(&work->builder, kinship_to(wait, work), now - wait->since_ms);
+    return builder_waits_for(&work->builder, relation_to(wait, work), now - wait->since_ms);
 }
 
 bool nesting_holds_up_a_build(const struct wait *wait)

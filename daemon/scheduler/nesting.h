@@ -4,7 +4,7 @@
 #define DAEMON_SCHEDULER_NESTING_H
 
 #include "base/digest.h"
-#include "daemon/scheduler/kinship.h"
+#include "daemon/scheduler/relation.h"
 
 /* A job. Start from zeros. */
 struct work {

@@ -3,7 +3,7 @@
 #define DAEMON_SCHEDULER_ORIGIN_H
 
 #include "daemon/access/access.h"
-#include "daemon/scheduler/kinship.h"
+#include "daemon/scheduler/relation.h"
 
 /* Uses the daemon's own view of the client's ancestors, which reaches across PID namespaces. Where
  * the client is hidden from the daemon, the result points into `build`. */

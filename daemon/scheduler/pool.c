@@ -20,7 +20,7 @@ enum {
     VOUCHED_FOR = 4
 };
 
-struct ticket {
+struct admission {
     struct queue_item item;
     void *owner;
     const char *program;
@@ -33,10 +33,10 @@ struct ticket {
     int64_t started_ms, grew_ms;
     uint64_t in_use, peak, peak_when_grown;
 
-    struct ticket *prev, *next;
+    struct admission *prev, *next;
 };
 
-static struct ticket *tickets; /* the oldest first */
+static struct admission *admissions; /* the oldest first */
 static struct queue queue;
 static struct resources resources;
 
@@ -60,77 +60,77 @@ size_t pool_waiting_count(void)
     return queue.waiting_count;
 }
 
-struct ticket *ticket_new(uint64_t user, const char *scope, const char *program, const char *label,
-                          void *owner)
+struct admission *admission_new(uint64_t user, const char *scope, const char *program,
+                                const char *label, void *owner)
 {
-    struct ticket *ticket = malloc(sizeof *ticket);
-    if (!ticket)
+    struct admission *admission = malloc(sizeof *admission);
+    if (!admission)
         return NULL;
-    *ticket = (struct ticket){.item = {.user = user, .arrived_ms = now_ms()},
-                              .owner = owner,
-                              .program = program,
-                              .likeness = likeness_of(scope, program, label),
-                              .unproven = true};
-    DL_APPEND(tickets, ticket);
-    return ticket;
+    *admission = (struct admission){.item = {.user = user, .arrived_ms = now_ms()},
+                                    .owner = owner,
+                                    .program = program,
+                                    .likeness = likeness_of(scope, program, label),
+                                    .unproven = true};
+    DL_APPEND(admissions, admission);
+    return admission;
 }
 
-void ticket_free(struct ticket *ticket)
+void admission_free(struct admission *admission)
 {
-    if (!ticket)
+    if (!admission)
         return;
-    assert(ticket->item.state == QUEUE_OUTSIDE);
-    DL_DELETE(tickets, ticket);
-    free(ticket);
+    assert(admission->item.state == QUEUE_OUTSIDE);
+    DL_DELETE(admissions, admission);
+    free(admission);
 }
 
 /* ---- Expectations ---- */
 
 /* A build that is expected to need the whole budget runs alone, and no sum can overflow. */
-static void expect_at_least(struct ticket *ticket, uint64_t memory, uint64_t cost_ms)
+static void expect_at_least(struct admission *admission, uint64_t memory, uint64_t cost_ms)
 {
-    struct queue_item *item = &ticket->item;
+    struct queue_item *item = &admission->item;
     uint64_t budget = pool_limits().memory;
     item->memory = MAX(item->memory, MIN(memory, budget));
     item->cost_ms = MAX(item->cost_ms, cost_ms);
     item->margin = 0;
-    if (ticket->unproven)
+    if (admission->unproven)
         item->margin =
             item->memory < UNPROVEN_MEMORY / 2 ? UNPROVEN_MEMORY - item->memory : item->memory;
 }
 
-/* Whether what the build of `example` shows is the best evidence of what `ticket` will need. */
-static bool takes_after(const struct ticket *ticket, const struct ticket *example)
+/* Whether what the build of `example` shows is the best evidence of what `admission` will need. */
+static bool takes_after(const struct admission *admission, const struct admission *example)
 {
-    if (ticket->exact)
-        return ticket->likeness.label == example->likeness.label;
-    return ticket->likeness.program == example->likeness.program;
+    if (admission->exact)
+        return admission->likeness.label == example->likeness.label;
+    return admission->likeness.program == example->likeness.program;
 }
 
-static uint64_t elapsed_ms(const struct ticket *ticket)
+static uint64_t elapsed_ms(const struct admission *admission)
 {
-    return now_ms() - ticket->started_ms;
+    return now_ms() - admission->started_ms;
 }
 
 /* Memory counts only for builds that have not started, since the others report their own. */
-static void teach_similar(const struct ticket *example)
+static void teach_similar(const struct admission *example)
 {
     uint64_t elapsed = elapsed_ms(example);
-    for (struct ticket *other = tickets; other; other = other->next)
+    for (struct admission *other = admissions; other; other = other->next)
         if (other->item.state != QUEUE_OUTSIDE && takes_after(other, example))
             expect_at_least(other, other->building ? 0 : example->peak, elapsed);
 }
 
-static void mark_proven(struct ticket *ticket)
+static void mark_proven(struct admission *admission)
 {
-    ticket->unproven = false;
-    ticket->item.margin = 0;
+    admission->unproven = false;
+    admission->item.margin = 0;
 }
 
-static void vouch_for_similar(const struct ticket *example)
+static void vouch_for_similar(const struct admission *example)
 {
     size_t count = 0;
-    for (struct ticket *other = tickets; other && count < VOUCHED_FOR; other = other->next) {
+    for (struct admission *other = admissions; other && count < VOUCHED_FOR; other = other->next) {
         if (other->item.state == QUEUE_WAITING && other->unproven && takes_after(other, example)) {
             mark_proven(other);
             count++;
@@ -140,39 +140,39 @@ static void vouch_for_similar(const struct ticket *example)
 
 void pool_tick(void)
 {
-    for (struct ticket *ticket = tickets; ticket; ticket = ticket->next) {
-        if (!ticket->building)
+    for (struct admission *admission = admissions; admission; admission = admission->next) {
+        if (!admission->building)
             continue;
-        teach_similar(ticket);
-        if (ticket->unproven && now_ms() - ticket->grew_ms >= STEADY_MS) {
-            mark_proven(ticket);
-            vouch_for_similar(ticket);
+        teach_similar(admission);
+        if (admission->unproven && now_ms() - admission->grew_ms >= STEADY_MS) {
+            mark_proven(admission);
+            vouch_for_similar(admission);
         }
     }
 }
 
 /* ---- Places ---- */
 
-bool ticket_enqueue(struct ticket *ticket, enum queue_end end)
+bool admission_enqueue(struct admission *admission, enum queue_end end)
 {
-    struct estimate estimate = estimate_expect(ticket->likeness, ticket->program);
-    ticket->exact = estimate.exact;
+    struct estimate estimate = estimate_expect(admission->likeness, admission->program);
+    admission->exact = estimate.exact;
     if (estimate.exact)
-        mark_proven(ticket);
-    expect_at_least(ticket, estimate.memory, estimate.cost_ms);
+        mark_proven(admission);
+    expect_at_least(admission, estimate.memory, estimate.cost_ms);
     for (struct queue_item *item = queue.running; item; item = item->next) {
-        const struct ticket *example = container_of(item, struct ticket, item);
-        if (example->building && takes_after(ticket, example))
-            expect_at_least(ticket, example->peak, elapsed_ms(example));
+        const struct admission *example = container_of(item, struct admission, item);
+        if (example->building && takes_after(admission, example))
+            expect_at_least(admission, example->peak, elapsed_ms(example));
     }
-    return queue_add(&queue, &ticket->item, end);
+    return queue_add(&queue, &admission->item, end);
 }
 
-void ticket_withdraw(struct ticket *ticket)
+void admission_withdraw(struct admission *admission)
 {
-    queue_remove(&queue, &ticket->item);
-    ticket->building = false;
-    ticket->in_use = 0;
+    queue_remove(&queue, &admission->item);
+    admission->building = false;
+    admission->in_use = 0;
 }
 
 void *pool_admit(void)
@@ -182,78 +182,79 @@ void *pool_admit(void)
     if (!item)
         return NULL;
     queue_start(&queue, item);
-    return container_of(item, struct ticket, item)->owner;
+    return container_of(item, struct admission, item)->owner;
 }
 
-bool ticket_can_lend(const struct ticket *ticket)
+bool admission_can_lend(const struct admission *admission)
 {
-    return ticket->building && !ticket->item.borrower;
+    return admission->building && !admission->item.borrower;
 }
 
-void ticket_lend(struct ticket *lender, struct ticket *borrower)
+void admission_lend(struct admission *lender, struct admission *borrower)
 {
     queue_lend(&queue, &lender->item, &borrower->item);
 }
 
-bool ticket_isolate(struct ticket *ticket)
+bool admission_isolate(struct admission *admission)
 {
-    bool was_alone = ticket->item.alone;
-    ticket->item.alone = true;
+    bool was_alone = admission->item.alone;
+    admission->item.alone = true;
     return !was_alone;
 }
 
 /* ---- What builds show ---- */
 
-void ticket_note_start(struct ticket *ticket, bool stoppable)
+void admission_note_start(struct admission *admission, bool stoppable)
 {
-    assert(ticket->item.state == QUEUE_RUNNING || ticket->item.state == QUEUE_BORROWING);
-    ticket->building = true;
-    ticket->stoppable = stoppable;
-    ticket->started_ms = ticket->grew_ms = now_ms();
-    ticket->peak = ticket->peak_when_grown = 0;
+    assert(admission->item.state == QUEUE_RUNNING || admission->item.state == QUEUE_BORROWING);
+    admission->building = true;
+    admission->stoppable = stoppable;
+    admission->started_ms = admission->grew_ms = now_ms();
+    admission->peak = admission->peak_when_grown = 0;
 }
 
-void ticket_note_memory(struct ticket *ticket, uint64_t memory)
+void admission_note_memory(struct admission *admission, uint64_t memory)
 {
-    ticket->in_use = MIN(memory, UINT64_C(1) << 48); /* a client's claim must not overflow a sum */
-    ticket->peak = MAX(ticket->peak, ticket->in_use);
-    if (ticket->peak > ticket->peak_when_grown + ticket->peak_when_grown / 16) {
-        ticket->peak_when_grown = ticket->peak;
-        ticket->grew_ms = now_ms();
+    admission->in_use =
+        MIN(memory, UINT64_C(1) << 48); /* a client's claim must not overflow a sum */
+    admission->peak = MAX(admission->peak, admission->in_use);
+    if (admission->peak > admission->peak_when_grown + admission->peak_when_grown / 16) {
+        admission->peak_when_grown = admission->peak;
+        admission->grew_ms = now_ms();
     }
-    if (ticket->in_use > ticket->item.memory) {
-        expect_at_least(ticket, ticket->in_use, 0);
-        teach_similar(ticket);
+    if (admission->in_use > admission->item.memory) {
+        expect_at_least(admission, admission->in_use, 0);
+        teach_similar(admission);
     }
 }
 
-void ticket_note_end(struct ticket *ticket, uint64_t peak, bool succeeded)
+void admission_note_end(struct admission *admission, uint64_t peak, bool succeeded)
 {
-    ticket->peak = MAX(ticket->peak, peak);
+    admission->peak = MAX(admission->peak, peak);
     /* A build that failed early says nothing of what the whole build needs. */
-    if (succeeded || ticket->peak >= ticket->item.memory)
-        estimate_record(ticket->likeness, ticket->peak, elapsed_ms(ticket));
+    if (succeeded || admission->peak >= admission->item.memory)
+        estimate_record(admission->likeness, admission->peak, elapsed_ms(admission));
     if (succeeded)
-        vouch_for_similar(ticket);
-    expect_at_least(ticket, ticket->peak, 0);
+        vouch_for_similar(admission);
+    expect_at_least(admission, admission->peak, 0);
 }
 
-uint64_t ticket_memory(const struct ticket *ticket)
+uint64_t admission_memory(const struct admission *admission)
 {
-    return ticket->item.state == QUEUE_WAITING ? ticket->item.memory : ticket->in_use;
+    return admission->item.state == QUEUE_WAITING ? admission->item.memory : admission->in_use;
 }
 
 /* The youngest build that can be stopped, unless that is the oldest of all. */
 void *pool_find_excess(void)
 {
     uint64_t used = 0, largest = 0;
-    struct ticket *youngest = NULL;
+    struct admission *youngest = NULL;
     for (struct queue_item *item = queue.running; item; item = item->next) {
-        struct ticket *ticket = container_of(item, struct ticket, item);
-        if (used && ticket->building && ticket->stoppable)
-            youngest = ticket;
-        used += ticket->in_use;
-        if (ticket->stoppable)
+        struct admission *admission = container_of(item, struct admission, item);
+        if (used && admission->building && admission->stoppable)
+            youngest = admission;
+        used += admission->in_use;
+        if (admission->stoppable)
             largest = MAX(largest, item->memory);
     }
     if (!youngest || used <= pool_limits().memory)

@@ -11,34 +11,35 @@ size_t pool_waiting_count(void);
 void pool_tick(void);
 
 /* One job's claim to a place. */
-struct ticket;
+struct admission;
 
-/* `program` must outlast the ticket. `owner` is what the pool returns to name the job. NULL if
+/* `program` must outlast the admission. `owner` is what the pool returns to name the job. NULL if
  * memory ran out. */
-struct ticket *ticket_new(uint64_t user, const char *scope, const char *program, const char *label,
-                          void *owner);
-void ticket_free(struct ticket *ticket); /* takes NULL; the ticket must be withdrawn */
+struct admission *admission_new(uint64_t user, const char *scope, const char *program,
+                                const char *label, void *owner);
+void admission_free(struct admission *admission); /* takes NULL; the admission must be withdrawn */
 
-bool ticket_enqueue(struct ticket *ticket, enum queue_end end); /* false if memory ran out */
-void ticket_withdraw(struct ticket *ticket);                    /* in any state */
+bool admission_enqueue(struct admission *admission,
+                       enum queue_end end);           /* false if memory ran out */
+void admission_withdraw(struct admission *admission); /* in any state */
 
-/* Gives a place to the ticket whose turn it is, and returns its owner; or NULL. */
+/* Gives a place to the admission whose turn it is, and returns its owner; or NULL. */
 void *pool_admit(void);
 
-/* A ticket with a place can lend it to one waiting ticket at a time. */
-bool ticket_can_lend(const struct ticket *ticket);
-void ticket_lend(struct ticket *lender, struct ticket *borrower);
+/* An admission with a place can lend it to one waiting admission at a time. */
+bool admission_can_lend(const struct admission *admission);
+void admission_lend(struct admission *lender, struct admission *borrower);
 
-/* For a ticket with a place. The daemon can stop a `stoppable` build and run it again. */
-void ticket_note_start(struct ticket *ticket, bool stoppable);
-void ticket_note_memory(struct ticket *ticket, uint64_t memory);
-void ticket_note_end(struct ticket *ticket, uint64_t peak, bool succeeded);
+/* For an admission with a place. The daemon can stop a `stoppable` build and run it again. */
+void admission_note_start(struct admission *admission, bool stoppable);
+void admission_note_memory(struct admission *admission, uint64_t memory);
+void admission_note_end(struct admission *admission, uint64_t peak, bool succeeded);
 
 /* From here on the build runs alone. False if it did so already. */
-bool ticket_isolate(struct ticket *ticket);
+bool admission_isolate(struct admission *admission);
 
-/* In use, or expected while the ticket waits. */
-uint64_t ticket_memory(const struct ticket *ticket);
+/* In use, or expected while the admission waits. */
+uint64_t admission_memory(const struct admission *admission);
 
 /* If the builds use more than the budget, the owner of the one to stop and queue again, whose
  * estimate this raises; else NULL. */

@@ -1,4 +1,4 @@
-#include "daemon/scheduler/kinship.h"
+#include "daemon/scheduler/relation.h"
 
 #include <string.h>
 
@@ -10,23 +10,23 @@ enum {
  * unknown, working, sleeping, joining, locked, blocked. A wrong loan costs one build too many at
  * once, and a wrong guess of a wait costs a duplicate build, so loans come sooner. */
 static const int seconds_until_loan[][ACTIVITIES] = {
-    [KIN_NONE] = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER},
-    [KIN_STRANGER] = {NEVER, NEVER, 60, NEVER, 60, 60},
-    [KIN_STRAY] = {60, NEVER, 5, 30, 3, 3},
-    [KIN_THREAD] = {5, 300, 5, 1, 1, 5},
-    [KIN_JOB] = {0},
-    [KIN_CHILD] = {0},
-    [KIN_INSIDE] = {0},
+    [RELATION_NONE] = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER},
+    [RELATION_STRANGER] = {NEVER, NEVER, 60, NEVER, 60, 60},
+    [RELATION_STRAY] = {60, NEVER, 5, 30, 3, 3},
+    [RELATION_THREAD] = {5, 300, 5, 1, 1, 5},
+    [RELATION_JOB] = {0},
+    [RELATION_CHILD] = {0},
+    [RELATION_INSIDE] = {0},
 };
 
 static const int seconds_until_wait[][ACTIVITIES] = {
-    [KIN_NONE] = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER},
-    [KIN_STRANGER] = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER},
-    [KIN_STRAY] = {NEVER, NEVER, 30, NEVER, 15, 15},
-    [KIN_THREAD] = {60, 600, 15, 30, 4, 15},
-    [KIN_JOB] = {60, 600, 15, 30, 4, 4},
-    [KIN_CHILD] = {60, 600, 15, 30, 4, 4},
-    [KIN_INSIDE] = {0},
+    [RELATION_NONE] = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER},
+    [RELATION_STRANGER] = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER},
+    [RELATION_STRAY] = {NEVER, NEVER, 30, NEVER, 15, 15},
+    [RELATION_THREAD] = {60, 600, 15, 30, 4, 15},
+    [RELATION_JOB] = {60, 600, 15, 30, 4, 4},
+    [RELATION_CHILD] = {60, 600, 15, 30, 4, 4},
+    [RELATION_INSIDE] = {0},
 };
 
 /* 0 if `pid` is the origin's own process, 1 for its parent, and so on; else -1. */
@@ -38,25 +38,26 @@ static int generation_of(const struct origin *origin, uint32_t pid)
     return -1;
 }
 
-static enum kinship kinship_in_process(const struct origin *request, const struct builder *builder)
+static enum relation relation_in_process(const struct origin *request,
+                                         const struct builder *builder)
 {
     if (builder->kind != BUILDER_THREAD)
-        return KIN_NONE;
+        return RELATION_NONE;
     if (request->thread != builder->origin.thread)
-        return KIN_THREAD;
-    return request->blocking ? KIN_INSIDE : KIN_JOB;
+        return RELATION_THREAD;
+    return request->blocking ? RELATION_INSIDE : RELATION_JOB;
 }
 
 /* A launcher may have children from before its exec(), and a program may run several builds. */
-static enum kinship kinship_of_descendant(const struct origin *request,
-                                          const struct builder *builder)
+static enum relation relation_of_descendant(const struct origin *request,
+                                            const struct builder *builder)
 {
     if (builder->kind == BUILDER_RUNNER || (builder->kind == BUILDER_LAUNCHER && request->in_build))
-        return KIN_INSIDE;
-    return KIN_CHILD;
+        return RELATION_INSIDE;
+    return RELATION_CHILD;
 }
 
-enum kinship kinship_of(const struct origin *request, const struct builder *builder)
+enum relation relation_of(const struct origin *request, const struct builder *builder)
 {
     const struct origin *own = &builder->origin;
     bool same_user = request->user == own->user;
@@ -64,15 +65,15 @@ enum kinship kinship_of(const struct origin *request, const struct builder *buil
     if (own->lineage_count && same_namespace && (same_user || request->verified)) {
         int generation = generation_of(request, own->lineage[0]);
         if (generation == 0)
-            return kinship_in_process(request, builder);
+            return relation_in_process(request, builder);
         if (generation > 0)
-            return kinship_of_descendant(request, builder);
+            return relation_of_descendant(request, builder);
     }
     /* A runner adopts its orphans, so only a namespace can hide one of its descendants. */
     if (builder->kind != BUILDER_THREAD)
-        return same_user && !same_namespace && request->in_build ? KIN_CHILD : KIN_NONE;
+        return same_user && !same_namespace && request->in_build ? RELATION_CHILD : RELATION_NONE;
     bool orphaned = request->orphan && generation_of(own, request->orphan) < 0;
-    return same_user && (orphaned || !same_namespace) ? KIN_STRAY : KIN_STRANGER;
+    return same_user && (orphaned || !same_namespace) ? RELATION_STRAY : RELATION_STRANGER;
 }
 
 void builder_note_activity(struct builder *builder, Wire__Activity activity, int64_t ms)
@@ -95,12 +96,12 @@ static bool has_spent(const struct builder *builder, const int *seconds, int64_t
     return false;
 }
 
-bool builder_lends_to(const struct builder *builder, enum kinship kinship)
+bool builder_lends_to(const struct builder *builder, enum relation relation)
 {
-    return has_spent(builder, seconds_until_loan[kinship], INT64_MAX);
+    return has_spent(builder, seconds_until_loan[relation], INT64_MAX);
 }
 
-bool builder_waits_for(const struct builder *builder, enum kinship kinship, int64_t age_ms)
+bool builder_waits_for(const struct builder *builder, enum relation relation, int64_t age_ms)
 {
-    return has_spent(builder, seconds_until_wait[kinship], age_ms);
+    return has_spent(builder, seconds_until_wait[relation], age_ms);
 }

@@ -1,8 +1,8 @@
 /* Whether a build in progress is waiting for the process that made a request. Ancestry settles some
  * cases. In the others, the evidence is that the builder does nothing for a while. No I/O. Any
  * thread. */
-#ifndef DAEMON_SCHEDULER_KINSHIP_H
-#define DAEMON_SCHEDULER_KINSHIP_H
+#ifndef DAEMON_SCHEDULER_RELATION_H
+#define DAEMON_SCHEDULER_RELATION_H
 
 #include "proto/frame.h"
 
@@ -37,24 +37,24 @@ struct builder {
         spent_ms[ACTIVITIES]; /* working, in all; in each other activity, since it last worked */
 };
 
-enum kinship {
-    KIN_NONE,     /* the build cannot be waiting for the request */
-    KIN_STRANGER, /* no link shows, but a producer's code may wait for anything */
-    KIN_STRAY,    /* re-parented, or in another PID namespace */
-    KIN_THREAD,   /* another thread of the producer's process */
-    KIN_JOB,      /* started by the producer's thread, which went on */
-    KIN_CHILD,    /* a descendant of the builder's process */
-    KIN_INSIDE    /* the build cannot end before the request does */
+enum relation {
+    RELATION_NONE,     /* the build cannot be waiting for the request */
+    RELATION_STRANGER, /* no link shows, but a producer's code may wait for anything */
+    RELATION_STRAY,    /* re-parented, or in another PID namespace */
+    RELATION_THREAD,   /* another thread of the producer's process */
+    RELATION_JOB,      /* started by the producer's thread, which went on */
+    RELATION_CHILD,    /* a descendant of the builder's process */
+    RELATION_INSIDE    /* the build cannot end before the request does */
 };
 
-enum kinship kinship_of(const struct origin *request, const struct builder *builder);
+enum relation relation_of(const struct origin *request, const struct builder *builder);
 
 void builder_note_activity(struct builder *builder, Wire__Activity activity, int64_t ms);
 
-/* Whether a request of this kinship may run in the builder's place. */
-bool builder_lends_to(const struct builder *builder, enum kinship kinship);
+/* Whether a request of this relation may run in the builder's place. */
+bool builder_lends_to(const struct builder *builder, enum relation relation);
 
-/* Whether to assume that the builder waits for a request of this kinship and age. */
-bool builder_waits_for(const struct builder *builder, enum kinship kinship, int64_t age_ms);
+/* Whether to assume that the builder waits for a request of this relation and age. */
+bool builder_waits_for(const struct builder *builder, enum relation relation, int64_t age_ms);
 
 #endif
