@@ -72,6 +72,8 @@ void program_observe(struct trace *trace, struct traced_path *program)
 {
     static const char *const print_user[] = {"groups", "id", "whoami", NULL};
     trace->asked_user |= matches_any(path_name(program->path), print_user);
+    if (!strcmp(path_name(program->path), "date")) /* reading the clock takes no system call */
+        trace_mark_uncached(trace, REASON_TIME_MACRO, "the build ran %s", program->path);
     program->uses |= USE_NOFOLLOW;
     program_observe_links(trace, program->path);
     if (gains_rights(program->path))

@@ -223,3 +223,11 @@ def test_a_chosen_time_counts_only_if_it_leaves_the_temporary_folder(launch, kc)
     assert [launch("gcc", "-flto=2", "m.c").outcome for _ in range(2)] == ["built", "hit"]
     kc.script("cc", 'touch -d @1 "$TMPDIR/old" && mv "$TMPDIR/old" old && exec gcc "$@"')
     assert launch("./cc", "-c", "m.c").outcome == "side_effect"
+
+
+def test_a_wrapper_that_runs_date_is_not_stored(launch, kc):
+    kc.write("m.c", "long now = NOW;")
+    wrapper = kc.write("x-gcc", '#!/bin/sh\nexec gcc -DNOW=$(date +%s%N) "$@"\n')
+    wrapper.chmod(0o755)
+    first, second = (launch(wrapper, "-E", "-P", "m.c") for _ in range(2))
+    assert first.stdout.startswith("long now = ") and first.stdout != second.stdout
