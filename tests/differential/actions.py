@@ -154,8 +154,8 @@ class Prepare(Step):
 
 @dataclass(frozen=True)
 class Compile(Step):
-    """The command under test. `variables` are words of the form NAME=value. `checkout` tells a
-    relocated hit from one in place."""
+    """The command under test. `variables` are words of the form NAME=value. `checkout` is the
+    one that it runs in."""
 
     cwd: str
     argv: tuple

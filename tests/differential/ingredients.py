@@ -2,7 +2,7 @@
 with the switches that should turn a hit into a miss."""
 
 from actions import OLD, ROOT, Folder, Link, Prepare, Remove, Touch, Write
-from project import ESCAPED, FIRST, HERE, NAME, VALUE, State, at
+from project import ESCAPED, FIRST, HERE, NAME, OTHER, VALUE, State, at
 
 INGREDIENTS = {}
 
@@ -15,19 +15,49 @@ def ingredient(weight):
     return register
 
 
+# Ways to get at a path: lines that come first, and an expression.
+PATH_GUISES = [
+    *[("", "__FILE__")] * 8,
+    ("", "__BASE_FILE__"),
+    ("", "__FILE_NAME__"),
+    ("", "__FI\\\nLE__"),
+    ("", "__FI\\ \nLE__"),
+    ("#define JOIN(a, b) a##b\n", "JOIN(__FI, LE__)"),
+    ("#define JOIN4(a, b, c, d) a##b##c##d\n", "JOIN4(__F, I, L, E__)"),
+    ("#define GLUE(a, b) a%:%:b\n", "GLUE(__FILE, __)"),
+    ("#define UNDER(x) __##x##__\n", "UNDER(FILE)"),
+    ("#define TAIL(...) __FI##__VA_ARGS__\n", "TAIL(LE__)"),
+    ("#define PAIR(a, b) a##b\n#define CALL(f, x) f x\n", "CALL(PAIR, (__FI, LE__))"),
+    ("%:define SPOT __FILE__\n", "SPOT"),
+    ("/* */ # /* \n */ define PLACE() __FILE__\n", "PLACE()"),
+    ("#if 0\nit's \"\n#endif\n", "__FILE__"),
+    ('#define OPEN "/*"\n', "__FILE__"),
+    ("#define QUOTE_MARK '\"'\n", "__FILE__"),
+]
+
+
 def file_macro(p):
     """A use of the current file's path. Most leave no string of it in the output."""
-    macro = p.pick(*["__FILE__"] * 5, "__BASE_FILE__", "PASTE(__FI, LE__)", "__FI\\\nLE__")
+    before, macro = p.pick(*PATH_GUISES)
+    if p.chance(0.1):
+        before, macro = "", p.name("WHERE")
+        p.add(
+            *p.pick([f"-D{macro}=__FILE__"], ["-D", f"{macro}=__FILE__"], [f"-D{macro} __FILE__//"])
+        )
+    elif p.chance(0.04):
+        before, macro = "", "__FI??/\nLE__"
+        p.add(p.pick("-trigraphs", "-ansi"))
     name = p.name()
-    before = "#define PASTE(a, b) a##b\n" if "PASTE" in macro else ""
     return before + p.pick(
         f"const char *{name} = {macro};\n",
+        f"int {name} = sizeof({macro});\n",
         f"int {name} = sizeof({macro});\n",
         f"int {name}(void) {{ return {macro}[sizeof({macro}) * 2 / 3]; }}\n",
         f"void {name}(char *to) {{ __builtin_memcpy(to, {macro}, sizeof({macro})); }}\n",
         f'const void *{name} = L"" {macro};\n',
         f"int {name}(void) {{ return __builtin_strlen(__builtin_FILE()); }}\n",
         f'int {name}(void) {{ return __builtin_strcmp({macro}, "{FIRST}/src/m.c") == 0; }}\n',
+        f"typedef char {name}[sizeof({macro}) % 2 ? 1 : -1];\n",
     )
 
 
@@ -47,7 +77,7 @@ def inlined_call(p):
 
 
 def header_text(p):
-    extra = p.random.choices([file_macro, warning, lambda _: ""], [3, 1, 8])[0]
+    extra = p.random.choices([file_macro, warning, lambda _: ""], [3, 1, 12])[0]
     return p.declaration() + extra(p)
 
 
@@ -186,8 +216,18 @@ def absolute_include(p):
 def pragma_once_twins(p):
     """Two such headers are one to gcc if bytes and times are equal, and to clang if inodes are."""
     name = p.name("h") + ".h"
-    text = p.pick("#pragma once\n", "#  pragma  once\n", '_Pragma("once")\n', "") + "+ 1\n"
-    directive = "include" if "once" in text else "import"
+    text = p.pick(
+        *["#pragma once\n"] * 3,
+        "# pragma /* just */ once\n",
+        "#pragma \\\non\\\nce\n",
+        '_Pragma("once")\n',
+        "#define ASK(x) _Pragma(#x)\nASK(once)\n",
+        "ONLY\n",
+        "",
+    )
+    text += "+ 1\n"
+    p.lines.append('#define ONLY _Pragma("once")\n' if "ONLY" in text else "")
+    directive = "import" if text == "+ 1\n" else "include"
     one, two = at(f"src/a/{name}"), at(f"src/b/{name}")
     p.setup.append(Write(one, text))
     p.lines.append(f'int {p.name()} = 0\n#{directive} "a/{name}"\n#{directive} "b/{name}"\n;\n')
@@ -199,6 +239,38 @@ def pragma_once_twins(p):
         State([Link(f"../a/{name}", two)]),
     ]
     p.switch(*p.random.sample(states, 3), weight=3)
+
+
+@ingredient(3)
+def header_by_two_paths(p):
+    """The two paths lead to one file, or to equal files of two checkouts."""
+    folder, name = p.folder(), p.name("h") + ".h"
+    guard = p.pick("#pragma once\n", "#pragma once\n", "")
+    p.file(f"{folder}/sub/{name}", f"{guard}+ {VALUE}\n")
+    p.add(*p.search(folder), p.pick("-I", "-isystem", "-iquote"), f"{OTHER}/{folder}/sub")
+    p.lines.append(f'int {p.name()} = 0\n#include <sub/{name}>\n#include "{name}"\n;\n')
+
+
+@ingredient(2)
+def same_folder_or_not(p):
+    """#include_next goes on to a folder that is the first one again, or another checkout's."""
+    folder, last, name = p.folder(), p.folder(), p.name("h") + ".h"
+    p.file(f"{folder}/{name}", f"+ 1\n#include_next <{name}>\n")
+    p.file(f"{last}/{name}", f"+ 10{VALUE}\n")
+    kind = p.pick("-I", "-isystem")
+    p.add(*p.search(folder, kind), kind, f"{OTHER}/{folder}", *p.search(last, kind))
+    p.lines.append(f"int {p.name()} = 0\n#include <{name}>\n;\n")
+
+
+@ingredient(1)
+def header_in_a_known_place(p):
+    """A checkout's folder that is named like one of a toolchain."""
+    p.expose_paths()
+    folder = p.pick("include/c++/v1", "lib/gconv", "usr/include", "include/thrust", "ldscripts")
+    name = p.name("h") + ".h"
+    p.file(f"{folder}/{name}", p.declaration() + file_macro(p))
+    p.lines.append(f"#include <{name}>\n")
+    p.add(*p.search(folder))
 
 
 @ingredient(2)
@@ -268,7 +340,8 @@ def newer_dependency(p):
     """The pragma warns if the named file is newer than the source."""
     name = p.name("grammar")
     p.file(f"src/{name}", "rules\n")
-    p.lines.append(f'#pragma GCC dependency "{name}"\n')
+    forms = ['#pragma GCC dependency "{}"\n', '_Pragma("GCC  dependency \\"{}\\"")\n']
+    p.lines.append(p.pick(*forms).format(name))
     p.switch(*(State([Touch(at(f"src/{name}"), time)]) for time in (OLD - 60, OLD + 600)), weight=2)
 
 
@@ -311,6 +384,19 @@ def line_directive(p):
     p.lines.append(p.pick(file_macro, warning)(p))
 
 
+@ingredient(0.5)
+def name_from_a_path(p):
+    """C++ and OpenMP name some things after their file."""
+    p.expose_paths()
+    p.suffix, name = ".cpp", p.name()
+    if p.chance(0.3):
+        p.add("-fopenmp")
+        p.lines.append(f"void {name}(int *x) {{\n#pragma omp target\n*x = 1; }}\n")
+        return
+    size = "template <class T> int size(T) { return sizeof __PRETTY_FUNCTION__; }"
+    p.lines.append(f"namespace {{ {size} }}\nint {name} = size([] {{}});\n")
+
+
 @ingredient(1)
 def source_time(p):
     macro = p.pick("__TIMESTAMP__", "__TIMESTAMP__", "__DATE__")
@@ -323,9 +409,11 @@ def source_time(p):
 def assembler_input(p):
     p.mode = "-c"
     folder, name = p.folder(), p.name("blob")
-    directive = p.pick(".incbin", ".incbin", ".include")
+    directive = p.pick(".incbin", ".incbin", ".include", ".IncBin", '.inc" "bin', "\\056incbin")
     p.file(f"{folder}/{name}", f".byte {VALUE}\n")
     named = p.pick(name, p.spell(f"{folder}/{name}"), f"{FIRST}/{folder}/{name}")
+    if p.chance(0.3):
+        named = named.replace("/", p.pick('/" "', "\\057"))
     p.lines.append(f'__asm__(".data\\n{directive} \\"{named}\\"\\n.text");\n')
     p.add(p.pick("-Wa,-I", "-Wa,-I,", "-I") + p.spell(folder))
 
@@ -563,6 +651,10 @@ def linked_file(p):
         p.inputs += ["-T", p.spell("lib/layout"), p.spell("lib/part.o")]
     else:
         p.inputs.append(p.spell("lib/part.o"))
+    if use != "data" and p.chance(0.5):
+        p.links_only = True
+        option = p.pick("-Map=", "-Map,", "--dependency-file=")
+        p.add(*p.pick([f"-Wl,{option}{p.output('link.txt')}"], ["-Wl,--trace"], []))
 
 
 @ingredient(1)
@@ -656,6 +748,8 @@ def wrapper_with_a_variable(p):
         f"level=$(env | grep -c '^{variable[:3]}.*=2')",
         "level=${#PWD}",
         "level=${#0}",
+        "level=$(pwd -P | wc -c)",
+        'level=$(echo "$@" | cksum | cut -c1-4)',
     )
     wrap(p, body, '-DLEVEL=$level "$@"')
 

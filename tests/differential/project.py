@@ -11,6 +11,7 @@ from actions import OLD, ROOT, Folder, Link, Remove, Touch, Write
 HERE = "\x02"  # the checkout in which the command runs
 ESCAPED = "\x03"  # the same, with backslashes as in a response file
 FIRST = "\x04"  # the first checkout, wherever the command runs
+OTHER = "\x07"  # a checkout that changes independently of HERE, and is often the same
 NAME = "\x06"  # the last part of the first checkout's path
 VALUE = "\x05"  # in a file's text, a digit that edits change
 
@@ -56,6 +57,8 @@ class Project:
         self.setup = [Folder(at("out")), Folder(at("src"))]
         self.once, self.outputs, self.ingredients = [], [], []
         self.names = 0
+        self.links_only = False
+        self.foreign_share = self.pick(0, 0, 0, 0.4)  # of paths that lie in another checkout
         self.link_share = 0.3  # of scenarios in which a checkout is also reached through a link
 
     def chance(self, share):
@@ -79,8 +82,8 @@ class Project:
 
     def spell(self, path):
         """One of the ways in which a command can name a path of the checkout."""
-        if self.chance(0.03):
-            return f"{FIRST}/{path}"
+        if self.chance(self.foreign_share):
+            return f"{self.pick(OTHER, OTHER, FIRST)}/{path}"
         if self.chance(self.absolute_share):
             odd = self.pick("//", "/./", "/src/../", "/out/../")
             return HERE + (odd if self.chance(0.12) else "/") + path

@@ -6,7 +6,7 @@ from random import Random
 
 import ingredients
 from actions import OLD, ROOT, Compile, Folder, Link, Remove, Swap, Write
-from project import ESCAPED, FIRST, HERE, NAME, VALUE, Project, State, at
+from project import ESCAPED, FIRST, HERE, NAME, OTHER, VALUE, Project, State, at
 
 NVCC_EVERY = 1000  # the last seed of every so many compiles with nvcc
 
@@ -33,10 +33,21 @@ def checkout_names(p):
     return [f"{ROOT}/{name}" for name in names]
 
 
+def odd_spelling(p, checkout):
+    below = checkout.removeprefix(ROOT)
+    detour = f"{ROOT}/elsewhere/..{below}"
+    return p.pick(f"{checkout}/", f"{checkout}/.", f"{checkout}/out/..", f"{ROOT}/{below}", detour)
+
+
 def finish_source(p):
     """Writes the source, and returns the words that name it and the file for standard input."""
     path = f"src/m{p.suffix}"
-    p.file(path, "".join(p.lines) + p.declaration())
+    text = "".join(p.lines) + p.declaration()
+    if p.chance(0.04):
+        text = p.pick("", "\ufeff") + text.replace("\n", p.pick("\r\n", "\r"))
+    p.file(path, text)
+    if p.links_only and p.mode == "-shared":
+        return [], ""
     if p.compiler != "nvcc" and p.chance(0.03):
         # Generated code, which names the file that it was made from.
         p.file("src/m.S", f'#include "parts.h"\n.file "{HERE}/src/m.y"\n.ascii __FILE__\n')
@@ -85,7 +96,7 @@ def existing_output(p):
 
 
 def c_project(random):
-    p = Project(random, random.choices(["gcc", "g++", "clang"], [88, 8, 4])[0])
+    p = Project(random, random.choices(["gcc", "g++", "clang"], [90, 6, 4])[0])
     if p.compiler == "gcc" and p.chance(0.7):
         p.suffix = ".c"
     functions, weights = zip(*ingredients.INGREDIENTS.items(), strict=True)
@@ -122,6 +133,7 @@ class Scenario:
         source, self.stdin = finish_source(p)
         self.last_words = [p.mode, *source, *p.inputs, *output]
         self.checkouts = checkout_names(p)
+        self.other = self.checkouts[0]
         self.umask = 0o022
         self.existing_share = p.pick(0, 0, 0.5)
         self.steps = [Folder(f"{ROOT}/elsewhere"), *p.once]
@@ -130,8 +142,11 @@ class Scenario:
             for switch in p.switches:
                 self.add(checkout, switch.state.steps)
         self.places = list(self.checkouts)
+        if p.chance(0.15):
+            self.places.append(odd_spelling(p, p.pick(*self.checkouts)))
+        self.link = f"{ROOT}/{p.pick('link', 'a-much-longer-link', 'l')}"
         if p.chance(p.link_share):
-            self.places.append(f"{ROOT}/{p.pick('link', 'a-much-longer-link', 'l')}")
+            self.places.append(self.link)
             self.point_link()
         self.place = p.pick(*self.places, self.places[-1])
         self.compile()
@@ -143,14 +158,16 @@ class Scenario:
         escaped = re.sub(r"""[\s'"\\]""", r"\\\g<0>", checkout)
         first = self.checkouts[0]
         name = os.path.basename(first)
-        table = str.maketrans({HERE: checkout, ESCAPED: escaped, FIRST: first, NAME: name})
+        table = str.maketrans(
+            {HERE: checkout, ESCAPED: escaped, FIRST: first, NAME: name, OTHER: self.other}
+        )
         self.steps += [step.filled(lambda text: text.translate(table)) for step in steps]
 
     def point_link(self):
         """Points the link through which a checkout can be reached at any of them."""
         target = self.p.pick(*self.checkouts)
         relative = target.removeprefix(f"{ROOT}/")
-        self.steps.append(Link(self.p.pick(target, f"./{relative}"), self.places[-1]))
+        self.steps.append(Link(self.p.pick(target, f"./{relative}"), self.link))
 
     def move(self):
         self.place = self.p.pick(*(place for place in self.places if place != self.place))
@@ -173,7 +190,7 @@ class Scenario:
             self.flip()
         if p.outputs and p.chance(self.existing_share):
             self.add(self.place, existing_output(p))
-        if self.place not in self.checkouts and p.chance(0.4):
+        if self.place == self.link and p.chance(0.4):
             self.point_link()
         one, other = self.checkouts[:2]
         if p.chance(0.04) and not (one.startswith(other) or other.startswith(one)):
@@ -185,5 +202,6 @@ class Scenario:
         p = self.p
         words = [word for switch in p.switches for word in switch.state.words]
         variables = tuple(word for switch in p.switches for word in switch.state.variables)
+        self.other = p.pick(self.place, p.pick(*self.places))
         argv = (p.program, *words, *self.last_words)
         self.add(self.place, [Compile(p.cwd, argv, variables, self.stdin, self.umask, HERE)])

@@ -118,6 +118,11 @@ def names_of(nodes, node):
     return sorted(path for path, other in nodes.items() if other.inode == node.inode)
 
 
+def paths_of(step):
+    """A hit counts as relocated if no command with these paths has been built."""
+    return step.cwd, step.argv, tuple(word for word in step.variables if "/" in word)
+
+
 @dataclass
 class Difference:
     step: int
@@ -156,7 +161,7 @@ class Twins:
         """Returns the first difference, or None."""
         self.number = next(PLAYS)
         self.root = f"{self.world.dir}/{self.number:06}"
-        self.nodes, self.built_in = {}, set()
+        self.nodes, self.built_in, self.built = {}, set(), set()
         os.mkdir(self.root)
         # gcc writes addresses into its optimisation records. Children inherit the personality.
         usual = personality(ADDR_NO_RANDOMIZE)
@@ -237,9 +242,10 @@ class Twins:
         cached["stderr", ""] = stderr[: line.start()] + stderr[line.end() :]
         if line[1] == b"built":
             self.built_in.add(step.checkout)
+            self.built.add(paths_of(step))
             return "built"
         if line[1] == b"hit":
-            return "hit in place" if step.checkout in self.built_in else "relocated hit"
+            return "hit in place" if paths_of(step) in self.built else "relocated hit"
         self.reasons[re.sub(r"\S*/\S*", "PATH", line[2].decode(errors="replace"))[2:90]] += 1
         return "uncached"
 
