@@ -257,6 +257,8 @@ void wrappers_find(struct build *build)
             survey_program(&survey, traced->path);
     survey_request(&survey);
     survey_shell(&survey);
+    if (build->trace.read_environment)
+        note_wrapper(build, "/proc/self/environ", true);
     if (survey.shell_driver)
         add_names(build, WORDS("INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES"));
     build->variables.all |= request_fact(build->request, FACT_OPAQUE) != NULL;

@@ -17,6 +17,7 @@ static const char *const harmless[] = {"/dev/null",
                                        "/proc/mounts",
                                        "/proc/stat",
                                        "/proc/self/cgroup",
+                                       "/proc/self/cmdline",
                                        "/proc/self/exe",
                                        "/proc/self/maps",
                                        "/proc/self/mountinfo",
@@ -83,7 +84,9 @@ bool special_observe(struct trace *trace, const char *path, unsigned uses)
     if (!path_below(path, "/proc") && !path_below(path, "/sys") &&
         (!path_below(path, "/dev") || path_below(path, "/dev/shm")))
         return false;
-    if (!is_allowed(trace, path, uses))
+    if (!strcmp(path, "/proc/self/environ"))
+        trace->read_environment = true;
+    else if (!is_allowed(trace, path, uses))
         trace_mark_uncached(trace, REASON_SPECIAL_FILE, "the build used %s", path);
     return true;
 }

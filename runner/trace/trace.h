@@ -79,6 +79,7 @@ struct trace {
     bool has_unlisted_folder;    /* one was opened without O_DIRECTORY */
     struct traced_path *opened_folders; /* see trace_observe_folder_links() */
     bool asked_system, asked_user;      /* the result may show host_system() or host_user() */
+    bool read_environment;              /* a program read all its variables from /proc */
     bool marked_temporary; /* USE_SET_ATTRIBUTE in the work folder, or on an O_TMPFILE */
     struct traced_process *processes;
     struct {

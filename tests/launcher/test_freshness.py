@@ -70,6 +70,7 @@ def test_overwriting_a_delivered_file_leaves_the_store_alone(kc, launch):
 
 def test_a_hit_replaces_its_output_whole_and_obeys_the_callers_umask(kc, launch):
     kc.write("m.c", returning(1))
+    kc.write("m.so", "old")  # so that the build shows how the linker treats an old output
     build(launch, "m.c", umask=0o077)
     with (kc.dir / "m.so").open("rb") as loaded:
         assert build(launch, "m.c", umask=0o002) == ("hit", 1)

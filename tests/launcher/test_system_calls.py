@@ -231,3 +231,12 @@ def test_a_wrapper_that_runs_date_is_not_stored(launch, kc):
     wrapper.chmod(0o755)
     first, second = (launch(wrapper, "-E", "-P", "m.c") for _ in range(2))
     assert first.stdout.startswith("long now = ") and first.stdout != second.stdout
+
+
+def test_reading_the_environment_from_proc_makes_every_variable_count(launch, kc):
+    kc.write("m.c", "int v;")
+    wrapper = kc.script("x-gcc", 'cat /proc/self/environ > seen; exec gcc "$@"')
+    for value, outcome in [("1", "built"), ("1", "hit"), ("2", "built")]:
+        assert launch(wrapper, "-c", "m.c", env={"SITE": value}).outcome == outcome
+        assert f"SITE={value}\0" in (kc.dir / "seen").read_text()
+        (kc.dir / "m.o").unlink()

@@ -19,6 +19,7 @@
 static struct plan {
     atomic_long countdown; /* the call that takes it to 0 fails */
     char program[24], failed[24];
+    long io_weight; /* what an I/O call takes off the countdown; an allocation takes 1 */
 } * plan;
 
 __attribute__((constructor)) static void find_plan(void)
@@ -33,8 +34,11 @@ __attribute__((constructor)) static void find_plan(void)
 
 static bool fails(const char *call, int cause)
 {
-    if (!plan || plan->countdown <= 0 || strcmp(plan->program, program_invocation_short_name) ||
-        --plan->countdown)
+    if (!plan || plan->countdown <= 0 || strcmp(plan->program, program_invocation_short_name))
+        return false;
+    long weight = strstr(call, "alloc") ? 1 : plan->io_weight;
+    long before = atomic_fetch_sub(&plan->countdown, weight);
+    if (before <= 0 || before > weight)
         return false;
     memcpy(plan->failed, call, strlen(call) + 1);
     errno = cause;

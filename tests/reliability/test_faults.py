@@ -11,10 +11,10 @@ from collections import Counter
 import pytest
 from harness import BUILD, KERNCACHE, returning, value_of, wait_for
 
-LAYOUT = "l24s24s"
+LAYOUT = "l24s24sl"
 
 
-def step_through(world, program, lease, stride):
+def step_through(world, program, lease, stride, io_weight=1):
     file = world.write(world.root / "faults", bytes(struct.calcsize(LAYOUT))).open("r+b")
     plan = mmap.mmap(file.fileno(), 0)
     file.close()
@@ -27,7 +27,7 @@ def step_through(world, program, lease, stride):
     failed, refusals = Counter(), 0
     for step in itertools.count(1, stride):
         world.write("v.h", f"#define V {step}\n")
-        struct.pack_into(LAYOUT, plan, 0, 0, program.encode(), b"")
+        struct.pack_into(LAYOUT, plan, 0, 0, program.encode(), b"", io_weight)
         struct.pack_into("l", plan, 0, step)
         done = world.run(*prefix, KERNCACHE, "build", "--json", "a.c", status=None, env=faulty)
         struct.pack_into("l", plan, 0, 0)
@@ -66,7 +66,8 @@ PROGRAMS = [
 
 @pytest.mark.parametrize(("program", "lease"), PROGRAMS)
 def test_a_sample_of_the_calls(world, program, lease):
-    step_through(world, program, lease, stride=41)
+    # Most calls are allocations, so without a weight the sample may have few others.
+    step_through(world, program, lease, stride=71, io_weight=4)
 
 
 @pytest.mark.slow

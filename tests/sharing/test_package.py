@@ -135,7 +135,7 @@ def test_the_package_installs_serves_upgrades_and_goes(machine):
 
     machine.run("sh", "-c", f"echo 'trusted-publishers = {ALICE}' >> {config}")
     machine.run("systemctl", "reload", "kerncache.service")
-    journal = ["journalctl", "-t", "kerncached", "CODE_FUNC=reload"]
+    journal = ["journalctl", "-t", "kerncached", "CODE_FUNC=use_reloaded"]
     wait_for(lambda: "settings reloaded" in machine.run(*journal), "the reload")
     assert machine.send(BOB, SEVEN, "--", "-I/tmp")[0] == "hit"
 
