@@ -38,7 +38,7 @@ struct build {
 
     bool uses_time_macro;            /* an input mentions __TIME__ or the like */
     bool mentions_native;            /* an input has "=native", as in -march=native */
-    bool mentions_import;            /* an input has #import, which reads any header only once */
+    bool mentions_import;            /* #import or _Pragma may read any header only once */
     bool reads_options;              /* an input is a script or a response file */
     struct path_macros *path_macros; /* of the text inputs, during inputs_verify() */
     struct buf learned;              /* new struct stamp_digest records, for the stamp memo */

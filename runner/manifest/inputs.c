@@ -48,8 +48,12 @@ static void scan_text(struct build *build, struct relocation *relocation, const 
     else
         path_macros_add_options(build->path_macros, text, size);
     build->mentions_import |= has_word_after(text, size, "import", "#");
+    /* A macro with _Pragma("once") marks whichever header uses the macro. */
+    build->mentions_import |= memmem(text, size, "\"once\"", 6) || memmem(text, size, "(once)", 6);
     if (has_word_after(text, size, "dependency", "pragma GCC") ||
-        has_word_after(text, size, "dependency", "pragma clang"))
+        has_word_after(text, size, "dependency", "pragma clang") ||
+        has_word_after(text, size, "dependency", "_Pragma(\"GCC") ||
+        has_word_after(text, size, "dependency", "_Pragma(\"clang"))
         trace_mark_uncached(&build->trace, REASON_TIME_MACRO,
                             "%s compares the times of files with a #pragma", name);
     unsigned macros = time_macros_in(text, size, is_code);
@@ -61,6 +65,14 @@ static void scan_text(struct build *build, struct relocation *relocation, const 
     build->uses_time_macro |= macros != 0;
     if (size && memmem(text, size, "=native", 7))
         build->mentions_native = true;
+}
+
+/* A comment may stand between the two words, or a backslash that continues the line. */
+static bool may_have_pragma_once(const char *text, size_t size)
+{
+    if (!memmem(text, size, "ragma", 5))
+        return false;
+    return memmem(text, size, "once", 4) || has_word_after(text, size, "\\", "pragma");
 }
 
 static bool scan_file(struct build *build, struct relocation *relocation,
@@ -82,8 +94,7 @@ static bool scan_file(struct build *build, struct relocation *relocation,
     bool is_code = !traced->script && got && start[0] != '-';
     scan_text(build, relocation, traced->path, buf_text(text), text->size, is_code);
     traced->text = true;
-    traced->pragma_once = has_word_after(buf_text(text), text->size, "once", "pragma") ||
-                          has_word_after(buf_text(text), text->size, "once", "\"");
+    traced->pragma_once = may_have_pragma_once(buf_text(text), text->size);
     build->reads_options |= got && !is_code;
     if (traced->script)
         hidden_paths_scan_script(relocation, buf_text(text), &build->arena);
