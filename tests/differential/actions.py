@@ -154,15 +154,13 @@ class Prepare(Step):
 
 @dataclass(frozen=True)
 class Compile(Step):
-    """The command under test. `variables` are words of the form NAME=value. `checkout` is the
-    one that it runs in."""
+    """The command under test. `variables` are words of the form NAME=value."""
 
     cwd: str
     argv: tuple
     variables: tuple = ()
     stdin: str = ""
     umask: int = 0o022
-    checkout: str = ""
 
     def shell(self, launcher="$K"):
         words = ["env", *map(quoted, self.variables)] if self.variables else []

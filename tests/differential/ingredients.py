@@ -415,7 +415,8 @@ def assembler_input(p):
     if p.chance(0.3):
         named = named.replace("/", p.pick('/" "', "\\057"))
     p.lines.append(f'__asm__(".data\\n{directive} \\"{named}\\"\\n.text");\n')
-    p.add(p.pick("-Wa,-I", "-Wa,-I,", "-I") + p.spell(folder))
+    # With -pipe, the assembler's messages name no temporary file.
+    p.add("-pipe", p.pick("-Wa,-I", "-Wa,-I,", "-I") + p.spell(folder))
 
 
 @ingredient(2)

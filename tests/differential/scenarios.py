@@ -204,4 +204,4 @@ class Scenario:
         variables = tuple(word for switch in p.switches for word in switch.state.variables)
         self.other = p.pick(self.place, p.pick(*self.places))
         argv = (p.program, *words, *self.last_words)
-        self.add(self.place, [Compile(p.cwd, argv, variables, self.stdin, self.umask, HERE)])
+        self.add(self.place, [Compile(p.cwd, argv, variables, self.stdin, self.umask)])

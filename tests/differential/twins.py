@@ -161,7 +161,7 @@ class Twins:
         """Returns the first difference, or None."""
         self.number = next(PLAYS)
         self.root = f"{self.world.dir}/{self.number:06}"
-        self.nodes, self.built_in, self.built = {}, set(), set()
+        self.nodes, self.built = {}, set()
         os.mkdir(self.root)
         # gcc writes addresses into its optimisation records. Children inherit the personality.
         usual = personality(ADDR_NO_RANDOMIZE)
@@ -241,7 +241,6 @@ class Twins:
             return "failed"
         cached["stderr", ""] = stderr[: line.start()] + stderr[line.end() :]
         if line[1] == b"built":
-            self.built_in.add(step.checkout)
             self.built.add(paths_of(step))
             return "built"
         if line[1] == b"hit":
@@ -250,7 +249,7 @@ class Twins:
         return "uncached"
 
     def first_difference(self, step, outcome, cached, plain):
-        may_be_moved = "hit" in outcome and bool(self.built_in - {step.checkout})
+        may_be_moved = "hit" in outcome and bool(self.built - {paths_of(step)})
         for key in plain | cached:
             if cached.get(key) == plain.get(key):
                 continue
