@@ -4,7 +4,8 @@ import pytest
 
 ADD_TO_TABLE = """
         import sys, kerncache.adapters
-        kerncache.adapters.ADAPTERS["toy.jit"] = ("toy_adapter", "Toy")
+        kerncache.adapters.ADAPTERS.append(("toy_adapter", "toy.jit", "Toy"))
+        kerncache.adapters.__path__.append(".")
 """
 
 
@@ -30,7 +31,7 @@ def test_an_adapter_loads_with_its_module_and_loses_only_the_part_without_a_seam
         {before}{ADD_TO_TABLE}
         kerncache.enable()
         import toy
-        print(("toy_adapter" in sys.modules) == ("toy.jit" in sys.modules))
+        print(("kerncache.adapters.toy_adapter" in sys.modules) == ("toy.jit" in sys.modules))
         from toy.jit import build
         print(build())
     """

@@ -10,17 +10,25 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
 
-# The module whose import calls for an adapter: (the adapter, the framework's name in messages).
-ADAPTERS = {
-    "triton": ("kerncache.adapters.triton", "Triton"),
-}
+# The adapter, the module whose import calls for it, and the framework's name in messages.
+ADAPTERS = [
+    ("triton", "triton", "Triton"),
+    ("torch_extensions", "torch.utils.cpp_extension", "PyTorch"),
+    ("inductor", "torch._inductor", "PyTorch"),
+    ("inductor_tuning", "torch._inductor", "PyTorch"),
+    ("flashinfer", "flashinfer.jit", "FlashInfer"),
+    ("tvm_ffi", "tvm_ffi.cpp", "tvm-ffi"),
+]
 
 STARTUP = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_startup")
+
+_enabled: set[str] = set()
+_waiting: "dict[str, list[tuple[str, Callable[[], object]]]]" = {}
 
 
 def enable() -> None:
@@ -38,21 +46,35 @@ def enable() -> None:
         # Inductor makes its workers' PYTHONPATH from sys.path. Scripts rely on its first item.
         sys.path.insert(1, STARTUP)
 
-    imported = [name for name in ADAPTERS if sys.modules.get(name)]
-    if len(imported) < len(ADAPTERS) and _FINDER not in sys.meta_path:
+    for adapter, module, framework in ADAPTERS:
+        if adapter not in _enabled:
+            _enabled.add(adapter)
+            after_import(module, framework, _importer(f"{__name__}.{adapter}"))
+
+
+def after_import(module: str, framework: str, action: "Callable[[], object]") -> None:
+    """Calls `action` once the module has executed: now, if it is imported already."""
+    if sys.modules.get(module):
+        _act(module, framework, action)
+        return
+    _waiting.setdefault(module, []).append((framework, action))
+    if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
-    for name in imported:
-        _adapt(name)
 
 
-def _adapt(name: str) -> None:
-    from .._fallback import fall_back
+def _importer(adapter: str) -> "Callable[[], object]":
+    return lambda: __import__(adapter)
 
-    adapter, framework = ADAPTERS[name]
+
+def _act(module: str, framework: str, action: "Callable[[], object]") -> None:
     try:
-        __import__(adapter)
-    except (ImportError, AttributeError) as error:
-        fall_back(name, f"cannot adapt this {framework} ({error})", "it keeps its own cache")
+        action()
+    except Exception as error:  # no fault of an adapter may fail the framework's import
+        from .._errors import Error
+        from .._fallback import fall_back
+
+        cause = error if isinstance(error, Error) else f"cannot adapt this {framework} ({error})"
+        fall_back(module, cause, "it keeps its own cache")
 
 
 class _Loader:
@@ -68,11 +90,12 @@ class _Loader:
     def exec_module(self, module: "Any") -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        _adapt(self._adapted_name)
+        for framework, action in _waiting.pop(self._adapted_name, ()):
+            _act(self._adapted_name, framework, action)
 
 
 class _Finder:
-    """Lets the other finders find a module of ADAPTERS, and wraps its loader."""
+    """Lets the other finders find a module that an adapter waits for, and wraps its loader."""
 
     def __init__(self) -> None:
         # importlib's find_spec() asks this finder again, and so may another import hook.
@@ -81,7 +104,7 @@ class _Finder:
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
-        if name not in ADAPTERS or name in self._searching:
+        if name not in _waiting or name in self._searching:
             return None
         from importlib.util import find_spec
 

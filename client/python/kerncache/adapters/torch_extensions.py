@@ -1,0 +1,1 @@
+"""PyTorch's C++ and CUDA extensions."""

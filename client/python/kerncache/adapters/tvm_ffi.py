@@ -1,0 +1,1 @@
+"""tvm-ffi's JIT modules."""
