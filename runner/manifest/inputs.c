@@ -41,6 +41,8 @@ static bool has_word_after(const char *text, size_t size, const char *word, cons
 static void scan_text(struct build *build, struct relocation *relocation, const char *name,
                       const char *text, size_t size, bool is_code)
 {
+    if (!size) /* an empty file is not mapped, so `text` is NULL */
+        return;
     relocation_scan_input(relocation, text, size);
     hidden_paths_scan_text(relocation, name, text, size);
     if (is_code)

@@ -39,6 +39,9 @@ static void on_closed(void *data)
 {
     (void)data;
     closed = true;
+    if (request) /* as the session does */
+        request_close(request);
+    request = NULL;
 }
 
 static void set_up(void)
