@@ -111,13 +111,15 @@ def get_or_lease(
     timeout: float | None = None,
     private: bool = False,
     require_hit: bool | None = None,
+    recache: bool | None = None,
 ) -> Group:
     """Returns the group stored under `key`, or a lease to produce it.
 
     The entry is as fresh as `key`: put in it everything that the files depend on. While another
     process holds the lease this waits, for `timeout` seconds at most, or with `wait=False` raises
     BusyError. `label` names the entry in listings. A `private` entry is never shared with another
-    user or node. `require_hit` raises MissError instead of taking a lease.
+    user or node. `require_hit` raises MissError instead of taking a lease. `recache` takes a
+    lease whatever is stored, and replaces that. Both default to their KERNCACHE_ variables.
     """
     exact = key.encode() if isinstance(key, str) else memoryview(key).tobytes()
     request = Request(library().kc_request_group(c_string(namespace), exact, len(exact)))
@@ -128,6 +130,8 @@ def get_or_lease(
     request.set(Option.PRIVATE, private)
     if require_hit is not None:
         request.set(Option.REQUIRE_HIT, require_hit)
+    if recache is not None:
+        request.set(Option.RECACHE, recache)
     return Group(request.get(timeout))
 
 

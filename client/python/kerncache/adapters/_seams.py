@@ -1,5 +1,7 @@
 """Finds and replaces the private names of a framework that an adapter relies on: its seams."""
 
+import functools
+import inspect
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -40,6 +42,24 @@ class Seams:
                 names = getattr(loaded, "__dict__", {})
                 if names.get(name) is original:
                     names[name] = replacement
+
+    def replace_method(self, module: str, name: str, wrap: Callable[[Any], Any]) -> None:
+        """Replaces CLASS.METHOD with wrap(method). A static or class method becomes static."""
+        original = self.find(module, name)
+        class_name, _, method = name.rpartition(".")
+        owner = self.find(module, class_name)
+        replacement = functools.wraps(original)(wrap(original))
+        if isinstance(inspect.getattr_static(owner, method), (staticmethod, classmethod)):
+            setattr(owner, method, staticmethod(replacement))
+        else:
+            setattr(owner, method, replacement)
+
+    def expect(self, module: str, name: str, *positions: str | None) -> None:
+        """Checks the names of a function's first parameters. None stands for any name."""
+        found = list(inspect.signature(self.find(module, name)).parameters)
+        differ = any(want not in (None, have) for want, have in zip(positions, found, strict=False))
+        if differ or len(found) < len(positions):
+            raise self.other_arguments(name)
 
     def other_arguments(self, name: str) -> SeamError:
         """The error for a seam whose signature is not the one that the adapter expects."""
