@@ -18,9 +18,10 @@
 #define FACT_TERMINAL "terminal" /* which of the command's output streams are terminals */
 #define FACT_UMASK "umask"       /* of a command that may set modes itself */
 #define FACT_LAYOUT "layout"     /* "N/way=M": a slot lies in another, and a prefix map shows it */
+#define FACT_TIMES "times" /* the output records the size and time of each source and header */
 #define FACT_ENVIRONMENT "environment" /* the digest of the variables in the context */
 
-/* What a ROW_HOST can name besides FACT_CPU. */
+/* What a ROW_HOST can name besides FACT_CPU. An absolute path stands for file_time_text(). */
 #define HOST_SYSTEM "system"
 #define HOST_USER "user"
 

@@ -100,6 +100,13 @@ void manifest_encode(struct arena *arena, struct row *rows, size_t count, Wire__
     buf_free(&part);
 }
 
+char *file_time_text(struct arena *arena, const struct file_info *info, bool with_time)
+{
+    if (!with_time)
+        return arena_printf(arena, "%ju", (uintmax_t)info->size);
+    return arena_printf(arena, "%ju@%jd", (uintmax_t)info->size, (intmax_t)info->mtime_s);
+}
+
 void manifest_open(struct manifest_reader *reader, const Wire__Product *product)
 {
     reader->part = product->manifest;

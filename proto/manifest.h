@@ -17,6 +17,7 @@
 #define PROTO_MANIFEST_H
 
 #include "base/digest.h"
+#include "base/file_info.h"
 #include "proto/frame.h"
 
 #include <limits.h>
@@ -63,6 +64,9 @@ void manifest_encode(struct arena *arena, struct row *rows, size_t count, Wire__
 
 /* Equal for two products with the same rows. */
 struct digest manifest_digest(const Wire__Product *product);
+
+/* A file's size, and its time if `with_time`, as clang keeps them in a precompiled header. */
+char *file_time_text(struct arena *arena, const struct file_info *info, bool with_time);
 
 struct manifest_reader {
     const bytes_t *part, *parts_end;

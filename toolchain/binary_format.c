@@ -122,11 +122,22 @@ bool binary_starts(const char *start, size_t size)
     return memchr(start, 0, size) || has_magic(file, ARMAG) || has_magic(file, THIN_ARCHIVE_MAGIC);
 }
 
+bool binary_is_gcc_header(const char *start, size_t size)
+{
+    return has_magic((struct range){.bytes = start, .size = size}, "gpch");
+}
+
+bool binary_is_clang_header(const char *start, size_t size)
+{
+    return has_magic((struct range){.bytes = start, .size = size}, "CPCH");
+}
+
 enum binary_format binary_inspect(const char *bytes, size_t size, binary_path_visitor *visit,
                                   void *data)
 {
     struct range file = {.bytes = bytes, .size = size};
-    if (has_magic(file, THIN_ARCHIVE_MAGIC) || has_magic(file, "gpch") || has_magic(file, "CPCH"))
+    if (has_magic(file, THIN_ARCHIVE_MAGIC) || binary_is_gcc_header(bytes, size) ||
+        binary_is_clang_header(bytes, size))
         return BINARY_HIDING;
     if (has_magic(file, FAT_BINARY_MAGIC))
         return BINARY_PLAIN;

@@ -18,6 +18,10 @@ typedef void binary_path_visitor(void *data, const char *text, size_t size);
 /* Whether a file that starts with these bytes is no text. */
 bool binary_starts(const char *start, size_t size);
 
+/* Whether a file that starts with these bytes is a precompiled header of that compiler. */
+bool binary_is_gcc_header(const char *start, size_t size);
+bool binary_is_clang_header(const char *start, size_t size);
+
 /* `visit` may be NULL. */
 enum binary_format binary_inspect(const char *bytes, size_t size, binary_path_visitor *visit,
                                   void *data);

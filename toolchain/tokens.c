@@ -64,12 +64,26 @@ static const char *skip_quoted(const char *at, const char *end)
     return at + (at < end && *at == quote);
 }
 
-/* `quote` follows the R of R"delimiter(...)delimiter". Returns what follows the string, or NULL if
- * it is no raw string. */
-static const char *skip_raw_string(const char *quote, const char *end)
+static bool is_raw_prefix(const char *start, const char *quote)
 {
-    size_t size = strcspn(quote + 1, "() \\\n");
-    if (size > LONGEST_RAW_DELIMITER || quote[size + 1] != '(')
+    static const char *const prefixes[] = {"R", "LR", "uR", "UR", "u8R"};
+    struct token word = {.text = quote};
+    for (; word.text > start && is_word_byte(word.text[-1]); word.text--)
+        word.size++;
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (token_is(&word, prefixes[i]))
+            return true;
+    return false;
+}
+
+const char *tokens_skip_raw_string(const char *start, const char *quote, const char *end)
+{
+    if (!is_raw_prefix(start, quote))
+        return NULL;
+    size_t size = 0, left = end - quote - 1;
+    while (size < left && size <= LONGEST_RAW_DELIMITER && !strchr("() \\\n", quote[size + 1]))
+        size++;
+    if (size == left || size > LONGEST_RAW_DELIMITER || quote[size + 1] != '(')
         return NULL;
     char closing[LONGEST_RAW_DELIMITER + 2] = ")";
     *(char *)mempcpy(closing + 1, quote + 1, size) = '"';
@@ -79,17 +93,13 @@ static const char *skip_raw_string(const char *quote, const char *end)
 
 static struct token read_word(const char *start, const char *end)
 {
-    static const char *const raw_prefixes[] = {"R", "LR", "uR", "UR", "u8R"};
     const char *at = start;
     while (is_word_byte(*at) || (*at == '\'' && is_digit(*start) && is_word_byte(at[1])))
         at++;
-    struct token word = {.kind = TOKEN_WORD, .text = start, .size = at - start};
-    for (size_t i = 0; *at == '"' && i < COUNT(raw_prefixes); i++) {
-        const char *after = token_is(&word, raw_prefixes[i]) ? skip_raw_string(at, end) : NULL;
-        if (after)
-            return (struct token){.kind = TOKEN_LITERAL, .text = start, .size = after - start};
-    }
-    return word;
+    const char *after = *at == '"' ? tokens_skip_raw_string(start, at, end) : NULL;
+    if (after)
+        return (struct token){.kind = TOKEN_LITERAL, .text = start, .size = after - start};
+    return (struct token){.kind = TOKEN_WORD, .text = start, .size = at - start};
 }
 
 /* The length of a # at `at`, which may be spelled as a digraph, or 0. */

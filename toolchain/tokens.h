@@ -40,6 +40,10 @@ struct tokens tokens_open(const char *text, size_t size);
 /* Moves on by one token. False at the end. */
 bool tokens_advance(struct tokens *tokens);
 
+/* If `quote` is the first of R"delimiter(...)delimiter", returns what follows that string; else
+ * NULL. The text from `start` to `end` may be any. */
+const char *tokens_skip_raw_string(const char *start, const char *quote, const char *end);
+
 static inline bool token_is(const struct token *token, const char *word)
 {
     return token->size == strlen(word) && !memcmp(token->text, word, token->size);

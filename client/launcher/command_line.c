@@ -8,7 +8,7 @@ struct command_line_reader {
     const struct compiler_family *family;
     struct command_line line;
     const char *output;
-    bool compile_only, has_source, writes_depfile, only_depfile, from_header;
+    bool compile_only, has_source, writes_depfile, only_depfile, from_module;
 };
 
 const char *command_line_option(char *const *words, size_t count, size_t *at,
@@ -62,8 +62,9 @@ static void read_operand(struct command_line_reader *reader, const char *word)
     bool source = argument_is_source(word);
     reader->has_source |= source;
     reader->line.reads_input |= !strcmp(word, "-");
-    reader->from_header |=
-        extension && matches_any(extension, WORDS(".h", ".hh", ".hpp", ".hxx", ".H", ".cppm"));
+    reader->line.from_header |=
+        extension && matches_any(extension, WORDS(".h", ".hh", ".hpp", ".hxx", ".H"));
+    reader->from_module |= extension && !strcmp(extension, ".cppm");
     if (source || reader->family != &family_unknown)
         strings_add(reader->arena, &reader->line.inputs, word);
 }
@@ -80,7 +81,7 @@ static void read_flag(struct command_line_reader *reader, const char *word)
         strings_add(reader->arena, &reader->line.depfiles, word + 3);
     else if (starts_with(word, "-o") && !reader->family->no_joined_output)
         reader->output = word + 2;
-    reader->from_header |= starts_with(word, "-x") && ends_with(word, "-header");
+    reader->line.from_header |= starts_with(word, "-x") && ends_with(word, "-header");
 
     if (reader->family == &family_unknown)
         return;
@@ -148,10 +149,10 @@ static void read_option(struct command_line_reader *reader, char *const *words, 
     }
     const char *language = command_line_option(words, count, at, WORDS("-x"));
     if (language) {
-        reader->from_header |= ends_with(language, "-header");
+        reader->line.from_header |= ends_with(language, "-header");
     } else if (takes_value(words[*at]) && *at + 1 < count) {
         ++*at;
-        reader->from_header |= !strcmp(words[*at], "-emit-pch");
+        reader->line.from_header |= !strcmp(words[*at], "-emit-pch");
     } else {
         read_flag(reader, words[*at]);
     }
@@ -176,8 +177,7 @@ struct command_line command_line_read(struct arena *arena, const struct compiler
         reader.line.bypass_detail = NULL;
         refuse(&reader, REASON_PROBE, "the command", "has no input");
     }
-    if (family->header_records_times && reader.from_header)
-        refuse(&reader, REASON_UNSUPPORTED, family->name,
-               "records file times in a precompiled header");
+    if (family->header_records_times && reader.from_module)
+        refuse(&reader, REASON_UNSUPPORTED, family->name, "compiles a C++ module");
     return reader.line;
 }

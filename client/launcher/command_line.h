@@ -13,6 +13,7 @@ struct command_line {
     struct strings depfiles;   /* names that a depfile may get */
     bool reads_input;          /* the command names standard input */
     bool compiles;             /* the command has a source, and -c or -o */
+    bool from_header;          /* the command may precompile a header */
     const char *bypass_detail; /* why the command cannot be cached, or NULL */
     enum reason reason;
 };

@@ -124,6 +124,7 @@ bool describe_command(struct launch *launch, struct plan *plan, struct error *er
 
     plan->foreground = true;
     plan->unknown_program = launch->family == &family_unknown;
+    plan->records_times = launch->family->header_records_times && launch->command_line.from_header;
     plan->request.name = (char *)path_name(launch->program);
     plan->label = make_label(launch);
     if (!planner_prepare(plan, words.items, words.count, false, error)) {

@@ -40,6 +40,7 @@ struct build {
     bool mentions_native;            /* an input has "=native", as in -march=native */
     bool mentions_import;            /* #import or _Pragma may read any header only once */
     bool reads_options;              /* an input is a script or a response file */
+    bool reads_clang_header;         /* an input is a header that clang precompiled */
     struct path_macros *path_macros; /* of the text inputs, during inputs_verify() */
     struct buf learned;              /* new struct stamp_digest records, for the stamp memo */
     struct descriptors outputs;

@@ -85,6 +85,7 @@ static bool scan_file(struct build *build, struct relocation *relocation,
     if (got < 0)
         return fail_errno(error, "read %s", traced->path);
     if (binary_starts(start, got)) {
+        build->reads_clang_header |= binary_is_clang_header(start, got);
         if (!hidden_paths_scan_binary(relocation, traced->path, fd))
             return fail_errno(error, "read %s", traced->path);
         return true;

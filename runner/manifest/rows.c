@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "runner/manifest/file_times.h"
 #include "runner/manifest/permissions.h"
 #include "runner/manifest/sameness.h"
 #include "runner/manifest/searches.h"
@@ -140,6 +141,7 @@ void rows_write_manifest(struct build *build, struct relocation *relocation)
     }
     sameness_add_rows(&writer.sameness, build, &writer.rows);
     permissions_add_host_rows(&build->trace, &writer.rows);
+    file_times_add_rows(build, &writer.rows);
     wrappers_add_rows(build, &writer.rows);
     relocation_add_ties(relocation, &writer.rows);
     if (writer.rows.count > MAX_MANIFEST_ROWS)

@@ -1,5 +1,7 @@
 #include "runner/manifest/time_macros.h"
 
+#include "toolchain/tokens.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -32,25 +34,38 @@ static const char *skip_comment(const char *at, const char *end)
     return close ? close + 1 : at;
 }
 
+/* Old dialects of C have no raw strings, so a macro counts within one too. */
+static unsigned macros_between(const char *at, const char *end)
+{
+    unsigned found = 0;
+    for (; at < end; at++)
+        found |= macro_at(at, end);
+    return found;
+}
+
 unsigned time_macros_in(const char *text, size_t size, bool is_code)
 {
     if (!size || (!memmem(text, size, "__TIME", 6) && !memmem(text, size, "__DATE__", 8)))
         return 0;
-    /* A raw string can hold what looks like a comment. */
-    is_code = is_code && !memmem(text, size, "R\"", 2);
     unsigned found = 0;
     char quote = 0;
     for (const char *at = text, *end = text + size; at < end; at++) {
-        if (*at == '_')
+        /* A raw string can hold what looks like a comment. */
+        const char *after_raw = *at == '"' ? tokens_skip_raw_string(text, at, end) : NULL;
+        if (after_raw) {
+            found |= macros_between(at, after_raw);
+            at = after_raw - 1;
+        } else if (*at == '_') {
             found |= macro_at(at, end);
-        else if (*at == '\\' && at + 1 < end && at[1] != '_')
+        } else if (*at == '\\' && at + 1 < end && at[1] != '_') {
             at++;
-        else if (*at == '\n' || *at == quote)
+        } else if (*at == '\n' || *at == quote) {
             quote = 0;
-        else if (!quote && (*at == '"' || *at == '\''))
+        } else if (!quote && (*at == '"' || *at == '\'')) {
             quote = *at;
-        else if (!quote && is_code)
+        } else if (!quote && is_code) {
             at = skip_comment(at, end);
+        }
     }
     return found;
 }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "runner/process/process_tree.h"
+#include "runner/trace/tracee.h"
 #include "toolchain/steps.h"
 
 #include <fcntl.h>
@@ -202,6 +203,17 @@ static void note_change(struct change *change, const char *path)
     }
 }
 
+/* lld opens an old output and at once removes it, so that another thread's close() frees its
+ * blocks. It reads nothing from that file. */
+static void follow_old_output(struct trace *trace, struct traced_path *traced, unsigned uses)
+{
+    static const char *const linkers[] = {"lld", "lld-*", "ld.lld", NULL};
+    if (uses == USE_REMOVE && traced == trace->just_opened && tracee_runs(trace->caller, linkers))
+        traced->uses &= ~USE_READ;
+    if (uses & (USES_CONTENT | USES_CHANGING))
+        trace->just_opened = uses == USE_READ && !(traced->uses & USE_READ) ? traced : NULL;
+}
+
 void changes_observe(struct trace *trace, struct traced_path *traced, const char *path,
                      unsigned uses)
 {
@@ -210,6 +222,8 @@ void changes_observe(struct trace *trace, struct traced_path *traced, const char
     watch_drain(&trace->watch);
     if (uses & USE_EXEC)
         trace->known_caller = 0;
+    if (traced)
+        follow_old_output(trace, traced, uses);
     if (traced && !traced->changed && uses & (USE_PROBE | USE_NOFOLLOW | USE_READ))
         traced->asked_by_other |= !caller_is_toolchain(trace);
     if (traced && traced->changed && uses & USES_CONTENT &&

@@ -84,6 +84,9 @@ bool special_observe(struct trace *trace, const char *path, unsigned uses)
     if (!path_below(path, "/proc") && !path_below(path, "/sys") &&
         (!path_below(path, "/dev") || path_below(path, "/dev/shm")))
         return false;
+    /* gcc seeks a precompiled form of its source, and so /dev/null.gch. That is a path like any. */
+    if (path_below(path, "/dev") && (ends_with(path, ".gch") || ends_with(path, ".pch")))
+        return false;
     if (!strcmp(path, "/proc/self/environ"))
         trace->read_environment = true;
     else if (!is_allowed(trace, path, uses))

@@ -98,6 +98,7 @@ struct trace {
     bool caller_is_toolchain;
     const char *move_path; /* the source of the rename that is being observed */
     struct changed_file *move_source;
+    struct traced_path *just_opened; /* the last file opened to read, if that was its first time */
 
     bool uncached;
     enum reason reason;

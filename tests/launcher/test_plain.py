@@ -80,7 +80,7 @@ UNCACHED = {
     "gcc @absent.rsp": "failed",
     "gcc main.c -lmissing": "failed",
     "gcc -S a.c -o /dev/stdout": "special_file",
-    "clang -x c-header inc/a.h -o /dev/null": "unsupported",
+    "clang -fmodules -c a.c": "unsupported",
     "cat absent": "failed",
     "sh -c 'echo more >> a.c'": "side_effect",
     "unlink a.c": "side_effect",

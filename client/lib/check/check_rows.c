@@ -56,6 +56,15 @@ static void check_host(struct row_check *state, const struct row *row)
                      current, row->value);
 }
 
+static void check_time(struct row_check *state, const struct row *row)
+{
+    struct file_info info = file_stat(AT_FDCWD, row->path, 0);
+    const char *current = file_time_text(state->check->arena, &info, strchr(row->value, '@'));
+    if (strcmp(current, row->value))
+        check_differ(state->check, current, strlen(current),
+                     "%s has another size or time, which a precompiled header records", row->path);
+}
+
 static void check_resolved(struct row_check *state, const struct row *row)
 {
     const char *current = slot_resolution(&state->slots, row->slot);
@@ -235,6 +244,8 @@ void check_rows(struct check *check)
             check_tie(&state, &row);
         else if (row_is_about_variables(&row))
             check_variables(check, &row);
+        else if (row.kind == ROW_HOST && *row.path == '/')
+            check_time(&state, &row);
         else if (row.kind == ROW_HOST)
             check_host(&state, &row);
         else if (row.kind == ROW_SEARCH)

@@ -26,6 +26,7 @@ struct plan {
     bool foreground;      /* the command runs in the caller's place, with its input and output */
     bool shared_by_ranks; /* the key of an unknown program lacks the variables of a rank */
     bool unknown_program; /* the program is of no known compiler family */
+    bool records_times;   /* the output has the paths, sizes and times of the inputs */
     bool maps_paths;      /* an argument rewrites the paths that the output shows */
     bool through_shell;   /* the compiler hands its arguments to its steps through a shell */
     volatile sig_atomic_t

@@ -17,6 +17,10 @@ static bool choose_relocation(struct plan *plan, bool records_paths, struct erro
 {
     const char *setting = getenv("KERNCACHE_RELOCATE");
     uint64_t on = true;
+    if (plan->records_times) { /* a precompiled header leads clang to the first tree's files */
+        plan->relocation = RELOCATE_OFF;
+        return true;
+    }
     if (setting && !strcasecmp(setting, "force")) {
         plan->relocation = RELOCATE_FORCE;
         plan_add_fact(plan, FACT_RELOCATE, "force");
@@ -58,6 +62,8 @@ bool planner_prepare(struct plan *plan, char *const *arguments, size_t count, bo
         plan_add_fact(plan, FACT_CWD, cwd);
     struct utsname host;
     plan_add_fact(plan, FACT_ARCH, uname(&host) ? "" : host.machine);
+    if (plan->records_times)
+        plan_add_fact(plan, FACT_TIMES, "");
     if (cpu)
         plan_add_fact(plan, FACT_CPU, host_cpu(arena));
     if (gpu)

@@ -1,0 +1,71 @@
+"""Commands that look as if they could not be stored, and can."""
+
+import os
+
+import pytest
+from harness import returning, value_of
+
+
+@pytest.mark.parametrize("line", ["gcc -x c -c /dev/null", "clang -include /dev/null -c a.c"])
+def test_an_empty_device_as_a_source(kc, launch, line):
+    kc.write("a.c", "")
+    kc.run(*line.split(), "-o", "a.o")
+    plain = (kc.dir / "a.o").read_bytes()
+    assert [launch(*line.split(), "-o", "a.o").outcome for _ in range(2)] == ["built", "hit"]
+    assert (kc.dir / "a.o").read_bytes() == plain
+
+
+def test_lld_over_an_old_output(kc, launch):
+    kc.write("a.c", returning(4))
+    kc.run("gcc", "-c", "-fPIC", "a.c")
+    outcomes = []
+    for old in ("older", "another"):
+        os.link(kc.write("a.so", old), kc.dir / old)
+        outcomes.append(launch("gcc", "-fuse-ld=lld", "-shared", "a.o", "-o", "a.so").outcome)
+        assert (kc.dir / old).read_text() == old
+    assert outcomes == ["built", "hit"] and value_of(kc.dir / "a.so") == 4
+
+
+def test_lld_over_its_own_input_is_not_stored(kc, launch):
+    kc.write("a.c", returning(4))
+    kc.run("gcc", "-c", "a.c")
+    assert launch("/usr/bin/ld.lld", "-r", "a.o", "-o", "a.o").outcome not in ("built", "hit")
+
+
+def test_a_time_macro_counts_only_outside_comments(kc, launch):
+    cases = {
+        'const char *e = "ERROR"; /* __DATE__ */': "built",
+        'const char *e = R"x(")x"; // __TIME__': "built",
+        'const char *e = R"(\n/*)", *d = __DATE__; /* */': "time_macro",
+        'const char *e = u8R"(" //)", *d = __DATE__;': "time_macro",
+        'const char *e = "ERROR(", *d = __DATE__, *f = ")";': "time_macro",
+    }
+    for text, outcome in cases.items():
+        kc.write("a.cpp", text + "\n")
+        assert launch("gcc", "-fsyntax-only", "a.cpp").outcome == outcome, text
+
+
+def test_a_header_that_clang_precompiles_is_stored_with_its_files_times(kc, launch):
+    def stamp(time):
+        os.utime(kc.dir / "inner.h", (time, time))
+
+    kc.write("a.h", '#include "inner.h"\n')
+    kc.write("inner.h", "#define N 1\n")
+    kc.write("a.c", "int n = N;\n")
+    make = ("clang", "-x", "c-header", "a.h", "-o", "a.pch")
+    use = ("clang", "-include-pch", "a.pch", "-c", "a.c")
+    stamp(1000)
+    kc.run(*make)
+    plain = (kc.dir / "a.pch").read_bytes()
+    assert [launch(*line).outcome for line in (make, make, use, use)] == ["built", "hit"] * 2
+    assert (kc.dir / "a.pch").read_bytes() == plain
+
+    stamp(2000)
+    assert "has been modified" in launch(*use, status=1).stderr
+    assert [launch(*line).outcome for line in (make, use)] == ["built", "built"]
+
+    timeless = (*make, "-Xclang", "-fno-pch-timestamp")
+    assert launch(*timeless).outcome == "built"
+    stamp(3000)
+    assert launch(*timeless).outcome == "hit"
+    kc.run(*use)
