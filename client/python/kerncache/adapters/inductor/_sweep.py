@@ -1,0 +1,82 @@
+"""Ranks divide the configurations of each Triton kernel that Inductor compiles.
+
+All try them in one order, so with leases alone all would wait for one. Each now first compiles
+those that no other process has begun.
+"""
+
+import logging
+import weakref
+from typing import Any
+
+from ..._errors import BusyError
+from .._lease import fail_abandoned
+from ._deferring import may_defer
+from ._seams import seams
+
+_HEURISTICS = "torch._inductor.runtime.triton_heuristics"
+
+# For each kernel, by the id of a configuration: what compiling it gave, or the exception.
+_outcomes: "weakref.WeakKeyDictionary[Any, dict[int, Any]]" = weakref.WeakKeyDictionary()
+
+
+def _sweep(kernel: Any, outcomes: dict[int, Any]) -> None:
+    from ..triton._manager import Attempt, attempt  # a PyTorch without Triton never gets here
+
+    for config in kernel.configs:
+        if id(config) in outcomes:
+            continue
+        token = attempt.set(Attempt())
+        try:
+            outcomes[id(config)] = kernel._precompile_config(config)
+        except BusyError:
+            pass
+        except Exception as error:  # Inductor's own loop decides whether it is fatal
+            fail_abandoned()
+            outcomes[id(config)] = error
+        finally:
+            attempt.reset(token)
+
+
+def _sweeping(original: Any) -> Any:
+    def precompile_worker(kernel: Any, *args: Any, **kwargs: Any) -> Any:
+        configs = getattr(kernel, "configs", None)
+        if not configs or getattr(kernel, "compile_results", True):
+            return original(kernel, *args, **kwargs)
+        outcomes = _outcomes.setdefault(kernel, {})
+        if len(configs) > 1 or may_defer.get():
+            _sweep(kernel, outcomes)
+        if may_defer.get() and any(id(config) not in outcomes for config in configs):
+            raise BusyError("another process is compiling this kernel", "busy")
+        try:
+            return original(kernel, *args, **kwargs)
+        finally:
+            _outcomes.pop(kernel, None)
+
+    return precompile_worker
+
+
+def _remembered(original: Any) -> Any:
+    def precompile_config(kernel: Any, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        outcome = None if args or kwargs else _outcomes.get(kernel, {}).pop(id(cfg), None)
+        if outcome is None:
+            return original(kernel, cfg, *args, **kwargs)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    return precompile_config
+
+
+def _is_no_busy_error(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], BusyError))
+
+
+def _install() -> None:
+    seams.expect(_HEURISTICS, "CachingAutotuner._precompile_config", "self", "cfg")
+    seams.expect(_HEURISTICS, "CachingAutotuner._precompile_worker", "self")
+    logging.getLogger(_HEURISTICS).addFilter(_is_no_busy_error)  # it logs each failed compile
+    seams.replace_method(_HEURISTICS, "CachingAutotuner._precompile_config", _remembered)
+    seams.replace_method(_HEURISTICS, "CachingAutotuner._precompile_worker", _sweeping)
+
+
+seams.install([(_install, "ranks wait for each other's compiles instead of dividing them")])
