@@ -89,7 +89,9 @@ int resolve_run_unchanged(struct launch *launch)
         launch->argv[0] = launch->program;
     if (launch->family != &family_unknown)
         setenv(NESTED_MARKER, getenv(NESTED_MARKER) ? NESTED_TWICE : "1", true);
-    execvp(launch->program, launch->argv); /* which gives a script without #! to the shell */
+    /* By the name as typed, which a script sees as $0. execvp() gives a script without #! to the
+     * shell. */
+    execvp(launch->argv[0], launch->argv);
     int status = errno == ENOENT ? 127 : 126;
     struct error error;
     error_set_errno(&error, "run %s", launch->program);

@@ -135,3 +135,11 @@ def test_what_is_not_cached_equals_the_plain_command_and_is_counted(launch, line
         assert seen(other) == seen(plain)
         assert other.outcome == outcome
     assert launch.world.stats()["entries"] == 0
+
+
+@pytest.mark.parametrize("typed", ["./tools/named", "tools/named", "named"])
+def test_a_script_that_runs_unchanged_sees_its_name_as_typed(launch, typed):
+    launch.world.script("tools/named", 'echo "$0"')
+    env = {"PATH": "tools:/usr/bin:/bin", "KERNCACHE_DISABLE": 1}
+    plain = launch.world.run("/usr/bin/env", typed, env=env)
+    assert launch(typed, env=env).stdout == plain.stdout
