@@ -1,1 +1,0 @@
-"""FlashInfer's JIT modules."""

@@ -1,1 +1,0 @@
-"""PyTorch's C++ and CUDA extensions."""

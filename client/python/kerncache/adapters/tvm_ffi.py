@@ -1,1 +1,0 @@
-"""tvm-ffi's JIT modules."""
