@@ -1,12 +1,112 @@
-"""Compiled graphs go through the store."""
+"""Compiled graphs go through the store. Every job compares its results with eager mode's."""
+
+import shutil
 
 import pytest
+from harness import World
 
 pytestmark = pytest.mark.torch
 
+INFER = "check(product, matrix(), matrix())\n"
 TRAIN = "check(product, matrix(grad=True), matrix())\n"
 
 
 def test_a_fresh_folder_hits_forward_and_backward(job):
     assert job(TRAIN).said == ["miss"]
     assert job(TRAIN, KERNCACHE_REQUIRE_HIT=1).said == ["hit"]
+
+
+def test_a_graph_with_generated_code_needs_no_compiler_in_a_fresh_container(job, kc):
+    fused = "check(lambda a: (a.sin() + 1).relu(), matrix(grad=True))"
+    cold = job(fused)
+    assert cold.said == ["miss"]
+    before = kc.stats()
+    shutil.rmtree(cold.folder)
+    assert job(fused, after=cold, KERNCACHE_REQUIRE_HIT=1).said == ["hit"]
+    assert kc.stats()["builds"] == before["builds"]
+
+
+def test_a_required_hit_that_is_missing_is_an_error(job):
+    assert "a hit is required" in job(INFER, KERNCACHE_REQUIRE_HIT=1, fails=True).errors
+
+
+def test_variants_with_other_guards_coexist(job):
+    """Inductor guards on whether a size fits in 32 bits, and PyTorch's key leaves that out."""
+    text = """
+        import torch._inductor.lowering as lowering
+        from torch._inductor.virtualized import V
+
+        original = lowering.lowerings[torch.ops.aten.mm.default]
+
+        def guarding(a, b):
+            V.graph.sizevars.guard_or_false(a.get_size()[0] > 10)
+            return original(a, b)
+
+        lowering.lowerings[torch.ops.aten.mm.default] = guarding
+        a = matrix({rows}, 4)
+        torch._dynamo.mark_dynamic(a, 0)
+        check(product, a, matrix(4, 4))
+    """
+    outcomes = [job(text.format(rows=rows)).said[0] for rows in (6, 20, 7, 21)]
+    assert outcomes == ["miss", "miss", "hit", "hit"]
+
+
+def test_a_graph_in_pytorchs_own_folder_is_stored_when_it_is_used(job):
+    stock = job(TRAIN, KERNCACHE_DISABLE=1)
+    assert job(TRAIN, after=stock).said == ["hit"]
+    assert job(TRAIN).said == ["hit"]
+
+
+def test_a_folder_that_kerncache_filled_serves_pytorch_alone(job):
+    job(TRAIN)
+    filled = job(TRAIN)
+    assert job(TRAIN, after=filled, KERNCACHE_DISABLE=1).said == ["hit"]
+
+
+def test_recache_compiles_again_and_the_new_graph_hits(job):
+    cold = job(INFER)
+    assert job(INFER, after=cold, KERNCACHE_RECACHE=1).said == ["miss"]
+    assert job(INFER).said == ["hit"]
+
+
+def test_graphs_travel_in_a_bundle(job, kc):
+    job(TRAIN)
+    kc.cli("export", "graphs.bundle")
+    with World() as other:
+        other.start()
+        other.cli("import", "--allow-unsigned", kc.dir / "graphs.bundle")
+        assert job(TRAIN, KERNCACHE_SOCKET=other.socket).said == ["hit"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "torch.compiler.config.force_disable_caches = True",
+        "torch._inductor.config.fx_graph_cache = False",
+        "torch._inductor.config.fx_graph_remote_cache = True",
+        "os.environ['KERNCACHE_DISABLE'] = '1'",
+    ],
+)
+def test_nothing_is_served_where_the_user_chose_otherwise(job, setting):
+    text = f"{setting}\n{INFER}"
+    assert [job(text).said, job(text).said] == [["miss"], ["miss"]]
+
+
+def test_without_a_daemon_the_job_goes_on(job, kc):
+    kc.stop()
+    done = job(TRAIN, KERNCACHE_STRICT=0)
+    assert done.said == ["miss"]
+    assert len(done.warnings) <= 1
+
+
+def test_a_fault_in_the_adapter_costs_one_warning(job):
+    broken = """
+        from kerncache.adapters.inductor import _facts
+        _facts.digest = None
+        check(product, matrix(), matrix())
+        check(product, matrix(8, 8), matrix(8, 8))
+    """
+    done = job(broken, KERNCACHE_STRICT=0)
+    assert done.said == ["miss", "miss"]
+    (warning,) = done.warnings
+    assert warning.endswith("graphs stay in PyTorch's own cache")
