@@ -69,3 +69,17 @@ def test_a_header_that_clang_precompiles_is_stored_with_its_files_times(kc, laun
     stamp(3000)
     assert launch(*timeless).outcome == "hit"
     kc.run(*use)
+
+
+def test_kerncaches_own_preload_is_in_neither_the_key_nor_the_build(kc, launch):
+    own = kc.dir / "libkerncache-preload.so"
+    kc.run("gcc", "-shared", "-x", "c", "/dev/null", "-o", own)
+    kc.write("m.c", "int m;\n")
+    kc.script("tools/as", 'echo "${LD_PRELOAD-unset}" >&2; exec /usr/bin/as "$@"')
+    for others, with_own in [(None, own), ("libm.so.6", f"{own}:libm.so.6")]:
+        first, second = (
+            launch("gcc", "-Btools/", "-c", "m.c", env={"LD_PRELOAD": value})
+            for value in (with_own, others)
+        )
+        assert (first.outcome, second.outcome) == ("built", "hit")
+        assert first.stderr == f"{others or 'unset'}\n"

@@ -1,6 +1,7 @@
 #include "client/lib/plan/environment.h"
 
 #include "base/file_info.h"
+#include "base/preload.h"
 #include "base/text.h"
 #include "client/lib/plan/relocate.h"
 #include "toolchain/family.h"
@@ -86,6 +87,19 @@ static bool is_replaced(const struct plan *plan, const char *variable)
                                 (starts_with(variable, "PWD=") && !*plan->context.slots[SLOT_CWD]));
 }
 
+/* The variable as it would be without `kerncache run`, or NULL if it would not be set. */
+static char *without_own_preload(struct arena *arena, char *variable)
+{
+    size_t size, name = strlen(PRELOAD_PREFIX);
+    if (!starts_with(variable, PRELOAD_PREFIX) || !preload_find_own(variable + name, &size))
+        return variable;
+    char *copy = arena_strdup(arena, variable);
+    if (arena->failed)
+        return NULL;
+    preload_copy_others(copy + name, variable + name);
+    return copy[name] ? copy : NULL;
+}
+
 void environment_add(struct plan *plan)
 {
     struct arena *arena = &plan->arena;
@@ -93,12 +107,15 @@ void environment_add(struct plan *plan)
     struct strings chosen = chosen_names(arena), listed = {0};
     ARENA_PUSH(arena, context->environment, context->n_environment,
                arena_printf(arena, "PATH=%s", program_compiler_path(arena)));
-    for (char **variable = environ; variable && *variable; variable++) {
-        if (is_keyed(*variable, chosen))
-            strings_add(arena, &listed, *variable);
-        else if (!is_replaced(plan, *variable))
+    for (char **each = environ; each && *each; each++) {
+        char *variable = without_own_preload(arena, *each);
+        if (!variable)
+            continue;
+        if (is_keyed(variable, chosen))
+            strings_add(arena, &listed, variable);
+        else if (!is_replaced(plan, variable))
             ARENA_PUSH(arena, context->environment, context->n_environment,
-                       arena_strdup(arena, *variable));
+                       arena_strdup(arena, variable));
     }
     context->whole_environment = true;
     if (!plan->foreground)
