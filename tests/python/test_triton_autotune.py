@@ -30,7 +30,9 @@ def test_a_rank_compiles_what_another_has_not_begun_and_benchmarks_all(python, w
     tuning = "timings = tune(tuned([4, 8, 16, 32])); say([blocks(), timings])"
     first = python(program("before_compile.append(pause); " + tuning))
     assert first.read() == "paused"
-    second = python(program(tuning))
+    second = python(program("before_compile.append(lambda: say('begun')); " + tuning))
+    # For a moment, a rank that publishes counts as a waiter too.
+    assert [second.read() for _ in range(3)] == ["begun"] * 3
     waiting(1)
     first.write()
     assert first.finish() == [[[4], [1.0] * 4]]
