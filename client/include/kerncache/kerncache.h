@@ -85,7 +85,8 @@ typedef enum kc_field {
     KC_FLAG = 5,     /* one argument for the compiler, placed after all others */
     KC_COMPILER = 6, /* replaces $CC, $CXX or $NVCC; the last one added counts */
     KC_SUFFIX = 7,   /* replaces ".so"; the last one added counts */
-    KC_LABEL = 8     /* a group's name in listings; no part of its key */
+    KC_LABEL = 8,    /* a group's name in listings; no part of its key */
+    KC_RECEIPT = 9   /* for adapters: a file that gets the list of a stored module's inputs */
 } kc_field;
 
 KC_API kc_status kc_request_add(kc_request *request, kc_field field, const char *value);
@@ -104,7 +105,8 @@ typedef enum kc_option {
     KC_NO_WAIT = 3,     /* fail with KC_E_BUSY instead of waiting for another's build or lease */
     KC_REQUIRE_HIT = 4, /* fail with KC_E_MISS instead of building. $KERNCACHE_REQUIRE_HIT */
     KC_PRIVATE = 5,     /* never share this entry with another user or node, nor take theirs */
-    KC_BLOCKING = 6 /* the thread that calls kc_start() only waits for the job, as kc_get() does */
+    KC_BLOCKING = 6, /* the thread that calls kc_start() only waits for the job, as kc_get() does */
+    KC_NO_SOURCE_FOLDER = 7 /* do not search a source file's folder for <headers> */
 } kc_option;
 
 KC_API kc_status kc_request_set(kc_request *request, kc_option option, int on);

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "client/lib/api/lease.h"
 #include "client/lib/api/local_build.h"
+#include "client/lib/api/receipt.h"
 #include "client/lib/transport/ancestors.h"
 #include "client/lib/transport/silence.h"
 #include "client/lib/transport/start.h"
@@ -173,8 +174,22 @@ static bool run_with_daemon(struct exchange *exchange, struct error *error)
     return fail_within(error, "the daemon was lost %d times", MOST_LOSSES);
 }
 
+/* Only a stored result has a manifest that lists every input. */
+static void leave_receipt(struct exchange *exchange, int64_t asked_ns)
+{
+    const kc_result *result = exchange->result;
+    if (result->outcome != KC_HIT && result->outcome != KC_BUILT && result->outcome != KC_JOINED)
+        return;
+    const char *path = exchange->plan->foreground
+                           ? receipt_path_of_command(exchange->plan, result->product)
+                           : exchange->receipt;
+    if (path)
+        receipt_write(exchange->plan, result->product, asked_ns, path);
+}
+
 void acquire_run(struct exchange *exchange)
 {
+    int64_t asked_ns = clock_ns(CLOCK_REALTIME);
     struct error error;
     exchange->connection = NULL;
     bool ok;
@@ -184,6 +199,8 @@ void acquire_run(struct exchange *exchange)
         ok = fail(&error, ERR_MISS, "a hit is required, but the cache is switched off");
     else
         ok = use_lease(exchange, 0, &error) == EXCHANGE_DONE;
-    if (!ok)
+    if (ok)
+        leave_receipt(exchange, asked_ns);
+    else
         exchange->result->error = error;
 }

@@ -12,7 +12,8 @@ struct exchange {
     struct deadline deadline;
     kc_result *result;
     const struct daemon_address
-        *address; /* optional: where the daemon is, if the caller has looked that up */
+        *address;        /* optional: where the daemon is, if the caller has looked that up */
+    const char *receipt; /* optional: where a module's receipt goes */
 
     /* Optional: told what the request waits for, and of a runner that starts (or with 0, ends). */
     void (*progress)(void *data, const char *text);

@@ -33,7 +33,11 @@ static bool prepare(struct exchange *exchange, kc_client *client, const kc_reque
     if (!exchange_deadline(timeout, &exchange->deadline.at, error))
         return false;
     exchange->plan = request_plan(request, error);
-    return exchange->plan != NULL;
+    if (!exchange->plan)
+        return false;
+    const char *receipt = request_field(request, KC_RECEIPT);
+    exchange->receipt = receipt ? arena_strdup(&exchange->plan->arena, receipt) : NULL;
+    return true;
 }
 
 static kc_result *finish_exchange(struct exchange *exchange)

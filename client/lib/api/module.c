@@ -125,7 +125,7 @@ static void gather_options(struct module_planner *module)
         for (size_t j = 0; order[i].field == KC_FLAG && j < request->source_count; j++) {
             const char *path = request->sources[j].name;
             size_t folder = path_name(path) - path;
-            if (!request->sources[j].text)
+            if (!request->sources[j].text && request->options[KC_NO_SOURCE_FOLDER] <= 0)
                 add_option(module, "-I", folder ? path : ".", folder > 1 ? folder - 1 : 1);
         }
         const struct strings *values = &request->fields[order[i].field];

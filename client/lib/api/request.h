@@ -6,8 +6,8 @@
 #include "proto/request.h"
 
 enum {
-    FIELDS = KC_LABEL + 1,
-    OPTIONS = KC_BLOCKING + 1
+    FIELDS = KC_RECEIPT + 1,
+    OPTIONS = KC_NO_SOURCE_FOLDER + 1
 };
 
 struct request_source {

@@ -20,6 +20,7 @@ class Field(IntEnum):
     COMPILER = 6
     SUFFIX = 7
     LABEL = 8
+    RECEIPT = 9
 
 
 class Option(IntEnum):
@@ -29,6 +30,7 @@ class Option(IntEnum):
     REQUIRE_HIT = 4
     PRIVATE = 5
     BLOCKING = 6
+    NO_SOURCE_FOLDER = 7
 
 
 # The type that each function returns, then those of its arguments.

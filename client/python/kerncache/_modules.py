@@ -39,7 +39,7 @@ def compile_so_from_src(
     language: str = "c",
 ) -> str:
     """Returns the path of a shared object built from `src`, which is "c", "c++" or "cuda"."""
-    build = _Build(name, library_dirs, include_dirs, libraries, ccflags)
+    build = Build(name, library_dirs, include_dirs, libraries, ccflags)
     return build.from_text(src, language).path()
 
 
@@ -52,7 +52,7 @@ def compile_so_from_file(
     ccflags: Words = None,
 ) -> str:
     """Returns the path of a shared object built from a .c, .cc, .cpp, .cxx or .cu file."""
-    return _Build(name, library_dirs, include_dirs, libraries, ccflags).from_file(src_path).path()
+    return Build(name, library_dirs, include_dirs, libraries, ccflags).from_file(src_path).path()
 
 
 def compile_module_from_src(
@@ -65,7 +65,7 @@ def compile_module_from_src(
     language: str = "c",
 ) -> ModuleType:
     """Like compile_so_from_src(), and imports the result as the extension module `name`."""
-    build = _Build(name, library_dirs, include_dirs, libraries, ccflags)
+    build = Build(name, library_dirs, include_dirs, libraries, ccflags)
     return build.from_text(src, language).module()
 
 
@@ -78,7 +78,7 @@ def compile_module_from_file(
     ccflags: Words = None,
 ) -> ModuleType:
     """Like compile_so_from_file(), and imports the result as the extension module `name`."""
-    return _Build(name, library_dirs, include_dirs, libraries, ccflags).from_file(src_path).module()
+    return Build(name, library_dirs, include_dirs, libraries, ccflags).from_file(src_path).module()
 
 
 def _python_headers() -> str:
@@ -113,7 +113,9 @@ def _import(name: str, path: str) -> ModuleType:
     return module
 
 
-class _Build:
+class Build:
+    """One module, as a call describes it."""
+
     def __init__(
         self, name: str, library_dirs: Paths, include_dirs: Paths, libraries: Words, ccflags: Words
     ) -> None:
@@ -124,16 +126,18 @@ class _Build:
         self.flags = _listed("ccflags", ccflags)
         self.source = ""
         self.text: bytes | None = None
+        self.search_its_folder = False
         self.hook: Any = getattr(_triton_settings(), "impl", None)
 
-    def from_text(self, text: str, language: str) -> "_Build":
+    def from_text(self, text: str, language: str) -> "Build":
         if language not in _EXTENSIONS:
             raise ValueError(f"language must be one of {', '.join(_EXTENSIONS)}, not {language!r}")
         self.source = self.name + _EXTENSIONS[language]
         self.text = text.encode()
         return self
 
-    def from_file(self, path: StrPath) -> "_Build":
+    def from_file(self, path: StrPath, search_its_folder: bool = True) -> "Build":
+        self.search_its_folder = search_its_folder
         self.source = os.path.abspath(path)
         os.stat(self.source)
         if not self.source.endswith(_SOURCE_EXTENSIONS):
@@ -143,7 +147,7 @@ class _Build:
     def path(self) -> str:
         if self.hook:
             return self._build_with_hook()
-        result = self._get()
+        result = self.get()
         path = result.shared_path(0)
         _held.pop(path, None)
         _held[path] = result
@@ -154,7 +158,7 @@ class _Build:
     def module(self) -> ModuleType:
         if self.hook:
             return _import(self.name, self._build_with_hook())
-        result = self._get()
+        result = self.get()
         try:
             return _import(self.name, result.shared_path(0))
         except ImportError as error:
@@ -163,23 +167,30 @@ class _Build:
             log.warning("kerncache: rebuilding %s, which did not load: %s", self.name, error)
         finally:
             result.close()
-        rebuilt = self._get(Option.RECACHE)
+        rebuilt = self.get(Option.RECACHE)
         return _import(self.name, rebuilt.shared_path(0))
 
-    def _get(self, *options: Option) -> Result:
+    def header_folders(self) -> list[str]:
+        """The folders that are searched for headers, in that order."""
+        own = [os.path.dirname(self.source)] if self.search_its_folder else []
+        return [*self.include_dirs, *own, _python_headers(), *_backend_headers()]
+
+    def get(self, *options: Option, receipt: str | None = None) -> Result:
+        """Builds or fetches the module. The file `receipt` gets the list of its inputs."""
         request = Request(library().kc_request_module(c_string(self.name)))
-        include_dirs = list(self.include_dirs)
         if self.text is None:
             request.add(Field.SOURCE_FILE, self.source)
-            include_dirs.append(os.path.dirname(self.source))
+            if not self.search_its_folder:
+                request.set(Option.NO_SOURCE_FOLDER)
         else:
             request.add_source(self.source, self.text)
         for field, values in (
             (Field.SUFFIX, [_SUFFIX]),
             (Field.LIBRARY, self.libraries),
             (Field.LIBRARY_DIR, self.library_dirs),
-            (Field.INCLUDE_DIR, [*include_dirs, _python_headers(), *_backend_headers()]),
+            (Field.INCLUDE_DIR, self.header_folders()),
             (Field.FLAG, self.flags),
+            (Field.RECEIPT, [receipt] if receipt else []),
         ):
             for value in values:
                 request.add(field, value)
