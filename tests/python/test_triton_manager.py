@@ -1,6 +1,7 @@
 """One compile for each Triton kernel, and nobody left waiting. No GPU is needed."""
 
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -170,6 +171,48 @@ def test_what_its_key_does_not_describe_is_never_shared(python):
         "plain": [1, 0],
         "ir_override": [1, 1],
     }
+
+
+def test_a_debug_switch_prints_though_the_kernel_is_stored(python):
+    code = """
+        import tempfile
+        from kernels import *
+        report = os.fdopen(os.dup(1), "w")
+        for name in os.environ["SWITCHES"].split():
+            os.environ |= {name: "1", "TRITON_CACHE_DIR": tempfile.mkdtemp(dir=".")}
+            fill.device_caches.clear()
+            with tempfile.TemporaryFile() as output:
+                os.dup2(output.fileno(), 1), os.dup2(output.fileno(), 2)
+                compile_fill()
+                sys.stdout.flush()
+                print(name, output.tell() > 0, file=report, flush=True)
+            del os.environ[name]
+    """
+    switches = ["MLIR_ENABLE_DUMP", "LLVM_IR_ENABLE_DUMP", "MLIR_ENABLE_TIMING"]
+    switches += ["NVPTX_ENABLE_DUMP", "TRITON_DUMP_PTXAS_LOG"]
+    names = " ".join(["NO_SWITCH", *switches, *switches])
+    printed = python(code, SWITCHES=names, PYTHONWARNINGS="ignore").finish()
+    assert printed == ["NO_SWITCH False"] + [f"{name} True" for name in switches] * 2
+
+
+def test_an_unwritable_home_costs_one_warning_and_kernels_are_still_shared(python, tmp_path):
+    no_home = {"HOME": "/proc/self/fdinfo", "TRITON_CACHE_DIR": None, "KERNCACHE_STRICT": "0"}
+    for name, compiles in (("first", 1), ("second", 0)):
+        (tmp_path / name).mkdir()
+        rank = python(COMPILE, TMPDIR=tmp_path / name, **no_home)
+        [report] = rank.finish()
+        assert report["compiles"] == compiles
+        assert all(Path(file).is_relative_to(tmp_path / name) for file in report["files"].values())
+        assert rank.errors.count("kerncache: ") == rank.errors.count("Triton cannot write to") == 1
+
+
+def test_a_spare_folder_that_others_can_write_to_is_not_used(python, tmp_path):
+    planted = tmp_path / f"kerncache-frameworks-{os.geteuid()}"
+    planted.mkdir()
+    planted.chmod(0o777)
+    variables = {"TRITON_CACHE_DIR": "/proc/self/fdinfo/triton", "KERNCACHE_STRICT": "0"}
+    assert python(COMPILE, TMPDIR=tmp_path, **variables).finish()[0]["compiles"] == 1
+    assert not list(planted.iterdir())
 
 
 def test_a_kernel_in_tritons_folder_alone_is_used_and_not_published(python):

@@ -15,8 +15,9 @@ from triton.runtime.cache import FileCacheManager
 
 from ..._errors import BusyError
 from .._lease import fail_abandoned
-from ._manager import Attempt, CacheManager, attempt, shares_kernels
+from ._manager import Attempt, CacheManager, attempt
 from ._seams import seams
+from ._switches import shares_kernels
 
 # Kept on each autotuner.
 _UNSWEPT = "_kerncache_unswept"

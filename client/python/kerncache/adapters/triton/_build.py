@@ -1,17 +1,32 @@
-"""Sends Triton's C modules through the traced path, past a cache that knows only their source."""
+"""Triton's C modules: kept in its folder under its own keys, and built through the traced path.
 
+Triton's own functions run as ever. When one asks its cache for the module, the adapter first makes
+sure that the folder holds a fresh one. Triton's key knows only the source, so a receipt beside the
+module lists the headers, the libraries and the compiler.
+"""
+
+import contextlib
 import functools
 import inspect
+import os
+import tempfile
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from triton import knobs
 from triton.runtime import build
+from triton.runtime.cache import FileCacheManager
 
-from ... import _modules
 from ..._errors import CompileError, Error, MissError
-from ..._fallback import fall_back
+from ..._fallback import fall_back, switched_on
+from ..._modules import Build
+from .. import _receipts
+from .._receipts import Checker, Row, State
+from ._folder import is_whole_elf, read
+from ._manager import CacheManager
 from ._seams import seams
+from ._user_files import has_user_files
 
 _CALLS = (
     "compile_module_from_src",
@@ -19,28 +34,137 @@ _CALLS = (
     "compile_so_from_src",
     "compile_so_from_file",
 )
+_LISTS = ("library_dirs", "include_dirs", "libraries", "ccflags")
+
+_call: ContextVar[dict[str, Any] | None] = ContextVar("kerncache_module_call", default=None)
+
+# dlopen() goes by name, so a path cannot serve this process for a second content.
+_first_seen: dict[str, bytes] = {}
 
 
-def _traced(ours: Callable[..., Any], original: Callable[..., Any]) -> Callable[..., Any]:
+class _ModuleFolder:
+    """Triton's cache manager, for one call that builds a C module."""
+
+    def __init__(self, manager: Any, arguments: dict[str, Any]) -> None:
+        self._manager = manager
+        self._arguments = arguments
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._manager, name)
+
+    def get_file(self, filename: str) -> str | None:
+        try:
+            return _Module(self._manager, filename, _describe(self._arguments)).path()
+        except (CompileError, MissError):
+            raise
+        except Exception as error:
+            fall_back("build", error, "Triton builds its C modules itself")
+        path: str | None = self._manager.get_file(filename)
+        return path
+
+
+def _describe(arguments: dict[str, Any]) -> Build:
+    lists = [arguments.get(name) for name in _LISTS]
+    described = Build(arguments["name"], *lists)
+    if "src" in arguments:
+        return described.from_text(arguments["src"], arguments.get("language", "c"))
+    return described.from_file(arguments["src_path"], search_its_folder=False)
+
+
+class _Module:
+    """One module in Triton's folder, with its receipt."""
+
+    def __init__(self, manager: Any, filename: str, described: Build) -> None:
+        self._manager, self._filename, self._build = manager, filename, described
+        self._receipt_name = f".{filename}.receipt"
+
+    def path(self) -> str:
+        """The path of a fresh module, or of the old one if no new one can be built."""
+        path: str | None = self._manager.get_file(self._filename)
+        if path is None:
+            return self._replace()
+        content = read(path)
+        _first_seen.setdefault(path, _receipts.digest(content))
+        if switched_on("KERNCACHE_RECACHE") or not is_whole_elf(content):
+            return self._replace()
+        state = self._check(content)
+        if state is State.CHANGED:
+            return self._replace()
+        if state is State.UNSURE:
+            try:
+                return self._replace()
+            except Error as error:  # Triton alone would load the module, even without a compiler
+                fall_back("old module", error, f"{path} is used as it was built")
+        return self._loadable(path, content)
+
+    def _call_row(self) -> Row:
+        """What the module depends on besides files. Triton 3.6 has none of it in its key."""
+        described = self._build
+        folders = (described.library_dirs, described.header_folders())
+        compilers = (os.environ.get("CC"), os.environ.get("CXX"))
+        call = ascii((described.source, folders, described.libraries, described.flags, compilers))
+        return (b"call", _receipts.digest(call.encode()), b"", b"")
+
+    def _check(self, content: bytes) -> State:
+        rows = _receipts.read(os.path.join(self._manager.cache_dir, self._receipt_name))
+        if not rows:  # Triton built it
+            return State.UNSURE if has_user_files(self._build) else State.SAME
+        outputs = _receipts.values(rows, b"output").values()  # none if the build was not stored
+        if self._call_row() not in rows or _receipts.digest(content) not in outputs:
+            return State.UNSURE
+        return Checker(os.curdir).check(rows)
+
+    def _replace(self) -> str:
+        with tempfile.TemporaryDirectory(prefix="kerncache-") as folder:
+            receipt = os.path.join(folder, "receipt")
+            with contextlib.closing(self._build.get(receipt=receipt)) as result:
+                content = read(result.shared_path(0))
+            rows = _receipts.read(receipt)
+        self._manager.put(_receipts.encode([*rows, self._call_row()]), self._receipt_name)
+        return self._loadable(self._manager.put(content, self._filename), content)
+
+    def _loadable(self, path: str, content: bytes) -> str:
+        """`path`, or a copy if this process may have loaded something else from there."""
+        digest = _receipts.digest(content)
+        if _first_seen.setdefault(path, digest) == digest:
+            return path
+        return str(self._manager.put(content, f"{digest[:16].decode()}-{self._filename}"))
+
+
+def _noting_arguments(original: Callable[..., Any]) -> Callable[..., Any]:
+    signature = inspect.signature(original)
+
     @functools.wraps(original)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if not getattr(knobs.build, "impl", None):
-            try:
-                return ours(*args, **kwargs)
-            except (CompileError, MissError):
-                raise
-            except Error as error:
-                fall_back("build", error, "Triton builds its C modules itself")
-        return original(*args, **kwargs)
+        token = _call.set(signature.bind(*args, **kwargs).arguments)
+        try:
+            return original(*args, **kwargs)
+        finally:
+            _call.reset(token)
 
     return call
 
 
+def _with_fresh_module(original: Callable[[str], Any]) -> Callable[[str], Any]:
+    @functools.wraps(original)
+    def get_cache_manager(key: str) -> Any:
+        manager, arguments = original(key), _call.get()
+        left_alone = getattr(knobs.build, "impl", None) or switched_on("KERNCACHE_DISABLE")
+        is_users = type(manager) not in (FileCacheManager, CacheManager)
+        if arguments is None or left_alone or is_users:
+            return manager
+        return _ModuleFolder(manager, arguments)
+
+    return get_cache_manager
+
+
 def install() -> None:
-    # Triton 3.6 has only the first.
-    for name in [name for name in _CALLS if hasattr(build, name)] or _CALLS:
-        ours = getattr(_modules, name)
-        theirs = list(inspect.signature(seams.find(build.__name__, name)).parameters)
-        if theirs != list(inspect.signature(ours).parameters)[: len(theirs)]:
+    names = [name for name in _CALLS if hasattr(build, name)] or _CALLS  # 3.6 has only the first
+    for name in names:
+        parameters = inspect.signature(seams.find(build.__name__, name)).parameters
+        if not parameters.keys() <= {"src", "src_path", "name", "language", *_LISTS}:
             raise seams.other_arguments(name)
-        seams.replace(build.__name__, name, functools.partial(_traced, ours))
+    # Only this module's name for it: the kernels and the autotuner have uses of their own.
+    build.get_cache_manager = _with_fresh_module(seams.find(build.__name__, "get_cache_manager"))
+    for name in names:
+        seams.replace(build.__name__, name, _noting_arguments)

@@ -46,9 +46,7 @@ class LocalGroup:
 
     def is_whole(self, filename: str) -> bool:
         """Reads every file. Without digests, only a file's form can be checked."""
-        with contextlib.suppress(
-            OSError, ValueError, LookupError, TypeError, AttributeError, struct.error
-        ):
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             files = {name: read(path) for name, path in self.paths.items()}
             if self.digests is not None:
                 return self.digests == {name: digest(data) for name, data in files.items()}
@@ -68,14 +66,19 @@ def _is_well_formed(name: str, data: bytes) -> bool:
     if name.endswith(".json"):
         json.loads(data)
     elif name.endswith(tuple(_BINARIES.values())):
-        return _is_whole_elf(data)
+        return is_whole_elf(data)
     return bool(data)
 
 
-def _is_whole_elf(data: bytes) -> bool:
+def is_whole_elf(data: bytes) -> bool:
     """Whether the tables and the sections of a 64-bit ELF file are all there."""
-    if not data.startswith(b"\x7fELF\x02\x01"):
+    try:
+        return data.startswith(b"\x7fELF\x02\x01") and _has_all_sections(data)
+    except struct.error:
         return False
+
+
+def _has_all_sections(data: bytes) -> bool:
     segments_at, sections_at = struct.unpack_from("<QQ", data, 32)
     segment_size, segments, section_size, sections = struct.unpack_from("<HHHH", data, 54)
     if segments_at + segments * segment_size > len(data):

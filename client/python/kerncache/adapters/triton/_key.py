@@ -14,9 +14,9 @@ import triton
 from ..._errors import DeadlineError, Error
 from ..._fallback import fall_back
 from ..._groups import get_or_lease
+from .._receipts import is_past_racy_window
 from ._seams import seams
 
-_SECOND = 1_000_000_000
 _WAIT_SECONDS = 3.0  # for another process's hashing, or for a place in the pool
 
 Stamp = tuple[str, int, int, int, int, int]  # path, device, inode, size, mtime, ctime
@@ -49,10 +49,7 @@ def _stamps(root: str) -> list[Stamp]:
 
 
 def _past_racy_window(stamps: list[Stamp], now: int) -> bool:
-    """Whether a later write would show: within one tick of the filesystem's clock it may not."""
-    return all(
-        now - ctime > (_SECOND // 20 if ctime % _SECOND else 2 * _SECOND) for *_, ctime in stamps
-    )
+    return all(is_past_racy_window(ctime, now) for *_, ctime in stamps)
 
 
 def memoized(compute: Callable[[], str], root: str) -> str:

@@ -17,8 +17,10 @@ from ..._errors import BusyError, Error, MissError
 from ..._fallback import fall_back, switched_on
 from ..._groups import Group, get_or_lease
 from .._lease import FrameLease, calling_frame, fail_abandoned
+from . import _spare
 from ._folder import LocalGroup, Paths, digest, read
 from ._seams import seams
+from ._switches import shares_kernels
 
 
 class Attempt:
@@ -31,16 +33,6 @@ class Attempt:
 
 
 attempt: ContextVar[Attempt | None] = ContextVar("kerncache_attempt", default=None)
-
-
-def shares_kernels() -> bool:
-    """False where a compile is wanted for its side effects, or depends on more than its key."""
-    unusual = ("override", "dump_ir", "always_compile", "use_ir_loc")
-    return not (
-        any(getattr(knobs.compilation, name, None) for name in unusual)
-        or getattr(knobs.runtime, "add_stages_inspection_hook", None)
-        or switched_on("KERNCACHE_DISABLE")
-    )
 
 
 class CacheManager(FileCacheManager):  # type: ignore[misc]
@@ -124,6 +116,10 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
 
     def _deliver(self, group: Group, filename: str, local: LocalGroup | None) -> Paths:
         """The library has checked the stored files, and Triton's are compared with those."""
+        if not os.access(self.cache_dir, os.W_OK):
+            if paths := _if_whole(local, filename):
+                return paths
+            _spare.move(self)
         paths = {name: os.path.join(self.cache_dir, name) for name in group.names}
         stale = [name for name, path in paths.items() if not _holds(path, group, name)]
         for name in stale:
