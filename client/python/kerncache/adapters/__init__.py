@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 # The adapter, the module whose import calls for it, and the framework's name in messages.
 ADAPTERS = [
     ("triton", "triton", "Triton"),
+    ("torch_extensions", "torch.utils.cpp_extension", "PyTorch"),
     ("inductor", "torch._inductor", "PyTorch"),
+    ("tvm_ffi", "tvm_ffi.cpp.extension", "tvm-ffi"),
 ]
 
 STARTUP = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_startup")
