@@ -131,7 +131,7 @@ def test_a_fake_daemon_is_not_mistaken_for_oneself_in_a_user_namespace(idle):
 def test_a_thousand_queued_builds_do_not_keep_another_user_waiting(idle):
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    node = idle.start(jobs=1, lease_timeout="1h")
+    node = idle.start(jobs=1, express_jobs="no", lease_timeout="1h")
     first = connect(node, MALLORY)
     first.lease("first")
     hello, build = encode(HELLO), encode("build {}")
