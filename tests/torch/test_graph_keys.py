@@ -5,10 +5,10 @@ import pytest
 pytestmark = pytest.mark.torch
 
 CHANGES = {
-    "model": "check(lambda a, b: b @ a, matrix(), matrix())",
+    "model": "check(lambda a, b: a @ b @ b, matrix(), matrix())",
     "shape": "check(product, matrix(8, 4), matrix())",
     "dtype": "check(product, matrix(dtype=torch.float64), matrix(dtype=torch.float64))",
-    "default dtype": "a = matrix(); torch.set_default_dtype(torch.float64); check(product, a, +a)",
+    "default dtype": "torch.set_default_dtype(torch.float64); check(product, matrix(), matrix())",
     "threads": "torch.set_num_threads(2); check(product, matrix(), matrix())",
     "CPU": """
         from kerncache.adapters.inductor import _facts

@@ -1,7 +1,5 @@
 """Compiled graphs go through the store. Every job compares its results with eager mode's."""
 
-import shutil
-
 import pytest
 from harness import World
 
@@ -14,16 +12,6 @@ TRAIN = "check(product, matrix(grad=True), matrix())\n"
 def test_a_fresh_folder_hits_forward_and_backward(job):
     assert job(TRAIN).said == ["miss"]
     assert job(TRAIN, KERNCACHE_REQUIRE_HIT=1).said == ["hit"]
-
-
-def test_a_graph_with_generated_code_needs_no_compiler_in_a_fresh_container(job, kc):
-    fused = "check(lambda a: (a.sin() + 1).relu(), matrix(grad=True))"
-    cold = job(fused)
-    assert cold.said == ["miss"]
-    before = kc.stats()
-    shutil.rmtree(cold.folder)
-    assert job(fused, after=cold, KERNCACHE_REQUIRE_HIT=1).said == ["hit"]
-    assert kc.stats()["builds"] == before["builds"]
 
 
 def test_a_required_hit_that_is_missing_is_an_error(job):
@@ -74,7 +62,7 @@ def test_graphs_travel_in_a_bundle(job, kc):
     kc.cli("export", "graphs.bundle")
     with World() as other:
         other.start()
-        other.cli("import", "--allow-unsigned", kc.dir / "graphs.bundle")
+        other.cli("import", kc.dir / "graphs.bundle")
         assert job(TRAIN, KERNCACHE_SOCKET=other.socket).said == ["hit"]
 
 

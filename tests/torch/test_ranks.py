@@ -55,7 +55,7 @@ def test_a_rank_does_not_get_the_graph_of_another_if_it_communicates(pair, cold_
 @pytest.mark.parametrize(
     "setting",
     [
-        "torch._dynamo.config.enable_compiler_collectives = True",
+        "torch._inductor.config.distributed_max_autotune_gemm = True",
         "torch._functorch.config._sync_decision_cross_ranks = True",
     ],
 )
