@@ -87,8 +87,5 @@ bool parse_switch(const char *text, uint64_t *on, struct error *error)
 
 bool variable_is_on(const char *name)
 {
-    const char *value = getenv(name);
-    uint64_t on;
-    struct error ignored;
-    return value && *value && (!parse_switch(value, &on, &ignored) || on);
+    return switch_is_on(getenv(name));
 }

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <strings.h>
+
 #include <stdint.h>
 
 bool parse_count(const char *text, uint64_t *count, struct error *error);
@@ -17,7 +19,13 @@ bool parse_duration(const char *text, uint64_t *milliseconds, struct error *erro
 /* yes, true, on or 1, and their opposites, as 1 or 0. */
 bool parse_switch(const char *text, uint64_t *on, struct error *error);
 
-/* Whether a variable is set, to anything but nothing or one of the words for "off". */
+/* Whether a variable's value, which may be NULL, is anything but nothing or a word for "off". */
+static inline bool switch_is_on(const char *value)
+{
+    return value && *value && strcasecmp(value, "0") != 0 && strcasecmp(value, "no") != 0 &&
+           strcasecmp(value, "off") != 0 && strcasecmp(value, "false") != 0;
+}
+
 bool variable_is_on(const char *name);
 
 #endif

@@ -62,7 +62,8 @@ need_test_tools() {
     need_build_packages libopenmpi-dev libmpich-dev \
         libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
         git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
-        dpkg-dev man-db groff zsh fish perl procps curl ca-certificates
+        dpkg-dev man-db groff zsh fish perl procps curl ca-certificates musl-tools lld
+    [[ $(uname -m) != x86_64 ]] || need_packages gcc-multilib
     need_venv test triton numpy pytest pytest-xdist hypothesis 'moto[s3]' flask flask-cors \
         ruff==0.17.8 mypy==2.5.0
 }
@@ -70,7 +71,12 @@ need_test_tools() {
 # need_torch [REQUIREMENT]...: makes $tools/torch. PyPI's PyTorch runs on the CPU, but cannot be
 # imported without the CUDA libraries that it depends on.
 need_torch() {
-    need_venv torch torch numpy ninja setuptools pytest pytest-xdist hypothesis "$@"
+    need_venv torch torch numpy ninja setuptools pytest pytest-xdist hypothesis \
+        apache-tvm-ffi tilelang "$@"
+}
+
+need_oldest_torch() {
+    need_venv torch-2.11 torch==2.11.0 numpy ninja setuptools pytest pytest-xdist hypothesis
 }
 
 # write_driver_stub TOOLKIT: a libcuda.so to link against, which NVIDIA does not publish on PyPI.

@@ -1,6 +1,7 @@
 #include "toolchain/family.h"
 
 #include "base/text.h"
+#include "toolchain/program_name.h"
 
 enum {
     USUAL_MEMORY_GUESS = 256 << 20,
@@ -48,15 +49,9 @@ bool family_any_occurs(enum family_list list, const char *text)
 
 const struct compiler_family *family_named(const char *name)
 {
-    const char *dash = strrchr(name, '-'), *end = name + strlen(name);
-    if (dash && dash[1] && dash + 1 + strspn(dash + 1, "0123456789.") == end)
-        end = dash;
-    dash = memrchr(name, '-', end - name);
-    const char *start = dash ? dash + 1 : name;
     for (size_t i = 0; families[i]; i++)
-        for (const char *const *known = family_list(families[i], LIST_PROGRAMS); *known; known++)
-            if (strlen(*known) == (size_t)(end - start) && starts_with(start, *known))
-                return families[i];
+        if (program_name_is_among(name, family_list(families[i], LIST_PROGRAMS)))
+            return families[i];
     return &family_unknown;
 }
 

@@ -45,7 +45,7 @@ const char *program_variable(const char *name)
 }
 
 /* Only links in a path's last component can change the file's name, so this needs fewer system
- * calls than realpath(). */
+ * calls than realpath(). A wheel's folder of links holds programs that stand for links. */
 static bool links_to_launcher_name(const char *path)
 {
     char current[PATH_MAX], target[PATH_MAX];
@@ -60,7 +60,7 @@ static bool links_to_launcher_name(const char *path)
             return false;
         *(char *)mempcpy(current + kept, target, size) = '\0';
     }
-    return !strcmp(path_name(current), LAUNCHER_NAME);
+    return !strcmp(path_name(current), LAUNCHER_NAME) || strstr(current, LINKS_FOLDER "/");
 }
 
 /* `info` is what file_stat() gave for `path`. */

@@ -9,7 +9,8 @@
 #define LAUNCHER_NAME "kerncache"
 
 /* Every folder of the launcher's links ends in LINKS_FOLDER. A link stands for the program of its
- * own name, unless a link called LINKS_CHOICE beside it has another name or a path as its text. */
+ * own name, unless a link called LINKS_CHOICE beside it has another name or a path as its text.
+ * Pasted output of an earlier `kerncache env` names such folders. */
 #define LINKS_FOLDER INSTALLED_HELPERS "/bin"
 #define LINKS_CHOICE ".compiler"
 

@@ -4,6 +4,8 @@
 #include "client/cli/cli.h"
 #include "client/launcher/launcher.h"
 #include "client/launcher/links.h"
+#include "client/preload/redirect.h"
+#include "toolchain/program.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -33,7 +35,7 @@ static int print_links(void)
 {
     struct arena arena = {0};
     struct error error;
-    const char *folder = links_folder(&arena, &error);
+    const char *folder = links_installed_word(&arena, LINKS_FOLDER, &error);
     bool ok = folder;
     if (ok && (puts(folder) < 0 || fflush(stdout)))
         ok = fail_errno(&error, "write to standard output");
@@ -55,7 +57,9 @@ static int run_in_tools(char **argv)
 int main(int argc, char **argv)
 {
     if (argc && !starts_with(path_name(argv[0]), "kerncache")) /* a link named after a compiler */
-        return launcher_main(argc, argv, true);
+        return launcher_main(argc, argv, START_LINK);
+    if (argc > 3 && !strcmp(argv[1], CAUGHT_OPTION))
+        return launcher_main(argc - 2, argv + 2, START_CAUGHT);
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;
@@ -72,6 +76,6 @@ int main(int argc, char **argv)
     else if (argv[1][0] == '-')
         return cli_usage("option '%s' is unknown", argv[1]);
     else
-        return launcher_main(argc - 1, argv + 1, false);
+        return launcher_main(argc - 1, argv + 1, START_PREFIX);
     return EXIT_OK;
 }

@@ -1,10 +1,16 @@
 #include "client/cli/run.h"
 
+#include "base/files.h"
 #include "base/paths.h"
+#include "base/preload.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "client/cli/cli.h"
-#include "client/launcher/routing.h"
+#include "client/cli/run_compilers.h"
+#include "client/launcher/messages.h"
+#include "client/lib/api/exchange.h"
+#include "client/lib/plan/planner.h"
+#include "client/preload/redirect.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -48,7 +54,9 @@ static bool python_environment(struct arena *arena, struct strings *assignments,
 bool run_environment(struct arena *arena, struct strings *assignments, struct error *error)
 {
     static bool (*const parts[])(struct arena *, struct strings *,
-                                 struct error *) = {python_environment, routing_variables};
+                                 struct error *) = {python_environment, compiler_environment};
+    if (variable_is_on("KERNCACHE_DISABLE"))
+        return true;
     for (size_t i = 0; i < COUNT(parts); i++) {
         if (parts[i](arena, assignments, error))
             continue;
@@ -73,6 +81,46 @@ static bool apply(const struct strings *assignments, struct error *error)
     return true;
 }
 
+/* A caught compiler runs without the cache if a setting is wrong, and often cannot say so. */
+static void warn_of_wrong_settings(void)
+{
+    struct error error;
+    int64_t deadline;
+    struct plan *plan = plan_new(WIRE__KIND__KIND_COMMAND, &error);
+    bool right = plan && planner_prepare(plan, NULL, 0, false, &error);
+    if (right)
+        right = exchange_deadline(-1, &deadline, &error);
+    if (!right && error.code == ERR_INVALID) {
+        error_prefix(&error, "compilers will run without the cache");
+        cli_fail(&error);
+    }
+    plan_free(plan);
+}
+
+static int perform(const struct execution *execution)
+{
+    execvpe(execution->file, execution->argv, execution->environment);
+    return errno;
+}
+
+/* The job's first program is treated like any later one: it may be a compiler, or one that the
+ * library would harm. Returns an error number. */
+static int execute(char **argv)
+{
+    struct execution execution = {.file = argv[0],
+                                  .searches = true,
+                                  .argv = argv,
+                                  .environment = environ,
+                                  .perform = perform};
+    char library[PATH_MAX];
+    size_t size;
+    const char *listed = getenv("LD_PRELOAD");
+    const char *own = listed ? preload_find_own(listed, &size) : NULL;
+    if (!own || !path_format(library, "%.*s", (int)size, own))
+        return perform(&execution);
+    return redirect(execution, library, NULL);
+}
+
 int command_run(int argc, char **argv)
 {
     static const struct option no_options[] = {{0}};
@@ -89,7 +137,12 @@ int command_run(int argc, char **argv)
     if (!ready)
         return cli_fail(&error);
 
-    execvp(argv[optind], argv + optind);
+    if (!variable_is_on("KERNCACHE_DISABLE")) {
+        warn_of_wrong_settings();
+        if (variable_is_on("KERNCACHE_VERBOSE"))
+            messages_note_job_stderr();
+    }
+    errno = execute(argv + optind);
     error_set_errno(&error, "run %s", argv[optind]);
     cli_fail(&error);
     return error.system == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;

@@ -3,11 +3,14 @@
 #define CLIENT_LAUNCHER_LAUNCH_H
 
 #include "client/launcher/command_line.h"
+#include "client/launcher/launcher.h"
 #include "client/lib/plan/plan.h"
 
 struct launch {
     struct arena arena;
-    char **argv; /* as given, from the compiler's name on */
+    enum launcher_start start;
+    const char *caught; /* the file that the job meant to execute, for START_CAUGHT */
+    char **argv;        /* as given, from the compiler's name on */
     size_t count;
     char *program; /* its absolute path; never one of the launcher's links */
     const struct compiler_family *family;

@@ -6,6 +6,7 @@
 #include "client/launcher/deliver.h"
 #include "client/launcher/describe.h"
 #include "client/launcher/foreground.h"
+#include "client/launcher/messages.h"
 #include "client/launcher/resolve.h"
 #include "client/lib/api/call.h"
 
@@ -25,7 +26,7 @@ static void explain(const struct launch *launch, const char *outcome, const char
     struct error message;
     error_set(&message, ERR_NONE, "%s: %s%s%s", path_name(launch->program), outcome,
               *detail ? ": " : "", detail);
-    error_print(&message);
+    messages_print(launch, &message);
 }
 
 static int bypass_after_error(struct launch *launch, const struct error *error)
@@ -60,8 +61,12 @@ static int run_cached(struct launch *launch, kc_client *client, struct plan *pla
     struct error error;
     struct exchange exchange = {.client = client, .plan = plan, .deadline.cancel = -1};
     bool ok = describe_command(launch, plan, &error);
-    if (ok)
+    if (ok && !launch->command_line.bypass_detail)
         ok = exchange_deadline(-1, &exchange.deadline.at, &error);
+    if (!ok && launch->start == START_CAUGHT) { /* a wrong setting must not fail a whole job */
+        messages_print(launch, &error);
+        return bypass_after_error(launch, &error);
+    }
     if (!ok) {
         error_print(&error);
         return EXIT_USAGE;
@@ -95,8 +100,19 @@ static int bypass(struct launch *launch, kc_client *client, bool require_hit)
     return resolve_run_unchanged(launch);
 }
 
+/* On a miss, ccache first preprocesses the source into a file of this name, to compute its key. */
+static bool is_ccaches_look_up(const struct launch *launch)
+{
+    for (size_t i = 1; i < launch->count; i++)
+        if (strstr(path_name(launch->argv[i]), "cpp_stdout."))
+            return true;
+    return false;
+}
+
 static int run(struct launch *launch)
 {
+    if (launch->start == START_CAUGHT && is_ccaches_look_up(launch))
+        launch_bypass(launch, REASON_PROBE, "ccache is computing its key");
     struct error error;
     kc_client *client = kc_client_new(NULL);
     struct plan *plan = plan_new(WIRE__KIND__KIND_COMMAND, &error);
@@ -111,14 +127,18 @@ static int run(struct launch *launch)
     return status;
 }
 
-int launcher_main(int argc, char **argv, bool through_link)
+int launcher_main(int argc, char **argv, enum launcher_start start)
 {
-    struct launch launch = {.argv = argv, .count = argc};
+    struct launch launch = {.start = start, .argv = argv, .count = argc};
+    if (start == START_CAUGHT) {
+        launch.caught = *launch.argv++;
+        launch.count--;
+    }
     struct error error;
     int status;
-    if (resolve_compiler(&launch, through_link, &error)) {
+    if (resolve_compiler(&launch, &error)) {
         status = getenv(NESTED_MARKER) ? resolve_run_unchanged(&launch) : run(&launch);
-    } else if (through_link) {
+    } else if (start != START_PREFIX) {
         error_print(&error);
         status = EXIT_NOT_FOUND;
     } else {

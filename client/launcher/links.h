@@ -1,19 +1,13 @@
-/* Links to this program that are named after compilers. Main thread.
- *
- * Each function returns a path in the arena that needs no quoting in a shell, or NULL. What the
- * installation lacks is made in the user's cache folder. */
+/* Paths of this installation that can be pasted into a shell command, a ninja file or LD_PRELOAD.
+ * Main thread. */
 #ifndef CLIENT_LAUNCHER_LINKS_H
 #define CLIENT_LAUNCHER_LINKS_H
 
 #include "base/arena.h"
 
-/* The folder with a link for each usual name. These look their compiler up in $PATH. */
-char *links_folder(struct arena *arena, struct error *error);
-
-/* A link that runs `compiler`: an absolute path, or a name to look up. */
-char *links_for(struct arena *arena, const char *compiler, struct error *error);
-
-/* `kerncache` itself. */
-char *links_launcher(struct arena *arena, struct error *error);
+/* Like installed_path(), but the result is one word, and is in the arena. An installation below a
+ * folder such as "my venv" is reached through a link in the user's temporary folder. NULL on
+ * failure. */
+char *links_installed_word(struct arena *arena, const char *relative, struct error *error);
 
 #endif

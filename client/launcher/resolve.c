@@ -56,14 +56,15 @@ static const struct compiler_family *family_of(const char *program)
     return target->known_behind_links ? target : named;
 }
 
-bool resolve_compiler(struct launch *launch, bool through_link, struct error *error)
+bool resolve_compiler(struct launch *launch, struct error *error)
 {
+    bool through_link = launch->start == START_LINK;
     while (starts_with_cache(launch)) {
         launch->argv++;
         launch->count--;
         through_link = false;
     }
-    const char *name = launch->argv[0];
+    const char *name = launch->caught ? launch->caught : launch->argv[0];
     launch->program = through_link ? find_behind_link(launch) : program_find(&launch->arena, name);
     if (launch->program) {
         launch->family = family_of(launch->program);
@@ -91,7 +92,7 @@ int resolve_run_unchanged(struct launch *launch)
         setenv(NESTED_MARKER, getenv(NESTED_MARKER) ? NESTED_TWICE : "1", true);
     /* By the name as typed, which a script sees as $0. execvp() gives a script without #! to the
      * shell. */
-    execvp(launch->argv[0], launch->argv);
+    execvp(launch->caught ? launch->program : launch->argv[0], launch->argv);
     int status = errno == ENOENT ? 127 : 126;
     struct error error;
     error_set_errno(&error, "run %s", launch->program);

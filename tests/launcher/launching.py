@@ -9,6 +9,7 @@ import pytest
 from harness import BUILD, KERNCACHE, NVCC
 
 LINKS = BUILD / "libexec" / "kerncache" / "bin"
+PRELOAD = LINKS.with_name("libkerncache-preload.so")
 KERNEL = 'extern "C" __global__ void add(int *p) { *p += 1; }\n'
 PTX = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry add() { ret; }\n"
 needs_nvcc = pytest.mark.skipif(not NVCC, reason="nvcc is not in PATH")
@@ -54,13 +55,18 @@ def environment_of(world, **options):
     return dict(line.split("=", 1) for line in lines if line)
 
 
-def run_program(launch, name, folder, **options):
-    """Runs one of programs.py under `kerncache run`, with this interpreter and its packages."""
+def run_program(launch, name, folder, under_run=True, **options):
+    """Runs one of programs.py, with this interpreter and its packages. `folder` is its home, and
+    holds its temporary folder."""
     world = launch.world
+    home = world.dir / folder
+    (home / "tmp").mkdir(parents=True, exist_ok=True)
     env = {name: os.environ.get(name) for name in ("PYTHONPATH", "LD_LIBRARY_PATH")}
     env["PATH"] = f"{Path(sys.executable).parent}:{world.env['PATH']}"
-    program = (sys.executable, Path(__file__).with_name("programs.py"), name, world.dir / folder)
-    done = launch("run", "--", *program, env=env | options.pop("env", {}), timeout=900, **options)
+    env |= {"HOME": home, "TMPDIR": home / "tmp"} | options.pop("env", {})
+    program = (sys.executable, Path(__file__).with_name("programs.py"), name, home)
+    prefix = (KERNCACHE, "run", "--") if under_run else ()
+    done = launch.watch(*prefix, *program, env=env, timeout=900, **options)
     done.grew.pop("probe", None)
     done.result = done.stdout.splitlines()[-1]
     print(name, folder, done.grew)

@@ -65,32 +65,30 @@ def test_a_module_is_built_by_the_real_compiler(kc):
         assert kc.build(source, env=env).outcome == "hit"
 
 
-def test_an_installation_without_links_makes_them_for_the_user(kc, launch):
+def test_an_installation_whose_path_needs_quoting_gives_one_word(kc, launch):
     prefix = kc.dir / "site packages"
-    for part in ("bin/kerncache", "libexec/kerncache/kerncache-runner"):
-        (prefix / part).parent.mkdir(parents=True)
-        shutil.copy(BUILD / part, prefix / part)
+    for part in ("bin", "libexec"):
+        shutil.copytree(BUILD / part, prefix / part, symlinks=True)
     folder = Path(kc.run(prefix / "bin/kerncache", "--links").stdout.strip())
-    assert folder.is_relative_to(kc.home)
-    assert sorted(p.name for p in folder.iterdir()) == sorted(p.name for p in LINKS.iterdir())
+    assert folder.is_relative_to(kc.tmp)
     line = ("gcc", "-c", kc.write("a.c", "int a;"))
     assert [launch.watch(*line, env=before(kc, folder)).outcome for _ in "12"] == ["built", "hit"]
+    job = launch.watch(prefix / "bin/kerncache", "run", "sh", "-c", '$CC "$@"; "$0" "$@"', *line)
+    assert (job.grew, job.stderr) == ({"hit": 2}, "")
     assert kc.cli("--links").stdout == f"{LINKS}\n"
 
 
-def test_run_sets_one_word_for_each_framework_and_can_be_nested(kc):
+def test_run_gives_scripts_one_word_for_each_variable_and_can_be_nested(kc):
     env = environment_of(kc)
-    assert (env["CC"], env["CXX"]) == (str(LINKS / "gcc"), str(LINKS / "g++"))
-    assert env["FLASHINFER_NVCC_LAUNCHER"] == env["CMAKE_CXX_COMPILER_LAUNCHER"] == str(KERNCACHE)
-    assert env["TORCH_NO_COMPILER_WRAPPER"] == "1"
-    names = [name for name in env if name.endswith(("CC", "CXX", "COMPILER", "LAUNCHER"))]
-    again = environment_of(kc, env=env)
-    assert [again[name] for name in names] == [env[name] for name in names]
+    assert (Path(env["CC"]), Path(env["CXX"])) == (LINKS / "gcc", LINKS / "g++")
+    assert Path(env["FLASHINFER_NVCC_LAUNCHER"]) == KERNCACHE
+    assert Path(env["CMAKE_CXX_COMPILER_LAUNCHER"]) == KERNCACHE
+    assert environment_of(kc, env=env) == env
 
 
 @pytest.mark.parametrize("choice", ["{path}", "my-gcc", "my-gcc -DB=20"])
 def test_run_keeps_the_users_compiler(kc, launch, choice):
-    path = kc.script("my tools/my-gcc", 'exec gcc -DA=3 "$@"')
+    path = kc.script("tools/my-gcc", 'exec gcc -DA=3 "$@"')
     kc.write("m.c", returning("A + B", "#ifndef B\n#define B 0\n#endif"))
     env = before(kc, path.parent) | {"CC": choice.format(path=path)}
     line = ("run", "--", "sh", "-c", "$CC -shared m.c -o m.so")
@@ -98,11 +96,10 @@ def test_run_keeps_the_users_compiler(kc, launch, choice):
     assert value_of(kc.dir / "m.so") == (23 if "-DB" in choice else 3)
 
 
-def test_run_follows_the_chosen_toolkit_and_leaves_alone_what_it_cannot_find(kc):
+def test_run_follows_the_chosen_toolkit_and_leaves_the_users_variables_alone(kc):
     kc.script("cuda/bin/nvcc", "echo mine")
     chosen = {"CUDA_HOME": kc.dir / "cuda", "CXX": "no-such-c++", "FLASHINFER_CXX_LAUNCHER": "x"}
     env = environment_of(kc, env=chosen)
     for name in ("PYTORCH_NVCC", "FLASHINFER_NVCC", "DG_JIT_NVCC_COMPILER"):
-        assert Path(env[name]).resolve() == KERNCACHE
         assert kc.run(env[name], "--version").stdout == "mine\n"
     assert (env["CXX"], env["FLASHINFER_CXX_LAUNCHER"]) == ("no-such-c++", "x")

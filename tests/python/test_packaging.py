@@ -1,5 +1,6 @@
 """Installed by pip, the package does its job away from the checkout."""
 
+import json
 import os
 import subprocess
 import sys
@@ -84,6 +85,14 @@ def test_run_reaches_a_python_that_ignores_pythonpath(from_wheel, user):
     command = [from_wheel / "bin/python", "-I", "-c", "import sys; print(*sys.modules)"]
     assert "kerncache" not in user(*command).split()
     assert "kerncache" in user(from_wheel / "bin/kerncache", "run", "--", *command).split()
+
+
+@pytest.mark.wheel
+def test_run_catches_compilers_and_outlives_the_cache_folder(from_wheel, user, tmp_path):
+    (tmp_path / "a.c").write_text("int a;")
+    script = "exec 2>&1; $CC -c a.c && rm -r .cache && $CC -c a.c && /usr/bin/gcc -c a.c"
+    assert user(from_wheel / "bin/kerncache", "run", "sh", "-c", script) == ""
+    assert json.loads(user(from_wheel / "bin/kerncache", "stats", "--json"))["hits"] == 1
 
 
 @pytest.mark.wheel

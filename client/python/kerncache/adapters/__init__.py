@@ -34,6 +34,13 @@ def enable() -> None:
 
     Call it before the first `torch.compile`, which starts Inductor's compile workers.
     """
+    if os.environ.get("KERNCACHE_PYTHON") != "1":  # else `kerncache run` or a parent has done this
+        from .._compilers import catch_compilers
+        from .._fallback import switched_on
+
+        if switched_on("KERNCACHE_DISABLE"):
+            return
+        catch_compilers()
     os.environ["KERNCACHE_PYTHON"] = "1"
     inherited = os.environ.get("PYTHONPATH")
     if not inherited:
