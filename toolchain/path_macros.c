@@ -18,7 +18,9 @@ enum {
     PIECES = SHOWS << PIECE_SHIFT,
     INHERITED = SHOWS | HAS_UNNAMED_TYPE | COMPUTES | PASTES | PROBES,
 
-    OUTSIDE = -1 /* in place of a depth of parentheses */
+    OUTSIDE = -1, /* in place of a depth of parentheses */
+    MOST_PIECES_OF_BUILTIN = 5,
+    NOTICE_BYTES = 2048
 };
 
 struct name {
@@ -330,11 +332,36 @@ void path_macros_free(struct path_macros *macros)
         HASH_CLEAR(hh, macros->names);
 }
 
+/* A project may have headers of its own in a folder that is named like a library's. */
+static bool is_library_header(const char *path, const char *text, size_t size)
+{
+    static const char *const notices[] = {"Copyright", "License", "Py"};
+    if (!family_any_occurs(LIST_LIBRARY_HEADER_FOLDERS, path))
+        return false;
+    for (size_t i = 0; i < COUNT(notices); i++)
+        if (memmem(text, size < NOTICE_BYTES ? size : NOTICE_BYTES, notices[i], strlen(notices[i])))
+            return true;
+    return false;
+}
+
+/* In some dialects these are a # and a backslash, which may split a name. */
+static bool has_trigraph(const char *text, size_t size)
+{
+    for (const char *at = text, *end = text + size; at < end; at++) {
+        at = memmem(at, end - at, "??", 2);
+        if (!at || end - at < 4)
+            break;
+        if (at[2] == '=' || (at[2] == '/' && isspace((unsigned char)at[3])))
+            return true;
+    }
+    return false;
+}
+
 void path_macros_add_code(struct path_macros *macros, const char *path, const char *text,
                           size_t size)
 {
     macros->has_current |= !strcmp(path_name(path), "source_location");
-    if (!size || family_any_occurs(LIST_LIBRARY_HEADER_FOLDERS, path))
+    if (!size || is_library_header(path, text, size))
         return;
     struct code code = {.path = path, .size = size};
     code.text = tokens_join_lines(macros->arena, text, &code.size);
@@ -357,6 +384,14 @@ static const char *defined_name(const char *start, const char *equals)
     return at + (at > start && at[-1] == '-' && *at == 'D');
 }
 
+static void add_definition(struct path_macros *macros, char *line)
+{
+    /* Quotes may be a shell's, and not those of a literal. */
+    for (char *at = strpbrk(line, "'\"\\\n"); at; at = strpbrk(at, "'\"\\\n"))
+        *at = ' ';
+    read_defines(macros, line, strlen(line));
+}
+
 static void add_option(struct path_macros *macros, const char *start, const char *end)
 {
     for (const char *equals = memchr(start, '=', end - start); equals;
@@ -364,13 +399,21 @@ static void add_option(struct path_macros *macros, const char *start, const char
         const char *name = defined_name(start, equals);
         const char *stop = memmem(equals, end - equals, ",-", 2);
         start = equals + 1;
-        char *line = arena_printf(macros->arena, "#define %.*s %.*s", (int)(equals - name), name,
-                                  (int)((stop ? stop : end) - start), start);
-        /* Quotes may be a shell's, and not those of a literal. */
-        for (char *at = strpbrk(line, "'\"\\"); at; at = strpbrk(at, "'\"\\"))
-            *at = ' ';
-        read_defines(macros, line, strlen(line));
+        add_definition(macros,
+                       arena_printf(macros->arena, "#define %.*s %.*s", (int)(equals - name), name,
+                                    (int)((stop ? stop : end) - start), start));
     }
+}
+
+/* A compiler also takes "-DNAME BODY", and puts " 1" after the body. */
+static void add_spaced_option(struct path_macros *macros, const char *start, const char *end)
+{
+    const char *option = memmem(start, end - start, "-D", 2);
+    if (option)
+        start = option + 2;
+    if (option || memchr(start, ' ', end - start) || memchr(start, '\t', end - start))
+        add_definition(macros,
+                       arena_printf(macros->arena, "#define %.*s", (int)(end - start), start));
 }
 
 void path_macros_add_options(struct path_macros *macros, const char *text, size_t size)
@@ -380,6 +423,7 @@ void path_macros_add_options(struct path_macros *macros, const char *text, size_
             at + 1 == size || text[at + 1] == '\n' || (text[at] == ' ' && text[at + 1] == '-');
         if (ends) {
             add_option(macros, text + start, text + at + 1);
+            add_spaced_option(macros, text + start, text + at + 1);
             start = at + 1;
         }
     }
@@ -391,12 +435,19 @@ static bool is_piece(const struct path_macros *macros, const char *text, size_t 
     return name && name->pasteable;
 }
 
-static bool is_one_or_two_pieces(const struct path_macros *macros, const char *text, size_t size)
+static bool is_pieces(const struct path_macros *macros, const char *text, size_t size, size_t most)
 {
-    for (size_t cut = 1; cut < size; cut++)
-        if (is_piece(macros, text, cut) && is_piece(macros, text + cut, size - cut))
+    for (size_t cut = 1; most > 1 && cut < size; cut++)
+        if (is_piece(macros, text, cut) && is_pieces(macros, text + cut, size - cut, most - 1))
             return true;
     return is_piece(macros, text, size);
+}
+
+/* Nearly any name can be cut into single letters that are arguments somewhere. But no code has
+ * "__F" as an argument by chance. */
+static size_t most_pieces_after(const struct name *name, size_t first)
+{
+    return first > 2 && starts_with(name->text, "__") ? MOST_PIECES_OF_BUILTIN : 2;
 }
 
 /* With "#define LOG(level) LOG_##level", LOG_ stands for LOG_INFO if INFO is an argument anywhere.
@@ -405,7 +456,7 @@ static void mark_first_pieces(struct path_macros *macros, const struct name *nam
 {
     for (size_t size = 1; size < name->size; size++)
         if (is_piece(macros, name->text, size) &&
-            is_one_or_two_pieces(macros, name->text + size, name->size - size))
+            is_pieces(macros, name->text + size, name->size - size, most_pieces_after(name, size)))
             mark(macros, find_name(macros, name->text, size), (name->marks & SHOWS) << PIECE_SHIFT);
 }
 
@@ -467,7 +518,7 @@ static unsigned directive_uses(const struct path_macros *macros, struct tokens *
 static unsigned code_uses(const struct path_macros *macros, const struct code *code)
 {
     struct nesting nesting = no_nesting;
-    unsigned uses = 0;
+    unsigned uses = has_trigraph(code->text, code->size) ? SHOWS | COMPUTES : 0;
     for (struct tokens tokens = tokens_open(code->text, code->size); tokens_advance(&tokens);) {
         if (tokens.current.kind == TOKEN_DIRECTIVE) {
             if (advance_in_directive(&tokens))

@@ -14,8 +14,9 @@ char *tokens_join_lines(struct arena *arena, const char *text, size_t *size)
     char *out = copy;
     for (const char *at = copy, *end = copy + *size; at < end;) {
         const char *backslash = memchr(at, '\\', end - at), *stop = backslash ? backslash : end;
-        const char *after = backslash ? backslash + 1 + strspn(backslash + 1, " \t\r") : end;
-        bool joins = *after == '\n';
+        const char *after = backslash ? backslash + 1 + strspn(backslash + 1, " \t") : end;
+        after += after[0] == '\r' && after[1] == '\n';
+        bool joins = *after == '\n' || *after == '\r';
         size_t kept = (joins ? stop : after) - at;
         memmove(out, at, kept);
         out += kept;
@@ -59,7 +60,7 @@ static const char *skip_blanks(const char *at, const char *end)
 static const char *skip_quoted(const char *at, const char *end)
 {
     char quote = *at++;
-    while (at < end && *at != quote && *at != '\n')
+    while (at < end && *at != quote && *at != '\n' && *at != '\r')
         at += *at == '\\' && at + 1 < end ? 2 : 1;
     return at + (at < end && *at == quote);
 }

@@ -7,6 +7,7 @@
 #include "toolchain/family.h"
 #include "toolchain/movable.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -71,10 +72,52 @@ static bool has_any(enum family_list list, const char *bytes, size_t size)
     return false;
 }
 
+/* Reads the escape that starts after the backslash at `*at`, and moves `*at` to its last byte. */
+static char read_escape(const char **at, const char *end)
+{
+    bool hexadecimal = (*at)[1] == 'x';
+    const char *start = *at + 1 + hexadecimal;
+    char digits[4] = "";
+    memcpy(digits, start, end - start < 3 ? (size_t)(end - start) : 3);
+    char *after;
+    long value = isalnum((unsigned char)*digits) ? strtol(digits, &after, hexadecimal ? 16 : 8) : 0;
+    if (value) {
+        *at = start + (after - digits) - 1;
+        return (char)value;
+    }
+    ++*at;
+    return (char)(**at == 't' ? '\t' : **at);
+}
+
+/* The strings of an asm statement may be split and escaped, and the assembler ignores case. */
+static bool has_directive_in_strings(const char *text, size_t size)
+{
+    if (!size || !memmem(text, size, "asm", 3))
+        return false;
+    char *plain = malloc(size), *out = plain;
+    if (!plain)
+        return true;
+    for (const char *at = text, *end = text + size; at < end; at++) {
+        const char *next = at + 1;
+        while (*at == '"' && next < end && isspace((unsigned char)*next))
+            next++;
+        if (*at == '"' && next < end && *next == '"')
+            at = next;
+        else
+            *out++ = (char)tolower(
+                (unsigned char)(*at == '\\' && next < end ? read_escape(&at, end) : *at));
+    }
+    bool found = has_any(LIST_FILE_DIRECTIVES, plain, out - plain);
+    free(plain);
+    return found;
+}
+
 void hidden_paths_scan_text(struct relocation *relocation, const char *path, const char *text,
                             size_t size)
 {
-    if (!family_any_occurs(LIST_DATA_FILES, path) && has_any(LIST_FILE_DIRECTIVES, text, size))
+    if (family_any_occurs(LIST_DATA_FILES, path))
+        return;
+    if (has_any(LIST_FILE_DIRECTIVES, text, size) || has_directive_in_strings(text, size))
         relocation_tie_all(relocation, TIE_INPUTS);
 }
 

@@ -27,8 +27,9 @@ static const char *skip_comment(const char *at, const char *end)
     if (end - at < 2 || at[0] != '/')
         return at;
     if (at[1] == '/') {
-        const char *newline = memchr(at, '\n', end - at);
-        return newline ? newline : end - 1;
+        while (at + 1 < end && *at != '\n' && *at != '\r')
+            at++;
+        return at;
     }
     const char *close = at[1] == '*' ? memmem(at + 2, end - at - 2, "*/", 2) : NULL;
     return close ? close + 1 : at;
@@ -59,7 +60,7 @@ unsigned time_macros_in(const char *text, size_t size, bool is_code)
             found |= macro_at(at, end);
         } else if (*at == '\\' && at + 1 < end && at[1] != '_') {
             at++;
-        } else if (*at == '\n' || *at == quote) {
+        } else if (*at == '\n' || *at == '\r' || *at == quote) {
             quote = 0;
         } else if (!quote && (*at == '"' || *at == '\'')) {
             quote = *at;

@@ -69,6 +69,20 @@ SHOWING = {
     ),
     "option": ({"m.c": SIZE.format("HERE")}, "gcc @/m.c -DHERE=__FILE__"),
     "pasted": ({"m.c": PASTE + SIZE.format("CAT(__FI, LE__)")}, "gcc @/m.c"),
+    "pasted from four": (
+        {"m.c": "#define CAT(a, b, c, d) a##b##c##d\n" + SIZE.format("CAT(__F, I, L, E__)")},
+        "gcc @/m.c",
+    ),
+    "option without =": ({"m.c": SIZE.format("HERE")}, "gcc @/m.c -DHERE/**/__FILE__//"),
+    "trigraph": ({"m.c": SIZE.format("__FI??/\nLE__")}, "gcc @/m.c -ansi"),
+    "carriage returns": (
+        {"m.c": "#if 0\rit's\r#endif\r" + SIZE.format("__FI\\\rLE__")},
+        "gcc @/m.c",
+    ),
+    "like a library's folder": (
+        {"m.c": "#include <h.h>", "include/cub/h.h": SIZE.format("__FILE__")},
+        "gcc m.c -I@/include/cub",
+    ),
     "pasted by a macro": (
         {
             "m.c": '#include "h.h"\n' + SIZE.format("LOG(INFO)"),
@@ -214,6 +228,7 @@ READING_THE_FIRST = {
     "untidy": '#include "{parent}//alice/./i/v.h"',
     "joined lines": '#include "{parent}/ali\\\nce/i/v.h"',
     "incbin": 'asm(".incbin \\"{parent}/" "alice/i/v.h\\"");',
+    "split directive": 'asm(".Inc" "\\142in \\"{parent}/" "alice/i/v.h\\"");',
     "out and back": "#include <back.h>",
 }
 
