@@ -18,6 +18,8 @@
 #define FACT_TERMINAL "terminal" /* which of the command's output streams are terminals */
 #define FACT_UMASK "umask"       /* of a command that may set modes itself */
 #define FACT_LAYOUT "layout"     /* "N/way=M": a slot lies in another, and a prefix map shows it */
+#define FACT_DEBUG "debug"       /* prefix maps cover debug information, and this working folder */
+#define FACT_GENERATED "generated" /* a JIT's module: its messages may show any folder */
 #define FACT_TIMES "times" /* the output records the size and time of each source and header */
 #define FACT_ENVIRONMENT "environment" /* the digest of the variables in the context */
 

@@ -45,6 +45,10 @@ bool context_check(const Wire__Context *context, const Wire__Request *request, s
     for (size_t i = 0; i < context->n_slots; i++)
         if (*context->slots[i] && *context->slots[i] != '/')
             return fail(error, ERR_PROTOCOL, "the slot '%s' is not absolute", context->slots[i]);
+    for (size_t i = 0; i < context->n_aliases; i++)
+        if (request->n_commands != 1 ||
+            context->aliases[i]->argument >= request->commands[0]->n_argv)
+            return fail(error, ERR_PROTOCOL, "an alias names no word of the command");
     return true;
 }
 

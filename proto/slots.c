@@ -128,3 +128,8 @@ bool is_system_path(const char *path)
             return true;
     return false;
 }
+
+bool is_toolkit_path(const char *path)
+{
+    return path_below(path, "/usr/local/cuda") || starts_with(path, "/usr/local/cuda-");
+}

@@ -47,4 +47,8 @@ void quote_for_make(struct buf *out, const char *path);
  * may use one even if no argument names it. Hence a system path never becomes a slot. */
 bool is_system_path(const char *path);
 
+/* Whether a path lies in a CUDA toolkit below /usr/local. That is a system path too, but a command
+ * that names its toolkit may have a slot for it, since a link and the real path both lead there. */
+bool is_toolkit_path(const char *path);
+
 #endif

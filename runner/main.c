@@ -5,6 +5,7 @@
  * --system-calls how it treats each. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "proto/aliases.h"
 #include "runner/exec/command.h"
 #include "runner/exec/epoch.h"
 #include "runner/exec/workspace.h"
@@ -49,6 +50,7 @@ static bool receive_run(struct build *build, struct error *error)
         return false;
     if (!context_check(build->run->context, build->request, error))
         return false;
+    aliases_swap_request(&build->arena, build->run->context, frame->run->request, ALIAS_TO_ACTUAL);
     if (build->run->n_sandbox)
         return shared_build_begin(build, frame->run, error);
     return true;
@@ -66,9 +68,11 @@ static void start_trace(struct build *build, struct relocation *relocation)
         .stdin_known = build->input,
         .opaque = request_fact(request, FACT_OPAQUE),
         .ignored_appends = build->run->ignored_appends,
-        .on_temporary = request_fact(request, FACT_RELOCATE) ? NULL : hidden_paths_scan_temporary,
         .data = relocation,
     };
+    if (!request_fact(request, FACT_RELOCATE))
+        build->trace.on_temporary = build_is_generated(build) ? hidden_paths_scan_temporary_names
+                                                              : hidden_paths_scan_temporary;
     if (build->run->untraced)
         trace_mark_uncached(&build->trace, REASON_DISABLED, "the cache is switched off");
     else if (build->run->foreground)
@@ -146,11 +150,12 @@ static void make_manifest(struct build *build, struct relocation *relocation, co
                             program);
     if (trace->uncached)
         return;
-    if (!request_fact(build->request, FACT_RELOCATE)) {
+    bool forced = request_fact(build->request, FACT_RELOCATE);
+    if (!forced)
         relocation_scan_output(relocation, build->printed.text.data, build->printed.text.size);
+    if (!forced && !build_is_generated(build))
         relocation_scan_output(relocation, build->diagnostics.text.data,
                                build->diagnostics.text.size);
-    }
     rows_write_manifest(build, relocation);
     if (build->wrapper && build_lacks_variables(build))
         build->product.rules = 0; /* so only clients of release 0.1 take the entry */

@@ -14,6 +14,7 @@ endforeach()
 set(KERNCACHE_COMPILER_NAMES ${programs} PARENT_SCOPE)
 
 kerncache_folder(
-  SOURCES arguments.c binary_format.c compiler.c family.c language.c movable.c named_outputs.c
-          path_macros.c program.c program_name.c program_role.c steps.c tokens.c ${descriptions}
+  SOURCES arguments.c binary_format.c compiler.c debug_options.c family.c language.c movable.c
+          named_outputs.c path_macros.c program.c program_name.c program_role.c steps.c tokens.c
+          ${descriptions}
   USES base)

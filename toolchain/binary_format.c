@@ -59,7 +59,8 @@ static void visit_dynamic(struct range entries, struct range strings, binary_pat
 {
     Elf64_Dyn entry;
     for (size_t at = 0; read_at(entries, at, &entry, sizeof entry); at += sizeof entry) {
-        if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH)
+        if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH &&
+            entry.d_tag != DT_SONAME)
             continue;
         struct range text = string_at(strings, entry.d_un.d_val);
         visit(data, text.bytes, text.size);

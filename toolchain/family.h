@@ -58,7 +58,9 @@ enum family_list {
     LIST_MOVABLE_STEP_OPTIONS,        /* of an assembler or another step, without a path */
     LIST_UNMOVABLE_OPTIONS,           /* exceptions to the lists of options without a path */
     LIST_PREFIX_MAP_OPTIONS,          /* options whose value is OLD=NEW */
-    LIST_TO_DRIVER_OPTIONS,           /* these three hand a list of options to that program */
+    LIST_MAPPED_DEBUG_OPTIONS, /* for debug information whose every path a prefix map changes */
+    LIST_DEVICE_DEBUG_OPTIONS, /* for that of device code, which no map changes */
+    LIST_TO_DRIVER_OPTIONS,    /* these three hand a list of options to that program */
     LIST_TO_LINKER_OPTIONS,
     LIST_TO_STEP_OPTIONS,
     LIST_UNMOVABLE_VARIABLES,   /* NAME=* that add options unseen */
@@ -67,6 +69,7 @@ enum family_list {
 
     /* These hold text to search for, and no patterns. */
     LIST_LIBRARY_HEADER_FOLDERS, /* in the path of a header that keeps __FILE__ a plain string */
+    LIST_JIT_HEADER_FOLDERS,     /* in the path of a header that puts its own only into messages */
     LIST_DATA_FILES,             /* in the path of a toolchain's own file that names no other */
     LIST_UNMOVABLE_FILES,    /* in the path of a file that only a step reads which hides paths */
     LIST_FILE_DIRECTIVES,    /* in a text that chooses files in its own syntax */
@@ -109,6 +112,7 @@ struct compiler_family {
     bool no_joined_output;     /* -oNAME is some other option, not -o NAME */
     bool reports_repeat;       /* LIST_REPORT_OPTIONS print the same on every run */
     bool words_pass_a_shell;   /* it hands a response file's words to its steps through a shell */
+    bool link_names_symbols;   /* a link derives symbols from the output's name */
     bool header_records_times; /* a precompiled header holds the times of its files */
 };
 

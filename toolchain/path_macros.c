@@ -19,6 +19,7 @@ enum {
     INHERITED = SHOWS | HAS_UNNAMED_TYPE | COMPUTES | PASTES | PROBES,
 
     OUTSIDE = -1, /* in place of a depth of parentheses */
+    MOST_TOKENS_TO_LINE = 10,
     MOST_PIECES_OF_BUILTIN = 5,
     NOTICE_BYTES = 2048
 };
@@ -53,12 +54,15 @@ struct path_macros {
     struct code *files;
     size_t file_count, define_count;
     bool has_current; /* a function named current() may give the path of its caller */
+    bool without_messages;
+    bool in_jit_header; /* of the file in hand */
 };
 
 /* Follows the parentheses in a run of tokens. Each depth is OUTSIDE, or where a construct began. */
 struct nesting {
     int depth;
     int assertion;   /* a call of the function behind assert() */
+    int print;       /* a call of printf() or fprintf() */
     int paste;       /* a use of a macro that pastes */
     int probe;       /* __has_include */
     int declaration; /* of a function named current() */
@@ -66,6 +70,7 @@ struct nesting {
 };
 
 static const struct nesting no_nesting = {.assertion = OUTSIDE,
+                                          .print = OUTSIDE,
                                           .paste = OUTSIDE,
                                           .probe = OUTSIDE,
                                           .declaration = OUTSIDE,
@@ -139,7 +144,7 @@ static bool is_declared(const struct tokens *tokens)
 static void leave_parenthesis(struct nesting *nesting, const struct tokens *tokens)
 {
     nesting->depth--;
-    int *ending[] = {&nesting->assertion, &nesting->probe, &nesting->declaration};
+    int *ending[] = {&nesting->assertion, &nesting->print, &nesting->probe, &nesting->declaration};
     for (size_t i = 0; i < COUNT(ending); i++)
         if (*ending[i] >= nesting->depth)
             *ending[i] = OUTSIDE;
@@ -180,6 +185,8 @@ static void follow_nesting(struct nesting *nesting, const struct tokens *tokens)
     } else if (tokens->next.kind == '(') {
         if (token_is_any(token, WORDS("__assert_fail", "__assertfail", "__assert_perror_fail")))
             nesting->assertion = nesting->depth;
+        if (token_is_any(token, WORDS("printf", "fprintf")))
+            nesting->print = nesting->depth;
         if (token_is(token, "__has_include"))
             nesting->probe = nesting->depth;
         if (token_is(token, "current") && is_declared(tokens))
@@ -187,13 +194,43 @@ static void follow_nesting(struct nesting *nesting, const struct tokens *tokens)
     }
 }
 
-/* Whether the token is a whole argument of the C library's function behind assert(). The compiler
- * cannot see into that function, so the output has the path as a string or not at all. */
-static bool goes_to_assertion(const struct nesting *nesting, const struct tokens *tokens)
+/* Whether the token is a whole argument of the call that began at that depth. */
+static bool is_argument_of(int call, const struct nesting *nesting, const struct tokens *tokens)
 {
     int previous = tokens->previous.kind, next = tokens->next.kind;
-    return nesting->assertion != OUTSIDE && nesting->depth == nesting->assertion + 1 &&
-           (previous == '(' || previous == ',') && (next == ',' || next == ')');
+    return call != OUTSIDE && nesting->depth == call + 1 && (previous == '(' || previous == ',') &&
+           (next == ',' || next == ')');
+}
+
+/* Whether __LINE__ follows within the same brackets and statement. */
+static bool line_follows(struct tokens tokens)
+{
+    for (int left = MOST_TOKENS_TO_LINE; left && tokens_advance(&tokens); left--) {
+        int kind = tokens.current.kind;
+        if (kind == ')' || kind == '}' || kind == ';' || kind == '[' || kind == TOKEN_LINE_END)
+            break;
+        if (token_is(&tokens.current, "__LINE__"))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the word gives a path for a message: a JIT's own header has it, or it is printed, written
+ * to a stream, or handed on whole with its line. */
+static bool goes_to_message(const struct path_macros *macros, const struct nesting *nesting,
+                            const struct tokens *tokens)
+{
+    const struct token *token = &tokens->current;
+    if (macros->in_jit_header)
+        return token_is(token, "__FILE__") || is_path_builtin(token) || token_is(token, "current");
+    if (!token_is(token, "__FILE__") || token_is(&tokens->previous, "sizeof"))
+        return false;
+    int next = tokens->next.kind;
+    if (is_argument_of(nesting->print, nesting, tokens))
+        return true;
+    if (tokens->previous.kind == '<')
+        return next == '<' || next == ';';
+    return (next == ',' || next == TOKEN_LITERAL) && line_follows(*tokens);
 }
 
 /* Whether the word is __builtin_FILE in a library's own "current(file = __builtin_FILE())". The
@@ -205,11 +242,16 @@ static bool makes_current(const struct nesting *nesting, const struct tokens *to
 }
 
 /* Whether the word hands the marks of its name to the code around it. */
-static bool counts(const struct nesting *nesting, const struct tokens *tokens)
+static bool counts(const struct path_macros *macros, const struct nesting *nesting,
+                   const struct tokens *tokens)
 {
+    if (macros->without_messages && goes_to_message(macros, nesting, tokens))
+        return false;
     if (token_is(&tokens->current, "current"))
         return tokens->next.kind == '(' && !is_declared(tokens);
-    return !goes_to_assertion(nesting, tokens);
+    /* The compiler cannot see into the C library's function behind assert(), so the output has the
+     * path as a string or not at all. */
+    return !is_argument_of(nesting->assertion, nesting, tokens);
 }
 
 /* An initializer may be evaluated in any other file. */
@@ -293,7 +335,7 @@ static void read_define(struct path_macros *macros, struct tokens *tokens)
     while (macro && advance_in_directive(tokens)) {
         follow_nesting(&nesting, tokens);
         mark(macros, macro, syntax_marks(&nesting, tokens));
-        if (tokens->current.kind == TOKEN_WORD && counts(&nesting, tokens))
+        if (tokens->current.kind == TOKEN_WORD && counts(macros, &nesting, tokens))
             add_mention(macros, macro, &nesting, tokens);
     }
 }
@@ -318,11 +360,11 @@ static void read_defines(struct path_macros *macros, const char *text, size_t si
     }
 }
 
-struct path_macros *path_macros_new(struct arena *arena)
+struct path_macros *path_macros_new(struct arena *arena, bool without_messages)
 {
     struct path_macros *macros = arena_alloc(arena, sizeof *macros);
     if (macros)
-        macros->arena = arena;
+        *macros = (struct path_macros){.arena = arena, .without_messages = without_messages};
     return macros;
 }
 
@@ -367,6 +409,7 @@ void path_macros_add_code(struct path_macros *macros, const char *path, const ch
     code.text = tokens_join_lines(macros->arena, text, &code.size);
     if (!code.text)
         return;
+    macros->in_jit_header = family_any_occurs(LIST_JIT_HEADER_FOLDERS, path);
     read_defines(macros, code.text, code.size);
     ARENA_PUSH(macros->arena, macros->files, macros->file_count, code);
 }
@@ -418,6 +461,7 @@ static void add_spaced_option(struct path_macros *macros, const char *start, con
 
 void path_macros_add_options(struct path_macros *macros, const char *text, size_t size)
 {
+    macros->in_jit_header = false;
     for (size_t start = 0, at = 0; at < size; at++) {
         bool ends =
             at + 1 == size || text[at + 1] == '\n' || (text[at] == ' ' && text[at + 1] == '-');
@@ -485,7 +529,7 @@ static unsigned marks_at(const struct path_macros *macros, const struct nesting 
 {
     if (tokens->current.kind != TOKEN_WORD)
         return syntax_marks(nesting, tokens) & (COMPUTES_ROOT | HAS_UNNAMED_TYPE);
-    if (!counts(nesting, tokens) || makes_current(nesting, tokens))
+    if (!counts(macros, nesting, tokens) || makes_current(nesting, tokens))
         return 0;
     const struct name *name = find_name(macros, tokens->current.text, tokens->current.size);
     return name ? name->marks : 0;
@@ -559,6 +603,7 @@ struct path_macro_file *path_macros_solve(struct path_macros *macros, size_t *co
     struct path_macro_file *files = NULL;
     *count = 0;
     for (size_t i = 0; i < macros->file_count; i++) {
+        macros->in_jit_header = family_any_occurs(LIST_JIT_HEADER_FOLDERS, macros->files[i].path);
         struct path_macro_file file = {.path = macros->files[i].path,
                                        .uses = code_uses(macros, &macros->files[i])};
         if (file.uses)

@@ -27,7 +27,8 @@ struct path_macro_file {
 
 struct path_macros;
 
-struct path_macros *path_macros_new(struct arena *arena); /* or NULL */
+/* Or NULL. With `without_messages`, a path that only goes into a message is no use. */
+struct path_macros *path_macros_new(struct arena *arena, bool without_messages);
 void path_macros_free(struct path_macros *macros);
 
 /* Takes a file's text, which is copied. `path` must last as long as the arena. */

@@ -1,6 +1,6 @@
 kerncache_folder(
   SOURCES deliver.c describe.c messages.c foreground.c launcher.c command_line.c links.c resolve.c
-          response.c streams.c variables.c
+          generated.c older_key.c response.c sharing.c streams.c variables.c
   USES client/lib/api client/preload)
 
 # The folder of links. A wheel cannot hold links, and gets copies of a small program instead.

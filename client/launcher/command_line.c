@@ -7,7 +7,6 @@ struct command_line_reader {
     struct arena *arena;
     const struct compiler_family *family;
     struct command_line line;
-    const char *output;
     bool compile_only, has_source, writes_depfile, only_depfile, from_module;
 };
 
@@ -69,6 +68,12 @@ static void read_operand(struct command_line_reader *reader, const char *word)
         strings_add(reader->arena, &reader->line.inputs, word);
 }
 
+static void note_output(struct command_line_reader *reader, const char *path)
+{
+    reader->line.several_outputs = reader->line.output;
+    reader->line.output = path;
+}
+
 static void read_flag(struct command_line_reader *reader, const char *word)
 {
 
@@ -80,7 +85,7 @@ static void read_flag(struct command_line_reader *reader, const char *word)
     else if (starts_with(word, "-MF"))
         strings_add(reader->arena, &reader->line.depfiles, word + 3);
     else if (starts_with(word, "-o") && !reader->family->no_joined_output)
-        reader->output = word + 2;
+        note_output(reader, word + 2);
     reader->line.from_header |= starts_with(word, "-x") && ends_with(word, "-header");
 
     if (reader->family == &family_unknown)
@@ -113,10 +118,10 @@ static void add_depfile_beside(struct command_line_reader *reader, const char *p
 
 static void add_default_depfiles(struct command_line_reader *reader)
 {
-    if (reader->only_depfile && reader->output)
-        strings_add(reader->arena, &reader->line.depfiles, reader->output);
-    else if (reader->writes_depfile && reader->output)
-        add_depfile_beside(reader, reader->output);
+    if (reader->only_depfile && reader->line.output)
+        strings_add(reader->arena, &reader->line.depfiles, reader->line.output);
+    else if (reader->writes_depfile && reader->line.output)
+        add_depfile_beside(reader, reader->line.output);
     else if (reader->writes_depfile)
         for (size_t i = 0; i < reader->line.inputs.count; i++)
             add_depfile_beside(reader, path_name(reader->line.inputs.items[i]));
@@ -139,7 +144,7 @@ static void read_option(struct command_line_reader *reader, char *const *words, 
 {
     const char *output = listed_option(words, count, at, LIST_OUTPUT_OPTIONS);
     if (output) {
-        reader->output = output;
+        note_output(reader, output);
         return;
     }
     const char *depfile = listed_option(words, count, at, LIST_DEPFILE_OPTIONS);
@@ -172,7 +177,7 @@ struct command_line command_line_read(struct arena *arena, const struct compiler
     }
     if (!reader.line.depfiles.count)
         add_default_depfiles(&reader);
-    reader.line.compiles = reader.has_source && (reader.compile_only || reader.output);
+    reader.line.compiles = reader.has_source && (reader.compile_only || reader.line.output);
     if (family != &family_unknown && !reader.line.inputs.count) {
         reader.line.bypass_detail = NULL;
         refuse(&reader, REASON_PROBE, "the command", "has no input");

@@ -11,6 +11,8 @@
 struct command_line {
     struct strings inputs;     /* operands; of an unknown command, only those that are sources */
     struct strings depfiles;   /* names that a depfile may get */
+    const char *output;        /* the value of the last -o, within its word; or NULL */
+    bool several_outputs;      /* there is more than one -o */
     bool reads_input;          /* the command names standard input */
     bool compiles;             /* the command has a source, and -c or -o */
     bool from_header;          /* the command may precompile a header */

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "client/launcher/response.h"
+#include "client/launcher/sharing.h"
 #include "client/launcher/streams.h"
 #include "client/launcher/variables.h"
 #include "client/lib/plan/planner.h"
@@ -104,7 +105,10 @@ static char *make_label(struct launch *launch)
                         inputs->count ? " " : "", inputs->count ? path_name(inputs->items[0]) : "");
 }
 
-bool describe_command(struct launch *launch, struct plan *plan, struct error *error)
+static struct plan *make_older_plan(void *data);
+
+/* Without `shares`, the key is the one that release 0.1 had. */
+static bool describe(struct launch *launch, struct plan *plan, bool shares, struct error *error)
 {
     struct arena *arena = &launch->arena;
     struct response_expansion expansion = {
@@ -127,7 +131,10 @@ bool describe_command(struct launch *launch, struct plan *plan, struct error *er
     plan->records_times = launch->family->header_records_times && launch->command_line.from_header;
     plan->request.name = (char *)path_name(launch->program);
     plan->label = make_label(launch);
-    if (!planner_prepare(plan, words.items, words.count, false, error)) {
+    struct key_sharing sharing = {.words = words, .judged = words};
+    if (shares && !plan->unknown_program && !expansion.inexact)
+        sharing_choose(&sharing, launch, plan);
+    if (!planner_prepare(plan, sharing.judged.items, sharing.judged.count, false, error)) {
         launch_bypass(launch, REASON_CACHE_FAILED, error->message);
         return error->code != ERR_INVALID;
     }
@@ -146,9 +153,29 @@ bool describe_command(struct launch *launch, struct plan *plan, struct error *er
     add_inputs(launch, plan);
     streams_add_to_plan(launch, plan);
     variables_add_to_plan(launch, plan);
+    if (sharing_apply(&sharing, launch, plan)) {
+        plan->make_older = make_older_plan;
+        plan->older_data = launch;
+    }
     plan->arena.failed |= arena->failed;
     if (!planner_finish(plan, error))
         launch_bypass(launch, error->code == ERR_LIMIT ? REASON_TOO_LARGE : REASON_CACHE_FAILED,
                       error->message);
     return true;
+}
+
+static struct plan *make_older_plan(void *data)
+{
+    struct launch *launch = data;
+    struct error ignored;
+    struct plan *plan = plan_new(WIRE__KIND__KIND_COMMAND, &ignored);
+    if (plan && describe(launch, plan, false, &ignored) && !launch->command_line.bypass_detail)
+        return plan;
+    plan_free(plan);
+    return NULL;
+}
+
+bool describe_command(struct launch *launch, struct plan *plan, struct error *error)
+{
+    return describe(launch, plan, true, error);
 }

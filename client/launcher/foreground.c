@@ -1,7 +1,10 @@
 #include "client/launcher/foreground.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "client/launcher/older_key.h"
+#include "client/lib/api/receipt.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -71,12 +74,26 @@ static void on_runner(void *data, pid_t pid)
             sigaction(forwarded_signals[i], &action, NULL);
 }
 
+static void obtain_result(struct exchange *exchange)
+{
+    int64_t asked_ns = clock_ns(CLOCK_REALTIME);
+    if (!older_key_look_up(exchange)) {
+        acquire_run(exchange);
+        return;
+    }
+    const kc_result *result = exchange->result;
+    const char *receipt =
+        result->error.code ? NULL : receipt_path_of_command(plan, result->product);
+    if (receipt)
+        receipt_write(plan, result->product, asked_ns, receipt);
+}
+
 int foreground_run(struct exchange *exchange)
 {
     plan = exchange->plan;
     exchange->runner = on_runner;
     exchange->progress = isatty(STDERR_FILENO) ? on_progress : NULL;
-    acquire_run(exchange);
+    obtain_result(exchange);
     hide_progress();
     return plan->interrupted;
 }

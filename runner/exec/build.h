@@ -52,6 +52,12 @@ static inline const char *build_variable(const struct build *build, const char *
     return environment_value(build->environment.items, build->environment.count, name);
 }
 
+/* Whether the module's messages and line tables may show the folders of another build. */
+static inline bool build_is_generated(const struct build *build)
+{
+    return request_fact(build->request, FACT_GENERATED);
+}
+
 /* Whether the daemon builds for a client of release 0.1, which sends only PATH and HOME. */
 static inline bool build_lacks_variables(const struct build *build)
 {

@@ -2,6 +2,9 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "runner/manifest/debug_paths.h"
+#include "runner/manifest/map_file.h"
+#include "runner/manifest/prefix_maps.h"
 #include "toolchain/arguments.h"
 #include "toolchain/binary_format.h"
 #include "toolchain/family.h"
@@ -10,34 +13,10 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 enum {
     SNIFFED_BYTES = 1024
 };
-
-/* -ffile-prefix-map=OLD=NEW or -fmacro-prefix-map=OLD=NEW. */
-struct prefix_map {
-    const char *from, *to;
-};
-
-struct prefix_maps {
-    struct prefix_map *items;
-    size_t count;
-    bool fixed; /* one has an absolute OLD that is in no slot */
-};
-
-/* Maps a whole file, which munmap() releases if `*size` is not 0. NULL with errno. */
-static char *map_file(int fd, size_t *size)
-{
-    struct stat status;
-    if (fstat(fd, &status))
-        return NULL;
-    *size = status.st_size;
-    char *bytes = *size ? mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
-    return bytes == MAP_FAILED ? NULL : bytes;
-}
 
 static void scan_library_path(void *relocation, const char *text, size_t size)
 {
@@ -169,26 +148,61 @@ static void scan_ptx_names(struct relocation *relocation, const char *text)
 }
 
 /* Frees `text`, which is `whole` unless reading it failed. */
-static void scan_ptx(struct relocation *relocation, struct buf *text, bool whole)
+static void scan_ptx(struct relocation *relocation, struct buf *text, bool whole, bool strings)
 {
     if (!whole || text->failed)
         relocation_tie_all(relocation, TIE_OUTPUTS);
-    scan_ptx_strings(relocation, buf_text(text));
+    if (strings)
+        scan_ptx_strings(relocation, buf_text(text));
     scan_ptx_names(relocation, buf_text(text));
     buf_free(text);
 }
 
-void hidden_paths_scan_temporary(void *relocation, const char *path)
+static void scan_temporary(struct relocation *relocation, const char *path, bool strings)
 {
     if (!ends_with(path, ".ptx") || file_stat(AT_FDCWD, path, 0).type != FILE_TYPE_REGULAR)
         return;
     struct buf text = {0};
     struct error ignored;
     bool whole = read_file(path, SIZE_MAX / 2, &text, &ignored);
-    scan_ptx(relocation, &text, whole);
+    scan_ptx(relocation, &text, whole, strings);
 }
 
-static void check_output(struct relocation *relocation, int fd)
+void hidden_paths_scan_temporary(void *relocation, const char *path)
+{
+    scan_temporary(relocation, path, true);
+}
+
+void hidden_paths_scan_temporary_names(void *relocation, const char *path)
+{
+    scan_temporary(relocation, path, false);
+}
+
+static void scan_loader_path(void *relocation, const char *text, size_t size)
+{
+    relocation_scan_output(relocation, text, size);
+}
+
+static void check_output_bytes(struct relocation *relocation, const char *bytes, size_t size,
+                               bool generated)
+{
+    if (generated && binary_is_gcc_header(bytes, size))
+        return;
+    bool binary = binary_starts(bytes, size < SNIFFED_BYTES ? size : SNIFFED_BYTES);
+    if (binary && binary_inspect(bytes, size, scan_loader_path, relocation) != BINARY_PLAIN)
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+    if (!binary && memmem(bytes, size, "\n.target ", 9)) {
+        struct buf text = {0};
+        buf_add(&text, bytes, size);
+        scan_ptx(relocation, &text, true, !generated);
+    }
+    if (has_any(LIST_MANGLED_PATH_MARKS, bytes, size))
+        relocation_tie_all(relocation, TIE_OUTPUTS);
+    if (has_any(LIST_MODULE_ID_MARKS, bytes, size))
+        relocation_tie_all(relocation, TIE_SOURCES);
+}
+
+static void check_output(struct relocation *relocation, int fd, bool generated)
 {
     size_t size;
     char *bytes = map_file(fd, &size);
@@ -196,67 +210,9 @@ static void check_output(struct relocation *relocation, int fd)
         relocation_tie_all(relocation, TIE_OUTPUTS);
         return;
     }
-    bool binary = binary_starts(bytes, size < SNIFFED_BYTES ? size : SNIFFED_BYTES);
-    if (binary && binary_inspect(bytes, size, NULL, NULL) != BINARY_PLAIN)
-        relocation_tie_all(relocation, TIE_OUTPUTS);
-    if (!binary && memmem(bytes, size, "\n.target ", 9)) {
-        struct buf text = {0};
-        buf_add(&text, bytes, size);
-        scan_ptx(relocation, &text, true);
-    }
-    if (has_any(LIST_MANGLED_PATH_MARKS, bytes, size))
-        relocation_tie_all(relocation, TIE_OUTPUTS);
-    if (has_any(LIST_MODULE_ID_MARKS, bytes, size))
-        relocation_tie_all(relocation, TIE_SOURCES);
+    check_output_bytes(relocation, bytes, size, generated);
     if (size)
         munmap(bytes, size);
-}
-
-static void add_maps(struct build *build, const char *word, struct prefix_maps *maps)
-{
-    struct strings fields = strings_split(&build->arena, word, ',');
-    for (size_t i = 0; i < fields.count; i++) {
-        char *option = strstr(fields.items[i], "-ffile-prefix-map=");
-        if (!option)
-            option = strstr(fields.items[i], "-fmacro-prefix-map=");
-        char *from = option ? strchr(option, '=') + 1 : NULL, *to = from ? strchr(from, '=') : NULL;
-        if (!to)
-            continue;
-        *to = '\0';
-        struct prefix_map map = {.from = template_expand(&build->slots, from),
-                                 .to = template_expand(&build->slots, to + 1)};
-        maps->fixed |= *from == '/' || !*from;
-        if (map.from && map.to)
-            ARENA_PUSH(&build->arena, maps->items, maps->count, map);
-    }
-}
-
-static struct prefix_maps find_maps(struct build *build)
-{
-    struct prefix_maps maps = {0};
-    const Wire__Request *request = build->request;
-    for (size_t i = 0; i < request->n_commands; i++)
-        for (size_t j = 0; j < request->commands[i]->n_argv; j++)
-            if (argument_maps_paths(request->commands[i]->argv[j]))
-                add_maps(build, request->commands[i]->argv[j], &maps);
-    return maps;
-}
-
-static bool is_mapped(const struct prefix_maps *maps, const char *path)
-{
-    for (size_t i = 0; i < maps->count; i++)
-        if (starts_with(path, maps->items[i].from))
-            return true;
-    return false;
-}
-
-/* Whether the maps give the file the same name for every caller with this key. */
-static bool is_covered(const struct prefix_maps *maps, const struct relocation *relocation,
-                       const char *path)
-{
-    struct slot_path location = relocation_find(relocation, path);
-    return !maps->fixed && location.slot >= SLOT_ARGUMENT && !location.real &&
-           is_mapped(maps, path);
 }
 
 /* Whether the build ran a program or loaded a library whose name is in the list. */
@@ -279,16 +235,16 @@ static void tie_shown_files(struct build *build, struct relocation *relocation, 
         unmapped |= HAS_UNNAMED_TYPE;
     shows |= unmapped;
 
-    struct prefix_maps maps = find_maps(build);
-    for (size_t i = 0; i < maps.count && all_uses & shows; i++)
-        relocation_scan_output(relocation, maps.items[i].to, strlen(maps.items[i].to));
+    struct prefix_maps maps = prefix_maps_find(build, "-fmacro-prefix-map=");
+    if (all_uses & shows)
+        prefix_maps_scan_targets(&maps, relocation);
     EACH_TRACED_PATH (&build->trace, traced) {
         if (!traced->text || traced->script || !traced->read_by_absolute)
             continue;
         unsigned uses = traced->macro_uses | (all_uses & (SHOWS_BASE_PATH | SHOWS_CALLER));
-        bool covered = is_covered(&maps, relocation, traced->path);
+        bool covered = prefix_maps_cover(&maps, relocation, traced->path);
         /* A map that covers only a part of the slot's value hides that value from any search. */
-        bool cut = !covered && is_mapped(&maps, traced->path);
+        bool cut = !covered && prefix_maps_rename(&maps, traced->path);
         if (covered)
             relocation_note_shown(relocation, traced->path);
         if (cut || uses & (covered ? unmapped : shows))
@@ -296,7 +252,7 @@ static void tie_shown_files(struct build *build, struct relocation *relocation, 
     }
 }
 
-static bool runs_unmovable_step(const struct build *build)
+bool hidden_paths_in_steps(const struct build *build)
 {
     for (size_t i = 0; i < build->environment.count; i++)
         if (family_any_lists(LIST_UNMOVABLE_VARIABLES, build->environment.items[i]))
@@ -351,8 +307,10 @@ void hidden_paths_tie(struct build *build, struct relocation *relocation,
         return;
     }
     tie_shown_files(build, relocation, all_uses);
-    if (runs_unmovable_step(build))
+    if (hidden_paths_in_steps(build))
         relocation_tie_all(relocation, TIE_OUTPUTS);
     for (size_t i = 0; i < build->outputs.count; i++)
-        check_output(relocation, build->outputs.fds[i]);
+        check_output(relocation, build->outputs.fds[i], build_is_generated(build));
+    if (request_fact(build->request, FACT_DEBUG))
+        debug_paths_tie(build, relocation);
 }

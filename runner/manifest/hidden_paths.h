@@ -18,6 +18,12 @@ void hidden_paths_scan_script(struct relocation *relocation, const char *text, s
 /* For trace.on_temporary: a fat binary compresses its PTX, but nvcc first writes that to a file. */
 void hidden_paths_scan_temporary(void *relocation, const char *path);
 
+/* The same for a JIT's module, whose strings are messages. */
+void hidden_paths_scan_temporary_names(void *relocation, const char *path);
+
+/* Whether a step of the build, such as a wrapper, may have computed with any path. */
+bool hidden_paths_in_steps(const struct build *build);
+
 /* Call after the outputs are collected, and all text inputs are in `macros`. */
 void hidden_paths_tie(struct build *build, struct relocation *relocation,
                       struct path_macros *macros);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "runner/manifest/debug_paths.h"
 #include "runner/manifest/hidden_paths.h"
 #include "runner/manifest/time_macros.h"
 #include "runner/sandbox/sandbox.h"
@@ -49,6 +50,8 @@ static void scan_text(struct build *build, struct relocation *relocation, const 
         path_macros_add_code(build->path_macros, name, text, size);
     else
         path_macros_add_options(build->path_macros, text, size);
+    if (is_code && request_fact(build->request, FACT_LAYOUT))
+        debug_paths_scan_text(build, relocation, name, text, size);
     build->mentions_import |= has_word_after(text, size, "import", "#");
     /* A macro with _Pragma("once") marks whichever header uses the macro. */
     build->mentions_import |= memmem(text, size, "\"once\"", 6) || memmem(text, size, "(once)", 6);
@@ -86,6 +89,9 @@ static bool scan_file(struct build *build, struct relocation *relocation,
         return fail_errno(error, "read %s", traced->path);
     if (binary_starts(start, got)) {
         build->reads_clang_header |= binary_is_clang_header(start, got);
+        /* gcc takes no file from the paths in its precompiled header, which are for messages. */
+        if (build_is_generated(build) && binary_is_gcc_header(start, got))
+            return true;
         if (!hidden_paths_scan_binary(relocation, traced->path, fd))
             return fail_errno(error, "read %s", traced->path);
         return true;
@@ -225,7 +231,7 @@ static void scan_request(struct build *build, struct relocation *relocation)
 
 bool inputs_verify(struct build *build, struct relocation *relocation, struct error *error)
 {
-    build->path_macros = path_macros_new(&build->arena);
+    build->path_macros = path_macros_new(&build->arena, build_is_generated(build));
     if (!build->path_macros)
         return fail_memory(error);
     const uint8_t *known = query_memo(build, error);

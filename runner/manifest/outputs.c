@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "runner/manifest/effects.h"
 #include "runner/trace/changes.h"
+#include "toolchain/named_outputs.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -46,6 +47,19 @@ static bool is_depfile(struct build *build, const char *path)
             return true;
     }
     return false;
+}
+
+/* For a JIT's module, hidden_paths.h finds the paths that are more than a message. */
+static bool may_show_paths(struct build *build, const char *path)
+{
+    if (request_fact(build->request, FACT_RELOCATE))
+        return true;
+    if (!build_is_generated(build))
+        return false;
+    const Wire__Command *command = build->request->commands[0];
+    const char *named = named_outputs_read(command->argv + 1, command->n_argv - 1).output;
+    named = named ? template_expand(&build->slots, named) : NULL;
+    return named && !strcmp(path, path_absolute(&build->arena, build->cwd, named));
 }
 
 /* Closes `fd`, the depfile at `path`, and returns a file in memory with its template, or -1. */
@@ -97,7 +111,7 @@ static bool add_output(struct build *build, struct relocation *relocation, const
     if (is_depfile(build, path)) {
         output->role = WIRE__OUTPUT__ROLE__DEPFILE;
         fd = make_depfile_template(fd, relocation, path, name, error);
-    } else if (!build->trace.uncached && !request_fact(build->request, FACT_RELOCATE)) {
+    } else if (!build->trace.uncached && !may_show_paths(build, path)) {
         if (!scan_content(fd, relocation, NULL))
             ok = fail_errno(error, "read %s", path);
     }

@@ -12,7 +12,7 @@ struct slot_prefix {
     size_t plain_size; /* of the start of `value` that no tool would escape */
     const char *value;
     bool real;     /* links are resolved */
-    bool system;   /* is_system_path(): no path is assigned to this prefix */
+    bool system;   /* is_fixed(): no path is assigned to this prefix */
     bool has_row;  /* the manifest has a row below this prefix */
     bool in_input; /* a text input contains `value` */
     bool tied;     /* the entry is valid only where the slot has this value */
@@ -49,6 +49,7 @@ struct relocation {
     struct dotdot_subpath *dotdot_subpaths;
     unsigned reach; /* of enum tie_reach */
     bool forced;
+    bool moves_toolkit;       /* the client made a slot of an is_toolkit_path() */
     bool used[SLOT_ARGUMENT]; /* see relocation_use() */
 };
 
@@ -69,6 +70,11 @@ static size_t plain_size(const char *path)
     return size;
 }
 
+static bool is_fixed(const struct relocation *relocation, const char *path)
+{
+    return is_system_path(path) && !(relocation->moves_toolkit && is_toolkit_path(path));
+}
+
 static void add_prefixes(struct relocation *relocation, size_t slot)
 {
     const char *given = slot_value(relocation->slots, slot, false);
@@ -79,7 +85,7 @@ static void add_prefixes(struct relocation *relocation, size_t slot)
                                      .plain_size = plain_size(value),
                                      .value = value,
                                      .real = real,
-                                     .system = is_system_path(value)};
+                                     .system = is_fixed(relocation, value)};
         if (prefix.size > 1 && !(real && !strcmp(value, given)))
             ARENA_PUSH(relocation->slots->arena, relocation->prefixes, relocation->prefix_count,
                        prefix);
@@ -126,6 +132,8 @@ struct relocation *relocation_new(struct slots *slots)
     if (!relocation)
         return NULL;
     relocation->slots = slots;
+    for (size_t slot = SLOT_ARGUMENT; slot < slots->count; slot++)
+        relocation->moves_toolkit |= is_system_path(slot_value(slots, slot, false));
     /* Among equal values, the first wins. */
     for (size_t slot = SLOT_ARGUMENT; slot < slots->count; slot++)
         add_prefixes(relocation, slot);
@@ -220,7 +228,7 @@ void relocation_note_file(struct relocation *relocation, const char *path)
     const struct slot_prefix *owner = innermost_prefix(relocation, path);
     if (owner && owner->slot != SLOT_HOME)
         return;
-    bool system = is_system_path(path);
+    bool system = is_fixed(relocation, path);
     size_t nearest = owner ? owner->size + 1 : 1;
     /* Pass 0 finds how near the nearest slots are, and pass 1 ties those slots. */
     for (int pass = 0; pass < 2; pass++) {
@@ -299,6 +307,17 @@ void relocation_note_source(struct relocation *relocation, const char *path, con
 void relocation_tie_all(struct relocation *relocation, enum tie_reach reach)
 {
     relocation->reach |= reach;
+}
+
+unsigned relocation_reach(const struct relocation *relocation)
+{
+    return relocation->reach;
+}
+
+bool relocation_is_tied(const struct relocation *relocation, const char *path)
+{
+    const struct slot_prefix *owner = innermost_prefix(relocation, path);
+    return !owner || owner->tied;
 }
 
 void relocation_force(struct relocation *relocation)

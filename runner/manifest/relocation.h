@@ -63,6 +63,10 @@ enum tie_reach {
 };
 
 void relocation_tie_all(struct relocation *relocation, enum tie_reach reach);
+unsigned relocation_reach(const struct relocation *relocation); /* of all such calls so far */
+
+/* Whether this absolute path is in no slot, or in one that is tied for a cause of its own. */
+bool relocation_is_tied(const struct relocation *relocation, const char *path);
 
 /* Leaves out TIE_SOURCES and TIE_OUTPUTS, for KERNCACHE_RELOCATE=force. */
 void relocation_force(struct relocation *relocation);

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "runner/manifest/file_times.h"
+#include "runner/manifest/names.h"
 #include "runner/manifest/permissions.h"
 #include "runner/manifest/sameness.h"
 #include "runner/manifest/searches.h"
@@ -143,6 +144,7 @@ void rows_write_manifest(struct build *build, struct relocation *relocation)
     permissions_add_host_rows(&build->trace, &writer.rows);
     file_times_add_rows(build, &writer.rows);
     wrappers_add_rows(build, &writer.rows);
+    names_add_rows(build, relocation, &writer.rows);
     relocation_add_ties(relocation, &writer.rows);
     if (writer.rows.count > MAX_MANIFEST_ROWS)
         trace_mark_uncached(&build->trace, REASON_TOO_LARGE, "the build touched over %d paths",

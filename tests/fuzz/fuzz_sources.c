@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = (const char *)data;
     binary_inspect(text, size, read_path, NULL);
     struct arena arena = {0};
-    struct path_macros *macros = path_macros_new(&arena);
+    struct path_macros *macros = path_macros_new(&arena, size % 2);
     if (macros) {
         size_t count;
         path_macros_add_code(macros, "m.c", text, size);

@@ -119,10 +119,17 @@ const struct compiler_family family_common = {
     .lists[LIST_UNMOVABLE_OPTIONS] = WORDS("-mllvm*", "-module-*", "-mri-script*"),
     .lists[LIST_PREFIX_MAP_OPTIONS] =
         WORDS("-ffile-prefix-map=*", "-fmacro-prefix-map=*", "-fdebug-prefix-map=*"),
+    .lists[LIST_MAPPED_DEBUG_OPTIONS] =
+        WORDS("-g", "-g1", "-g2", "-g3", "-ggdb", "-ggdb1", "-ggdb2", "-ggdb3", "-gdwarf",
+              "-gdwarf-2", "-gdwarf-3", "-gdwarf-4", "-gdwarf-5", "-gstrict-dwarf", "-gcolumn-info",
+              "-gline-tables-only", "--debug"),
     .lists[LIST_TO_DRIVER_OPTIONS] = WORDS("-Wp", "-Xpreprocessor"),
     .lists[LIST_TO_LINKER_OPTIONS] = WORDS("-Wl", "-Xlinker"),
     .lists[LIST_TO_STEP_OPTIONS] = WORDS("-Wa", "-Xassembler"),
     .lists[LIST_LIBRARY_HEADER_FOLDERS] = WORDS("/include/c++/", "-gnu/c++/", "/include/python3"),
+    .lists[LIST_JIT_HEADER_FOLDERS] =
+        WORDS("/torch/include/", "/deep_gemm/include/", "/tvm_ffi/include/", "/tilelang/src/",
+              "/include/cutlass/", "/include/cute/", "/include/pybind11/"),
     .lists[LIST_DATA_FILES] = WORDS("/ldscripts/", "/lib/locale/", "/share/locale/", "/gconv/"),
     .lists[LIST_FILE_DIRECTIVES] = WORDS(".incbin", ".INCBIN", ".include \"", ".include\t\"",
                                          ".include \\\"", "SECTIONS {", "SECTIONS{", "SECTIONS\n{"),

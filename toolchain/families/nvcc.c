@@ -59,6 +59,7 @@ const struct compiler_family family_nvcc = {
     .cost_guess_ms = 30000,
     .no_joined_output = true,
     .words_pass_a_shell = true,
+    .link_names_symbols = true,
     .lists[LIST_PROGRAMS] = WORDS("nvcc"),
     .lists[LIST_OWN_VARIABLES] = WORDS("INCLUDES=*", "SYSTEM_INCLUDES=*", "LIBRARIES=*"),
     .lists[LIST_RESPONSE_FILE_OPTIONS] = WORDS("--options-file", "-optf"),
@@ -117,6 +118,8 @@ const struct compiler_family family_nvcc = {
               "--pre-include*", "--library-path*"),
     .lists[LIST_MOVABLE_STEP_OPTIONS] = WORDS("--diag_*", "--display_error_number",
                                               "--promote_warnings", "-compress*", "--compress*"),
+    .lists[LIST_DEVICE_DEBUG_OPTIONS] =
+        WORDS("-G", "--device-debug", "-lineinfo", "--generate-line-info"),
     .lists[LIST_TO_DRIVER_OPTIONS] = WORDS("-Xcompiler", "--compiler-options"),
     .lists[LIST_TO_LINKER_OPTIONS] = WORDS("--linker-options"),
     .lists[LIST_TO_STEP_OPTIONS] =

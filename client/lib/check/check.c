@@ -2,6 +2,7 @@
 #include "client/lib/check/check.h"
 
 #include "base/files.h"
+#include "proto/aliases.h"
 #include "proto/manifest.h"
 
 #include <errno.h>
@@ -171,12 +172,22 @@ void check_skip_inputs(struct check *check)
             take_stamps(&check->stamps, &(struct file_info){0});
 }
 
+static void rename_outputs(struct check *check)
+{
+    const Wire__Product *product = check->candidate->product;
+    for (size_t i = 0; i < product->n_outputs; i++)
+        product->outputs[i]->path = aliases_swap_output(check->arena, &check->plan->context,
+                                                        product->outputs[i]->path, ALIAS_TO_ACTUAL);
+}
+
 bool check_contents(struct check *check, struct descriptors *outputs, struct error *error)
 {
     if (!check->difference && !check_unverified(check, error))
         return false;
     if (!check->difference && !check_outputs(check, outputs, error))
         return false;
+    if (!check->difference)
+        rename_outputs(check);
     if (check->arena->failed)
         return fail_memory(error);
     return true;

@@ -30,7 +30,8 @@ struct check {
 void check_skip_inputs(struct check *check);
 
 /* Hashes the inputs that check_file() left, and checks the outputs. False on an error, which is not
- * a difference. If the store cannot be opened from here, `outputs` gets a descriptor for each. */
+ * a difference. If the store cannot be opened from here, `outputs` gets a descriptor for each.
+ * If all matches, the candidate's outputs get the caller's names in place of the keyed ones. */
 bool check_contents(struct check *check, struct descriptors *outputs, struct error *error);
 
 /* Records why the candidate does not match. Callers that find the same `detail` can share a build.

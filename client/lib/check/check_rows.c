@@ -2,10 +2,12 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "client/lib/check/check_aliases.h"
 #include "client/lib/check/check_variables.h"
 #include "client/lib/check/dirfd_cache.h"
 #include "client/lib/check/legacy.h"
 #include "client/lib/check/placement.h"
+#include "proto/aliases.h"
 #include "proto/identity.h"
 #include "proto/manifest.h"
 
@@ -17,6 +19,7 @@ struct row_check {
     struct check *check;
     struct slots slots;
     struct dirfd_cache dirfds;
+    struct alias_check aliases;
 
     /* The rows about paths, and for each the whole path. */
     struct row *rows;
@@ -127,6 +130,7 @@ static void check_search(struct row_check *state, const struct row *row)
 static void keep_row(struct row_check *state, struct row row)
 {
     struct arena *arena = state->check->arena;
+    row.path = aliases_swap_stems(arena, &state->check->plan->context, row.path, ALIAS_TO_ACTUAL);
     const char *folder = row.slot == SLOT_NONE ? "" : slot_value(&state->slots, row.slot, false);
     size_t size = strlen(folder), rest = strlen(row.path);
     if (row.slot == SLOT_NONE ? *row.path != '/' : !size) {
@@ -244,6 +248,8 @@ void check_rows(struct check *check)
             check_tie(&state, &row);
         else if (row_is_about_variables(&row))
             check_variables(check, &row);
+        else if (row_is_about_alias(&row))
+            check_alias_row(check, &state.aliases, &row);
         else if (row.kind == ROW_HOST && *row.path == '/')
             check_time(&state, &row);
         else if (row.kind == ROW_HOST)
@@ -259,6 +265,7 @@ void check_rows(struct check *check)
     }
     if (reader.malformed)
         check_differ(check, NULL, 0, "the entry's manifest is from a newer release");
+    check_aliases(check, &state.aliases, state.paths, state.count);
     for (size_t i = 0; i < state.count && !check->difference; i++) {
         const char *change = check_path(&state, i), *shown = shown_path(&state, i),
                    *name = path_name(shown);

@@ -121,7 +121,7 @@ static bool macros_show_slot(struct old_entry *entry, struct path_macros *macros
 
 static bool uses_path_macro(struct old_entry *entry)
 {
-    struct path_macros *macros = path_macros_new(entry->check->arena);
+    struct path_macros *macros = path_macros_new(entry->check->arena, false);
     if (!macros)
         return true;
     struct buf text = {0};

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "proto/aliases.h"
 #include "proto/slots.h"
 
 #include <sys/stat.h>
@@ -82,7 +83,9 @@ void check_placement(struct check *check)
         .arena = check->arena, .values = plan->context.slots, .count = plan->context.n_slots};
     for (size_t i = 0; i < product->n_outputs && !check->difference; i++) {
         const Wire__Output *output = product->outputs[i];
-        const char *path = template_expand(&slots, output->path);
+        const char *path =
+            template_expand(&slots, aliases_swap_output(check->arena, &plan->context, output->path,
+                                                        ALIAS_TO_ACTUAL));
         if (path && placement_choose(plan, product, output, path).way == PLACEMENT_UNSEEN)
             check_differ(check, output->name, strlen(output->name),
                          "%s has other links, another owner or another mode than the build met",

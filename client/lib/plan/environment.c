@@ -58,23 +58,37 @@ static struct strings chosen_names(struct arena *arena)
     return patterns;
 }
 
-static bool is_keyed(const char *variable, struct strings chosen)
+/* Frameworks find the toolkit by these variables, and only a wrapper can read them in a build. */
+static bool only_names_toolkit(const struct plan *plan, const char *variable)
 {
-    if (family_any_lists(LIST_PATH_VARIABLES, variable) ||
-        family_any_lists(LIST_KEYED_VARIABLES, variable))
+    return plan->moves_toolkit && matches_any(variable, WORDS("CUDA_HOME=*", "CUDA_PATH=*"));
+}
+
+static bool is_keyed(const struct plan *plan, const char *variable, struct strings chosen)
+{
+    if (family_any_lists(LIST_PATH_VARIABLES, variable) && !only_names_toolkit(plan, variable))
+        return true;
+    if (family_any_lists(LIST_KEYED_VARIABLES, variable))
         return true;
     return chosen.count && matches_any(variable, (const char *const *)chosen.items) &&
            !variable_is_unkeyed(variable);
 }
 
-/* Debug information has PWD's spelling of the working folder, if PWD leads there. */
+const char *environment_other_pwd(const char *cwd)
+{
+    const char *pwd = getenv("PWD");
+    if (!pwd || !*cwd || !strcmp(pwd, cwd))
+        return NULL;
+    struct file_info named = file_stat(AT_FDCWD, pwd, 0), real = file_stat(AT_FDCWD, cwd, 0);
+    return named.inode == real.inode && named.device == real.device ? pwd : NULL;
+}
+
 static void add_module_pwd(struct plan *plan)
 {
-    const char *pwd = getenv("PWD"), *cwd = plan->context.slots[SLOT_CWD];
-    if (plan->relocation != RELOCATE_OFF || !pwd || !*cwd || !strcmp(pwd, cwd))
+    if (plan->relocation != RELOCATE_OFF)
         return;
-    struct file_info named = file_stat(AT_FDCWD, pwd, 0), real = file_stat(AT_FDCWD, cwd, 0);
-    if (named.inode == real.inode && named.device == real.device)
+    const char *pwd = environment_other_pwd(plan->context.slots[SLOT_CWD]);
+    if (pwd)
         plan_add_fact(plan, FACT_PWD, pwd);
 }
 
@@ -111,7 +125,7 @@ void environment_add(struct plan *plan)
         char *variable = without_own_preload(arena, *each);
         if (!variable)
             continue;
-        if (is_keyed(variable, chosen))
+        if (is_keyed(plan, variable, chosen))
             strings_add(arena, &listed, variable);
         else if (!is_replaced(plan, variable))
             ARENA_PUSH(arena, context->environment, context->n_environment,

@@ -11,6 +11,9 @@ void environment_add(struct plan *plan);
 /* The arguments that variables add to a command line. */
 struct strings environment_flags(struct arena *arena);
 
+/* $PWD if that is another way to `cwd`, else NULL. Debug information then has that spelling. */
+const char *environment_other_pwd(const char *cwd);
+
 /* Whether a search path among the variables depends on the working folder. */
 bool environment_is_relative(void);
 

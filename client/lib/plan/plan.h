@@ -10,6 +10,7 @@
 
 enum relocate_mode {
     RELOCATE_OFF,
+    RELOCATE_EXACT, /* only as a setting: RELOCATE_ON, but a JIT's module is like any other */
     RELOCATE_ON,
     RELOCATE_FORCE
 };
@@ -29,6 +30,10 @@ struct plan {
     bool records_times;   /* the output has the paths, sizes and times of the inputs */
     bool maps_paths;      /* an argument rewrites the paths that the output shows */
     bool through_shell;   /* the compiler hands its arguments to its steps through a shell */
+    bool moves_toolkit;   /* a toolkit below /usr/local gets slots */
+    /* Set where release 0.1 had another key for the command: returns its plan, or NULL. */
+    struct plan *(*make_older)(void *data);
+    void *older_data;
     volatile sig_atomic_t
         interrupted; /* the signal forwarded to the command, whose result is then not stored */
     size_t source_bytes;

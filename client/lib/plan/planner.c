@@ -13,23 +13,52 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-static bool choose_relocation(struct plan *plan, bool records_paths, struct error *error)
+bool planner_read_setting(enum relocate_mode *mode, struct error *error)
 {
     const char *setting = getenv("KERNCACHE_RELOCATE");
     uint64_t on = true;
-    if (plan->records_times) { /* a precompiled header leads clang to the first tree's files */
-        plan->relocation = RELOCATE_OFF;
-        return true;
-    }
-    if (setting && !strcasecmp(setting, "force")) {
-        plan->relocation = RELOCATE_FORCE;
-        plan_add_fact(plan, FACT_RELOCATE, "force");
-        return true;
-    }
-    if (setting && *setting && !parse_switch(setting, &on, error))
-        return fail(error, ERR_INVALID, "KERNCACHE_RELOCATE is '%s', not on, off or force",
+    if (setting && !strcasecmp(setting, "force"))
+        *mode = RELOCATE_FORCE;
+    else if (setting && !strcasecmp(setting, "exact"))
+        *mode = RELOCATE_EXACT;
+    else if (!setting || !*setting || parse_switch(setting, &on, error))
+        *mode = on ? RELOCATE_ON : RELOCATE_OFF;
+    else
+        return fail(error, ERR_INVALID, "KERNCACHE_RELOCATE is '%s', not on, exact, off or force",
                     setting);
-    plan->relocation = on && !records_paths ? RELOCATE_ON : RELOCATE_OFF;
+    return true;
+}
+
+static bool keep_no_path(char *const *arguments, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (argument_records_paths(arguments[i]))
+            return false;
+    return arguments_are_movable(arguments, count);
+}
+
+bool planner_can_move(struct plan *plan, char *const *arguments, size_t count)
+{
+    struct strings hidden = environment_flags(&plan->arena);
+    return !plan->unknown_program && keep_no_path(arguments, count) &&
+           keep_no_path(hidden.items, hidden.count);
+}
+
+static bool choose_relocation(struct plan *plan, char *const *arguments, size_t count,
+                              struct error *error)
+{
+    enum relocate_mode setting;
+    if (!planner_read_setting(&setting, error))
+        return false;
+    /* A precompiled header leads clang to the files of the tree in which it was made. */
+    if (setting == RELOCATE_OFF || plan->records_times)
+        plan->relocation = RELOCATE_OFF;
+    else if (setting == RELOCATE_FORCE)
+        plan->relocation = RELOCATE_FORCE;
+    else
+        plan->relocation = planner_can_move(plan, arguments, count) ? RELOCATE_ON : RELOCATE_OFF;
+    if (plan->relocation == RELOCATE_FORCE)
+        plan_add_fact(plan, FACT_RELOCATE, "force");
     return true;
 }
 
@@ -37,19 +66,17 @@ bool planner_prepare(struct plan *plan, char *const *arguments, size_t count, bo
                      struct error *error)
 {
     struct arena *arena = &plan->arena;
-    bool records_paths = plan->unknown_program, cpu = false, gpu = false;
+    bool cpu = false, gpu = false;
     struct strings hidden = environment_flags(arena);
     for (size_t i = 0; i < count + hidden.count; i++) {
         const char *argument = i < count ? arguments[i] : hidden.items[i - count];
-        records_paths |= argument_records_paths(argument);
         plan->maps_paths |= argument_maps_paths(argument);
         cpu |= argument_wants_native_cpu(argument);
         gpu |= argument_wants_native_gpu(argument, i && i < count ? arguments[i - 1] : "");
     }
-    records_paths |= !arguments_are_movable(arguments, count);
-    records_paths |= !arguments_are_movable(hidden.items, hidden.count);
-    if (!choose_relocation(plan, records_paths, error))
+    if (!choose_relocation(plan, arguments, count, error))
         return false;
+    plan->moves_toolkit &= plan->relocation != RELOCATE_OFF;
 
     char cwd[PATH_MAX];
     if (!detached && !getcwd(cwd, sizeof cwd))

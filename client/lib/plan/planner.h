@@ -5,6 +5,11 @@
 
 #include "client/lib/plan/plan.h"
 
+bool planner_read_setting(enum relocate_mode *mode, struct error *error); /* KERNCACHE_RELOCATE */
+
+/* Whether these arguments, and those that variables add, are known to be safe to relocate. */
+bool planner_can_move(struct plan *plan, char *const *arguments, size_t count);
+
 /* Call once, before any command is added, with all their arguments. Decides on relocation, and adds
  * the facts about the host and the environment that counts. Unless `detached`, commands run in the
  * caller's folder. */

@@ -27,7 +27,8 @@ static void add_path(struct plan *plan, struct buf *out, const char *path, size_
 {
     char *value = path_absolute(&plan->arena, plan->context.slots[SLOT_CWD],
                                 arena_strndup(&plan->arena, path, folder));
-    bool movable = plan->relocation != RELOCATE_OFF && *value && !is_system_path(value) &&
+    bool fixed = is_system_path(value) && !(plan->moves_toolkit && is_toolkit_path(value));
+    bool movable = plan->relocation != RELOCATE_OFF && *value && !fixed &&
                    (*path == '/' || *plan->context.slots[SLOT_CWD]) &&
                    folder_name_is_movable(value, plan->through_shell);
     size_t slot = movable ? slot_for(plan, value) : 0;
