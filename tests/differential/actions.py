@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 ROOT = "\x01"  # in any text of a step, stands for the scenario's folder
 OLD = 1_600_000_000  # a file's time, unless a step gives another
+GENERATED_MARK = "-DTORCH_EXTENSION_NAME=m"  # among the words of a JIT's command
 
 
 def quoted(text):

@@ -400,7 +400,8 @@ def name_from_a_path(p):
 @ingredient(1)
 def source_time(p):
     macro = p.pick("__TIMESTAMP__", "__TIMESTAMP__", "__DATE__")
-    p.lines.append(f"const char *{p.name()} = {macro};\n")
+    before = p.pick("", "", 'char *e = "ERROR"; /* ', 'char *e = "ERROR(";', 'char *e = R"(/*)";')
+    p.lines.append(f"{before}const char *{p.name()} = {macro}; /* */\n")
     p.variable("SOURCE_DATE_EPOCH", "86400", "864000")
     p.variable("TZ", None, "EST5")
 
@@ -466,6 +467,46 @@ def prefix_map(p):
         p.add("-g")
     if p.chance(0.6):
         p.lines.append(file_macro(p))
+
+
+@ingredient(6)
+def mapped_debug_information(p):
+    """What a distribution's build does, with small slips."""
+    if p.mode in ("-E", "-fsyntax-only") and p.chance(0.8):
+        p.mode = p.pick("-S", "-c")
+    if p.suffix != ".c" and p.chance(0.5):
+        p.suffix = ".cpp"
+    p.link_share = 0.4
+    p.add(p.pick("-g", "-g", "-g", "-g1", "-g3", "-ggdb", "-gdwarf-4", "-gdwarf-5"))
+    option = p.pick("file", "file", "debug")
+    new = p.pick(".", ".", ".", "", "/src", "/usr", ROOT, f"{ROOT}/a", FIRST)
+    p.add(f"-f{option}-prefix-map={p.pick(*[HERE] * 6, p.cwd, p.cwd, OTHER)}={new}")
+    if p.chance(0.25):
+        old = p.pick(at("src"), at("out"), at("in"), FIRST, OTHER, ROOT, "/usr/include", "..")
+        p.add(f"-f{p.pick('file', 'debug', 'macro')}-prefix-map={old}=/second")
+    p.lines.append(inlined_call(p))
+
+
+@ingredient(6)
+def another_output_name(p):
+    if p.mode == "-fsyntax-only":
+        p.mode = "-c"
+    names = ["m", "m", "other", "4711-tmp", "v1", "libpart", "lib.so.1", "-x", "a b", "é", "a$b"]
+    p.output_names = p.random.sample(names, 3)
+    if p.chance(0.25):
+        link_options(p)
+
+
+@ingredient(0.5)
+def header_that_clang_precompiles(p):
+    """clang refuses such a header once the time of one of its files has changed."""
+    p.compiler = p.program = "clang"
+    p.suffix, name = ".c", p.name("h") + ".h"
+    p.file(f"src/{name}", p.declaration())
+    made = at(f"out/{name}.pch")
+    make = Prepare(HERE, ("clang", at(f"src/{name}"), "-o", made))
+    p.switch(State([make]), State([Touch(at(f"src/{name}"), OLD + 90)]), weight=2)
+    p.add("-include-pch", made)
 
 
 @ingredient(7)
@@ -628,6 +669,8 @@ def link_options(p):
             ["-Wl,--build-id", "-g", "-s"],
             ["-Wl,--build-id", "-Wl,-s", f"-Wl,-rpath={HERE}"],
             ["-fuse-ld=gold"],
+            ["-fuse-ld=lld"],
+            ["-fuse-ld=lld", f"-Wl,--version-script={p.spell('out/exports')}"],
         )
     )
     p.variable("LD_RUN_PATH", None, at("lib"), weight=0.5)
@@ -830,3 +873,11 @@ def compiler_found_in_path(p):
         p.add(f"-B{p.spell('tools')}/")
     else:
         p.variable("PATH", f"{at('tools')}:/usr/bin:/bin")
+
+
+WITHOUT_LINE_TABLES = [
+    *[header, shadowed_header, search_order, switched_folder_link, folder_named_twice],
+    *[parent_include, absolute_include, has_include, forced_include, search_variable],
+    *[path_in_source, path_in_source, path_in_a_macro, code_options],
+    *[link_options, library, another_output_name, wrapper_with_a_variable],
+]

@@ -11,6 +11,7 @@ from actions import OLD, ROOT, Folder, Link, Remove, Touch, Write
 HERE = "\x02"  # the checkout in which the command runs
 ESCAPED = "\x03"  # the same, with backslashes as in a response file
 FIRST = "\x04"  # the first checkout, wherever the command runs
+OUTPUT = "\x0e"  # the output's name without its extension, which some scenarios change
 OTHER = "\x07"  # a checkout that changes independently of HERE, and is often the same
 NAME = "\x06"  # the last part of the first checkout's path
 VALUE = "\x05"  # in a file's text, a digit that edits change
@@ -47,17 +48,20 @@ class Project:
         self.random, self.compiler = random, compiler
         self.pick = lambda *choices: random.choice(choices)
         self.program = compiler
+        self.programs = []  # ways to one compiler, which take turns in place of `program`
         self.cwd = self.pick(
             *[HERE] * 4, at("out"), at("out"), at("src"), f"{ROOT}/elsewhere", FIRST
         )
         self.absolute_share = 1 if HERE not in self.cwd else self.pick(0, 0.5, 1, 1)
         self.mode = self.pick(*["-S"] * 8, *["-E"] * 5, *["-c"] * 4, "-fsyntax-only")
+        self.stem = "m"
         self.suffix = self.pick(".c", ".c", ".c", ".c", ".cpp", ".C", ".cc", ".c++")
         self.lines, self.switches, self.inputs = [], [], []
         self.setup = [Folder(at("out")), Folder(at("src"))]
         self.once, self.outputs, self.ingredients = [], [], []
         self.names = 0
         self.links_only = False
+        self.output_names = ["m"]
         self.foreign_share = self.pick(0, 0, 0, 0.4)  # of paths that lie in another checkout
         self.link_share = 0.3  # of scenarios in which a checkout is also reached through a link
 

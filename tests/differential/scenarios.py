@@ -2,11 +2,12 @@
 
 import os
 import re
+import shutil
 from random import Random
 
 import ingredients
-from actions import OLD, ROOT, Compile, Folder, Link, Remove, Swap, Write
-from project import ESCAPED, FIRST, HERE, NAME, OTHER, VALUE, Project, State, at
+from actions import GENERATED_MARK, OLD, ROOT, Compile, Folder, Link, Remove, Swap, Write
+from project import ESCAPED, FIRST, HERE, NAME, OTHER, OUTPUT, VALUE, Project, State, at
 
 NVCC_EVERY = 1000  # the last seed of every so many compiles with nvcc
 
@@ -41,13 +42,15 @@ def odd_spelling(p, checkout):
 
 def finish_source(p):
     """Writes the source, and returns the words that name it and the file for standard input."""
-    path = f"src/m{p.suffix}"
+    path = f"src/{p.stem}{p.suffix}"
     text = "".join(p.lines) + p.declaration()
     if p.chance(0.04):
         text = p.pick("", "\ufeff") + text.replace("\n", p.pick("\r\n", "\r"))
     p.file(path, text)
     if p.links_only and p.mode == "-shared":
         return [], ""
+    if p.stem == "main":
+        return [p.spell(path)], ""
     if p.compiler != "nvcc" and p.chance(0.03):
         # Generated code, which names the file that it was made from.
         p.file("src/m.S", f'#include "parts.h"\n.file "{HERE}/src/m.y"\n.ascii __FILE__\n')
@@ -69,7 +72,7 @@ def finish_output(p):
         p.file("lib/second.c", p.declaration())
         p.inputs.append(p.spell("lib/second.c"))
     elif p.chance(0.8) or p.mode == "-shared":
-        path = p.output(f"m{suffix}")
+        path = p.output(OUTPUT + suffix)
         return ["-o", path] if p.chance(0.9) or p.compiler == "nvcc" else [f"-o{path}"]
     if p.mode in ("-S", "-c"):
         p.outputs.append(f"{p.cwd}/m{suffix}")
@@ -100,7 +103,28 @@ def c_project(random):
     if p.compiler == "gcc" and p.chance(0.7):
         p.suffix = ".c"
     functions, weights = zip(*ingredients.INGREDIENTS.items(), strict=True)
-    for function in dict.fromkeys(random.choices(functions, weights, k=p.pick(1, 2, 2, 3, 3, 4))):
+    chosen = random.choices(functions, weights, k=p.pick(1, 2, 2, 3, 3, 4))
+    if p.chance(0.15):
+        # A tidy build in its own checkout, so that many of these hit.
+        p.cwd, p.foreign_share = p.pick(HERE, at("out")), 0
+        chosen[0] = p.pick(
+            *[ingredients.mapped_debug_information] * 2, ingredients.another_output_name
+        )
+        del chosen[2:]
+    for function in dict.fromkeys(chosen):
+        function(p)
+        p.ingredients.append(function.__name__)
+    return p
+
+
+def generated_project(random):
+    """As load_inline() builds. Only messages may differ, and no code here has one."""
+    p = Project(random, "g++")
+    p.stem, p.suffix, p.mode = "main", ".cpp", p.pick("-S", "-c")
+    p.ingredients.append("generated")
+    p.file("src/build.ninja", "")
+    p.add(GENERATED_MARK)
+    for function in random.sample(ingredients.WITHOUT_LINE_TABLES, p.pick(1, 2, 3)):
         function(p)
         p.ingredients.append(function.__name__)
     return p
@@ -121,6 +145,9 @@ def cuda_project(random):
     p.switch(State([Remove(shadow)]), State([Write(shadow, "#define K 4\n")]))
     p.add(*p.pick([], ["-lineinfo"], ["-rdc=true"], ["-MD", "-MF", p.output("k.d")]))
     p.variable("NVCC_APPEND_FLAGS", None, "-lineinfo")
+    p.output_names = ["m", "4711-tmp"]
+    toolkit = os.path.dirname(os.path.dirname(shutil.which("nvcc") or "/usr/bin/nvcc"))
+    p.programs = [f"{folder}/bin/nvcc" for folder in (toolkit, os.path.realpath(toolkit))]
     return p
 
 
@@ -128,12 +155,14 @@ class Scenario:
     def __init__(self, seed):
         random = Random(seed)
         with_nvcc = seed % NVCC_EVERY == NVCC_EVERY - 1
-        self.p = p = cuda_project(random) if with_nvcc else c_project(random)
+        make_project = generated_project if random.random() < 0.06 else c_project
+        self.p = p = cuda_project(random) if with_nvcc else make_project(random)
         output = finish_output(p)
         source, self.stdin = finish_source(p)
         self.last_words = [p.mode, *source, *p.inputs, *output]
         self.checkouts = checkout_names(p)
         self.other = self.checkouts[0]
+        self.output_name = p.output_names[0]
         self.umask = 0o022
         self.existing_share = p.pick(0, 0, 0.5)
         self.steps = [Folder(f"{ROOT}/elsewhere"), *p.once]
@@ -160,6 +189,7 @@ class Scenario:
         name = os.path.basename(first)
         table = str.maketrans(
             {HERE: checkout, ESCAPED: escaped, FIRST: first, NAME: name, OTHER: self.other}
+            | {OUTPUT: self.output_name}
         )
         self.steps += [step.filled(lambda text: text.translate(table)) for step in steps]
 
@@ -188,6 +218,8 @@ class Scenario:
             self.move()
         if p.chance(0.2 if moves else 0.8):
             self.flip()
+        if len(p.output_names) > 1 and p.chance(0.6):
+            self.output_name = p.pick(*p.output_names)
         if p.outputs and p.chance(self.existing_share):
             self.add(self.place, existing_output(p))
         if self.place == self.link and p.chance(0.4):
@@ -203,5 +235,5 @@ class Scenario:
         words = [word for switch in p.switches for word in switch.state.words]
         variables = tuple(word for switch in p.switches for word in switch.state.variables)
         self.other = p.pick(self.place, p.pick(*self.places))
-        argv = (p.program, *words, *self.last_words)
+        argv = (p.pick(*p.programs) if p.programs else p.program, *words, *self.last_words)
         self.add(self.place, [Compile(p.cwd, argv, variables, self.stdin, self.umask)])

@@ -11,11 +11,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from actions import ROOT, Compile, remove
+from actions import GENERATED_MARK, ROOT, Compile, remove
 from harness import PATIENCE
 
 OUTCOME = re.compile(rb"kerncache: [^\n]*?: (hit|built|joined|uncached|run unchanged)\b(.*)\n")
 LINE_BREAK = re.compile(rb" \\\n +")
+PATH = re.compile(rb"/.*/")
 PLAYS = itertools.count()
 ADDR_NO_RANDOMIZE = 0x40000
 personality = ctypes.CDLL(None).personality
@@ -119,7 +120,7 @@ def names_of(nodes, node):
 
 
 def paths_of(step):
-    """A hit counts as relocated if no command with these paths has been built."""
+    """A hit counts as relocated if no command with these paths and names has been built."""
     return step.cwd, step.argv, tuple(word for word in step.variables if "/" in word)
 
 
@@ -258,8 +259,10 @@ class Twins:
         return None
 
     def same_rules(self, step, key, cached, plain):
-        """The one difference that the manual allows: a relocated depfile's line breaks."""
+        """The manual allows other line breaks in a depfile, and other paths in a JIT's messages."""
         aspect, path = key
+        if aspect == "stderr" and GENERATED_MARK in step.argv:
+            return PATH.sub(b"", cached[key]) == PATH.sub(b"", plain[key])
         if aspect == "content" and path.endswith(".d"):
             old = self.before[path].content if path in self.before else b""
         elif aspect == "stdout" and {"-M", "-MM"} & set(step.argv):
