@@ -4,7 +4,9 @@
 #include "base/paths.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool workspace_expand(struct build *build, char *const *templates, size_t count,
@@ -76,6 +78,14 @@ static bool make_environment(struct build *build, struct error *error)
     return true;
 }
 
+/* __TIMESTAMP__ shows the time of standard input, which the command reads from a copy. */
+static void copy_input_time(const char *copy)
+{
+    struct stat status;
+    if (!fstat(STDIN_FILENO, &status))
+        utimensat(AT_FDCWD, copy, (struct timespec[]){status.st_atim, status.st_mtim}, 0);
+}
+
 bool workspace_create(struct build *build, struct error *error)
 {
     const Wire__Context *context = build->run->context;
@@ -101,6 +111,8 @@ bool workspace_create(struct build *build, struct error *error)
         build->input = arena_printf(arena, "%s/src/%s", build->work, input);
     else if (!build->run->foreground)
         build->input = "/dev/null";
+    if (input && build->run->foreground)
+        copy_input_time(build->input);
     if (!make_environment(build, error))
         return false;
     if (arena->failed)

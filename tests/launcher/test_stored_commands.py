@@ -83,3 +83,9 @@ def test_kerncaches_own_preload_is_in_neither_the_key_nor_the_build(kc, launch):
         )
         assert (first.outcome, second.outcome) == ("built", "hit")
         assert first.stderr == f"{others or 'unset'}\n"
+
+
+def test_a_source_on_standard_input_keeps_its_time(kc, launch):
+    os.utime(kc.write("m.c", "__TIMESTAMP__\n"), (86400, 86400))
+    with open(kc.dir / "m.c") as source:
+        assert "1970" in launch("gcc", "-E", "-P", "-", stdin=source).stdout
