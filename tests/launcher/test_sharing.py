@@ -81,6 +81,14 @@ def test_debug_information_that_differs_is_not_shared(kc, launch, line):
     assert [like_plain(launch, line.format(top=kc.dir), tree) for tree in trees] == ["built"] * 2
 
 
+def test_a_header_whose_unmapped_path_clang_splits_is_not_shared(kc, launch):
+    """clang takes off what a path has in common with the mapped working folder."""
+    for tree in make_trees(kc, SOURCES, "one", "two"):
+        header = kc.write(f"headers-of-{tree.name}/h.h", SOURCES["include/h.h"])
+        line = f"clang -g -ffile-prefix-map=@={kc.dir}/x/y -c src/m.c -I{header.parent}"
+        assert like_plain(launch, line, tree) == "built"
+
+
 def test_a_map_must_cover_the_folder_as_the_shell_spells_it(kc, launch):
     trees = make_trees(kc, SOURCES, "one", "two")
     links = [kc.dir / "link-1", kc.dir / "link-2"]
