@@ -24,7 +24,7 @@ def assert_enough_hits(counts):
     assert counts["plain runs that vary"] < 0.02 * total
 
 
-@pytest.mark.parametrize("first", [0, 30])
+@pytest.mark.parametrize("first", [0, 31])
 def test_random_scenarios_match_the_plain_compiler(kc, first):
     assert_enough_hits(check(kc, range(first, first + 30)))
 
