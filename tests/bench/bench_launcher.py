@@ -75,12 +75,15 @@ def hits(world, title, folder, command):
 
 def cold(world, title, folder, commands, rounds):
     world.env["KERNCACHE_RECACHE"] = "1"
-    cached = [[KERNCACHE, *command] for command in commands]
-    pairs = [[timed(world, folder, *way) for way in (commands, cached)] for _ in range(rounds)]
+    floor = world.dir / "trace_floor"
+    world.run("gcc", "-O2", Path(__file__).with_name("trace_floor.c"), "-o", floor, "-lseccomp")
+    ways = [[[*tool, *command] for command in commands] for tool in ([], [KERNCACHE], [floor])]
+    turns = [[timed(world, folder, *way) for way in ways] for _ in range(rounds)]
     del world.env["KERNCACHE_RECACHE"]
-    plain, ours = map(min, zip(*pairs, strict=True))
-    figure = f"kerncache {ours:.0f} ms, plain {plain:.0f} ms"
-    row(f"Cold, {title}", "at most 1.10x plain", figure, f"{ours / plain:.2f}x plain")
+    plain, ours, least = map(min, zip(*turns, strict=True))
+    figure = f"kerncache {ours:.0f} ms, plain {plain:.0f} ms, floor {least:.0f} ms"
+    ratio = f"{ours / plain:.2f}x plain, floor {least / plain:.2f}x"
+    row(f"Cold, {title}", "at most 1.10x plain", figure, ratio)
 
 
 def small_c(world):
@@ -129,7 +132,7 @@ def torch_extension(world):
     tools = [name for name in TOOLS if name != "sccache"]  # it would compile in each new folder
     race("Extension in a new folder (ccache with base_dir)", "5x ccache", 7, rebuild, tools)
     assert world.stats()["builds"] == before + runs
-    cold(world, "extension", folders[0], steps(folders[0]), 1)
+    cold(world, "extension", folders[0], steps(folders[0]), 2)
 
 
 def main():
