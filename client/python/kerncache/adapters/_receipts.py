@@ -7,6 +7,7 @@ format. A check needs no daemon, and reads only the files whose stamps have chan
 import enum
 import hashlib
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterable
@@ -15,6 +16,8 @@ Row = tuple[bytes, bytes, bytes, bytes]  # kind, name, value, stamp
 
 HEADER: Row = (b"receipt", b"1", b"", b"")
 
+# A symbolic link to the launcher, or the program that stands for one in a wheel.
+_LINK = re.compile(r"/kerncache$|/libexec/kerncache/bin/")
 _SECOND = 1_000_000_000
 _LARGE = 8 << 20
 _OBJECT_FILE = b"\x01\x00"  # ET_REL, whose code a link copies into its output
@@ -132,6 +135,6 @@ def _finds_another(name: bytes, recorded: bytes) -> bool:
     """Whether PATH now leads to another program. kerncache's own links are passed over."""
     for folder in os.get_exec_path():
         found = shutil.which(os.path.join(folder or ".", os.fsdecode(name)))
-        if found and os.path.basename(os.path.realpath(found)) != "kerncache":
+        if found and not _LINK.search(os.path.realpath(found)):
             return bool(recorded) and not os.path.samefile(found, recorded)
     return False
