@@ -25,6 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     text_escape(&back, string);
     path_tidy(string);
     is_plain_path(string);
+    relocation_add_ties(relocation, &(struct row_list){0});
     buf_free(&template);
     buf_free(&back);
     arena_free(&arena);
