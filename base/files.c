@@ -158,3 +158,12 @@ void close_fd(int *fd)
     *fd = -1;
     errno = cause;
 }
+
+DIR *open_folder(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        close_fd(&fd);
+    return folder;
+}

@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 
+#include <dirent.h>
 #include <sys/types.h>
 
 /* Append to `out`. More than `limit` bytes is ERR_LIMIT. */
@@ -30,5 +31,9 @@ bool remove_tree(const char *path, struct error *error);
 bool path_format(char *path, const char *format, ...) PRINTF_LIKE(2);
 
 void close_fd(int *fd); /* takes -1, leaves -1, and keeps errno */
+
+/* opendir(), through an open() that ThreadSanitizer sees. It misses libuv's close(), and would take
+ * a descriptor that is used again for a race. */
+DIR *open_folder(const char *path);
 
 #endif

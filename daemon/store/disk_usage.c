@@ -1,5 +1,6 @@
 #include "daemon/store/disk_usage.h"
 
+#include "base/files.h"
 #include "daemon/store/cache_dir.h"
 #include "daemon/store/db.h"
 
@@ -31,7 +32,7 @@ static uint64_t room_for(const struct stat *status)
 static uint64_t measure_overhead(const char *scope, uint64_t id)
 {
     uint64_t overhead = ROWS;
-    DIR *folder = opendir(cache_dir_entry_path(scope, id).text);
+    DIR *folder = open_folder(cache_dir_entry_path(scope, id).text);
     if (!folder)
         return overhead;
     for (const struct dirent *item = readdir(folder); item; item = readdir(folder)) {

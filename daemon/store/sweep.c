@@ -1,5 +1,6 @@
 #include "daemon/store/sweep.h"
 
+#include "base/files.h"
 #include "daemon/core/log.h"
 #include "daemon/store/cache_dir.h"
 #include "daemon/store/disk_usage.h"
@@ -44,7 +45,7 @@ static const char *next_name(void)
             close_folder(&sweep.scopes);
         } else if (item->d_name[0] != '.' && strlen(item->d_name) < SCOPE_SIZE) {
             snprintf(sweep.scope, sizeof sweep.scope, "%s", item->d_name);
-            sweep.folders = opendir(cache_dir_path("store/%s", sweep.scope).text);
+            sweep.folders = open_folder(cache_dir_path("store/%s", sweep.scope).text);
         }
     }
     return NULL;
@@ -54,7 +55,7 @@ static void run(struct task *task, struct db *db)
 {
     (void)task;
     if (!sweep.scopes)
-        sweep.scopes = opendir(cache_dir_path("store").text);
+        sweep.scopes = open_folder(cache_dir_path("store").text);
     for (int count = 0; count < FOLDERS_AT_ONCE; count++) {
         const char *name = next_name();
         if (!name)

@@ -129,8 +129,7 @@ class World:
                     process.wait()
             if self.daemon and self.daemon.poll() is None:
                 self.stop()
-            reports = [path.read_text() for path in self.root.glob("sanitizer.*")]
-            assert not reports, "\n".join(reports)
+            assert not self.reports(), self.reports()
         finally:
             if self.daemon:
                 self.daemon.kill()
@@ -197,7 +196,11 @@ class World:
 
     def stop(self):
         self.daemon.send_signal(signal.SIGTERM)
-        assert self.daemon.wait(PATIENCE) == 0, self.log.read_text()
+        assert self.daemon.wait(PATIENCE) == 0, self.reports() or self.log.read_text()
+
+    def reports(self):
+        """What the sanitizers have found."""
+        return "\n".join(path.read_text() for path in self.root.glob("sanitizer.*"))
 
     def crash(self):
         self.daemon.kill()
