@@ -785,11 +785,13 @@ def wrapper_with_a_variable(p):
     variable = p.pick("SITE_LEVEL", "SITE_LEVEL", "RANK", "PE_ENV")
     p.variable(variable, "1", "2", None, weight=3)
     p.file("bin/settings", f"level=${{{variable}:-{VALUE}}}\n")
+    # As the manual says, a rank's variable counts only if the wrapper spells out its name.
+    named = ": RANK; " if variable == "RANK" else ""
     body = p.pick(
         f"level=${{{variable}:-{VALUE}}}",
         '. "${0%/*}/settings"',
-        f'a={variable[:2]}; eval "level=\\${{${{a}}{variable[2:]}:-0}}"',
-        f"level=$(env | grep -c '^{variable[:3]}.*=2')",
+        f'{named}a={variable[:2]}; eval "level=\\${{${{a}}{variable[2:]}:-0}}"',
+        f"{named}level=$(env | grep -c '^{variable[:3]}.*=2')",
         "level=${#PWD}",
         "level=${#0}",
         "level=$(pwd -P | wc -c)",
