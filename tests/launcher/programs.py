@@ -1,5 +1,6 @@
 """Programs that use a framework's JIT as its users do: python programs.py NAME FOLDER."""
 
+import ctypes
 import os
 import sys
 
@@ -32,8 +33,51 @@ def cuda_extension(folder):
     return module.add_one(torch.arange(3.0, device="cuda")).tolist()
 
 
+def plain_extension(folder):
+    """C++ and CUDA without PyTorch's headers, which take long to compile."""
+    os.environ["TORCH_CUDA_ARCH_LIST"] = "9.0"
+    from torch.utils.cpp_extension import load_inline
+
+    cpp = 'int host(); extern "C" int value() { return host(); }'
+    cuda = RAW + "\nint host() { return __clang__; }"
+    os.environ["NVCC_CCBIN"] = "clang++"  # which a CC from kerncache would override
+    options = {"is_python_module": False, "no_implicit_headers": True}
+    return ctypes.CDLL(load_inline("plain", cpp, cuda, **options)).value()
+
+
+def tvm_ffi(folder):
+    os.environ["TVM_FFI_CUDA_ARCH_LIST"] = "9.0"
+    from tvm_ffi.cpp import load_inline
+
+    cuda = RAW + "\nint host() { return 2; }"
+    return load_inline("ffi", cuda_sources=cuda, functions=["host"], backend="cuda").host()
+
+
+def tilelang(folder):
+    """Compiles for a named architecture, which needs no GPU."""
+    import tilelang
+    import tilelang.language as T
+
+    @T.prim_func
+    def add_one(x: T.Tensor((32,), "float32")):
+        with T.Kernel(1, threads=32):
+            for i in T.Parallel(32):
+                x[i] += 1
+
+    kernel = tilelang.compile(add_one, target={"kind": "cuda", "arch": "sm_90"})
+    return "add_one" in kernel.get_kernel_source()
+
+
+def triton(folder):
+    sys.path.append(os.path.join(os.path.dirname(os.path.dirname(__file__)), "python/programs"))
+    os.environ["SALT"] = "1"
+    import kernels
+
+    kernels.compile_and_describe()
+    return True
+
+
 def inductor(folder):
-    os.environ["TORCHINDUCTOR_CACHE_DIR"] = folder
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     import torch
 
