@@ -13,6 +13,8 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MOST_SAMPLED_INPUTS = 8,
@@ -55,10 +57,24 @@ static bool variable_names_depfile(void)
     return false;
 }
 
+/* A traced command reads a copy of its input, and so would not see its own write to that file. */
+static bool may_write_to_input(const struct command_line *line)
+{
+    struct stat input, output;
+    if (!line->reads_input || fstat(STDIN_FILENO, &input) || !S_ISREG(input.st_mode))
+        return false;
+    if (input.st_nlink > 1)
+        return true;
+    return line->output && !stat(line->output, &output) && output.st_dev == input.st_dev &&
+           output.st_ino == input.st_ino;
+}
+
 static void bypass_unsupported(struct launch *launch)
 {
     static const char *const build_tools[] = {"make", "gmake", "ninja", NULL};
     const char *name = launch->argv[0];
+    if (may_write_to_input(&launch->command_line))
+        launch_bypass(launch, REASON_STANDARD_INPUT, "its standard input may be an output too");
     if (variable_names_depfile())
         launch_bypass(launch, REASON_UNSUPPORTED, "a variable names a depfile to append to");
     if (matches_any(path_name(name), build_tools))

@@ -89,3 +89,12 @@ def test_a_source_on_standard_input_keeps_its_time(kc, launch):
     os.utime(kc.write("m.c", "__TIMESTAMP__\n"), (86400, 86400))
     with open(kc.dir / "m.c") as source:
         assert "1970" in launch("gcc", "-E", "-P", "-", stdin=source).stdout
+
+
+@pytest.mark.parametrize("output", ["m.c", "link.i"])
+def test_a_command_that_writes_over_its_standard_input_runs_unchanged(kc, launch, output):
+    path = kc.write("m.c", "int m;\n")
+    if output != path.name:
+        os.link(path, kc.dir / output)
+    with open(path) as source:
+        assert launch("gcc", "-E", "-", "-o", output, stdin=source).outcome == "standard_input"
