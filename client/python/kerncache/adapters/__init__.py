@@ -21,6 +21,8 @@ ADAPTERS = [
     ("torch_extensions", "torch.utils.cpp_extension", "PyTorch"),
     ("inductor", "torch._inductor", "PyTorch"),
     ("tvm_ffi", "tvm_ffi.cpp.extension", "tvm-ffi"),
+    ("flashinfer", "flashinfer.jit.cpp_ext", "FlashInfer"),
+    ("flashinfer_folder", "flashinfer.jit.env", "FlashInfer"),
 ]
 
 STARTUP = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_startup")
