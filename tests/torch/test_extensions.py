@@ -124,7 +124,7 @@ def test_a_module_that_came_from_the_store_is_linked_again_with_a_changed_librar
     flags = [f"-L{kc.dir}", "-lpart"]
     archive(1)
     shutil.rmtree(Path(load(flags).result["path"]).parent)
-    assert load(flags).value == 1
+    assert load(flags, CCACHE_RECACHE=1).value == 1  # PyTorch may have put ccache in front
     assert kc.stats()["hits"] >= 2
     archive(2)
     assert load(flags).value == 2

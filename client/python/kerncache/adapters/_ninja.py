@@ -17,9 +17,11 @@ from typing import Any
 
 from .._fallback import fall_back, switched_on
 from . import _receipts
+from ._folders import can_write
 from ._process_limit import within_process_limit
 from ._receipts import Checker, Row, State
 from ._seams import Seams
+from ._variables import variables_set
 
 RECEIPTS = ".kerncache-receipts"
 _SUMMARY = "summary"  # the rows of all receipts, each once and with its latest stamp
@@ -144,13 +146,24 @@ def _rebuild_or_keep(folder: _BuildFolder, stale: Iterable[str], ninja: Callable
     return result
 
 
+def _ccache_variables(rebuilds: bool) -> dict[str, str]:
+    """Newer PyTorch releases put ccache in front of the compiler wherever it is installed."""
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if "CCACHE_DIR" not in os.environ and shutil.which("ccache") and not can_write(caches):
+        return {"CCACHE_DISABLE": "1"}  # it would fail every compile
+    # A hit in ccache leaves no receipt, and overlooks a new header that hides an old one.
+    return {"CCACHE_RECACHE": "1"} if rebuilds else {}
+
+
 def _build(folder: _BuildFolder, ninja: Callable[[], Any]) -> Any:
     stale: dict[str, State] = {}
     with _tolerating_faults(folder):
         stale = folder.find_stale()
         if State.UNSURE not in stale.values():
             folder.invalidate(stale)
-    result = _rebuild_or_keep(folder, stale, ninja) if State.UNSURE in stale.values() else ninja()
+    with variables_set(_ccache_variables(rebuilds=bool(stale))):
+        is_unsure = State.UNSURE in stale.values()
+        result = _rebuild_or_keep(folder, stale, ninja) if is_unsure else ninja()
     with _tolerating_faults(folder):
         folder.find_stale()  # writes the summary, so that the next job need not
     return result

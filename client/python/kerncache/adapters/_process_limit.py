@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._fallback import fall_back
+from ._variables import variables_set
 
 _NO_MORE_PROCESSES = (os.strerror(errno.EAGAIN), "Cannot fork")  # the second is from dash
 _LONGEST_WAIT_SECONDS = 600.0
@@ -46,10 +47,5 @@ def within_process_limit(folder: str, ninja: Callable[[], Any]) -> Any:
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     while programs_in(folder, started) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
-    os.environ["MAX_JOBS"] = "1"
-    try:
+    with variables_set({"MAX_JOBS": "1"}):
         return ninja()
-    finally:
-        os.environ.pop("MAX_JOBS", None)
-        if chosen is not None:
-            os.environ["MAX_JOBS"] = chosen
