@@ -173,6 +173,14 @@ def test_what_its_key_does_not_describe_is_never_shared(python):
     }
 
 
+def test_a_kernel_is_one_build_though_triton_runs_ptxas(python, own_daemon):
+    daemon = own_daemon()
+    python(COMPILE, KERNCACHE_SOCKET=daemon.socket).finish()
+    listed = daemon.cli("ls").stdout
+    assert "fill" in listed
+    assert "ptxas" not in listed
+
+
 def test_a_debug_switch_prints_though_the_kernel_is_stored(python):
     code = """
         import tempfile
