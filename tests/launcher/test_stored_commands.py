@@ -98,3 +98,14 @@ def test_a_command_that_writes_over_its_standard_input_runs_unchanged(kc, launch
         os.link(path, kc.dir / output)
     with open(path) as source:
         assert launch("gcc", "-E", "-", "-o", output, stdin=source).outcome == "standard_input"
+
+
+def test_an_output_that_is_linked_to_the_source_does_not_hit(kc, launch):
+    """The compiler empties its output before it reads the source."""
+    kc.write("m.c", "int m;\n")
+    kc.write("other", "old")
+    for name in ("other", "m.c"):
+        os.link(kc.dir / name, kc.dir / "m.i")
+        launch("gcc", "-E", "m.c", "-o", "m.i")
+        assert ("int m;" in (kc.dir / "m.i").read_text()) == (name == "other")
+        (kc.dir / "m.i").unlink()

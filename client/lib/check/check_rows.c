@@ -276,5 +276,5 @@ void check_rows(struct check *check)
         check_sum(&state, &state.sums[i]);
     dirfd_cache_close(&state.dirfds);
     check_legacy(check);
-    check_placement(check);
+    check_placement(check, state.rows, state.paths, state.count);
 }

@@ -73,7 +73,21 @@ struct placement placement_choose(const struct plan *plan, const Wire__Product *
     return placement;
 }
 
-void check_placement(struct check *check)
+static bool is_linked_to_input(const char *path, const struct row *rows, const char *const *paths,
+                               size_t count)
+{
+    struct stat output, input;
+    if (lstat(path, &output) || output.st_nlink <= 1)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].kind == ROW_FILE && !stat(paths[i], &input) && input.st_ino == output.st_ino &&
+            input.st_dev == output.st_dev)
+            return true;
+    return false;
+}
+
+void check_placement(struct check *check, const struct row *rows, const char *const *paths,
+                     size_t count)
 {
     const struct plan *plan = check->plan;
     const Wire__Product *product = check->candidate->product;
@@ -86,7 +100,13 @@ void check_placement(struct check *check)
         const char *path =
             template_expand(&slots, aliases_swap_output(check->arena, &plan->context, output->path,
                                                         ALIAS_TO_ACTUAL));
-        if (path && placement_choose(plan, product, output, path).way == PLACEMENT_UNSEEN)
+        if (!path)
+            continue;
+        enum placement_way way = placement_choose(plan, product, output, path).way;
+        if (way == PLACEMENT_REWRITE && is_linked_to_input(path, rows, paths, count))
+            check_differ(check, output->name, strlen(output->name), "%s is a link to an input",
+                         path);
+        else if (way == PLACEMENT_UNSEEN)
             check_differ(check, output->name, strlen(output->name),
                          "%s has other links, another owner or another mode than the build met",
                          path);

@@ -4,6 +4,7 @@
 #define CLIENT_LIB_CHECK_PLACEMENT_H
 
 #include "client/lib/check/check.h"
+#include "proto/manifest.h"
 
 #include <sys/types.h>
 
@@ -24,7 +25,9 @@ struct placement {
 struct placement placement_choose(const struct plan *plan, const Wire__Product *product,
                                   const Wire__Output *output, const char *path);
 
-/* Makes it a difference if an output of the candidate has PLACEMENT_UNSEEN. */
-void check_placement(struct check *check);
+/* Makes it a difference if an output of the candidate has PLACEMENT_UNSEEN, or is a hard link to a
+ * file that the build read. `paths` has the whole path for each of `rows`. */
+void check_placement(struct check *check, const struct row *rows, const char *const *paths,
+                     size_t count);
 
 #endif
