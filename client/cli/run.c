@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/preload.h"
+#include "base/resources.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "client/cli/cli.h"
@@ -14,10 +15,16 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define WHEEL_PREFIX "/_prefix"
+
+enum {
+    LOW_PROCESS_LIMIT = 512
+};
 
 /* As a shell has them. */
 enum {
@@ -97,6 +104,21 @@ static void warn_of_wrong_settings(void)
     plan_free(plan);
 }
 
+/* Frameworks let ninja start a build for each of the host's cores, whatever the limit on processes
+ * is. Half of a low limit is left to the job itself and to the daemon. */
+static void fit_builds_to_process_limit(void)
+{
+    struct resources resources = resources_find();
+    uint64_t fitting = resources.tasks / 2 / TASKS_PER_BUILD;
+    uint64_t usual = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) + 2; /* ninja's default */
+    if (fitting >= usual && resources.tasks >= LOW_PROCESS_LIMIT)
+        return;
+    char jobs[sizeof "18446744073709551615"];
+    fitting = fitting < usual ? fitting : usual;
+    snprintf(jobs, sizeof jobs, "%" PRIu64, fitting ? fitting : 1);
+    setenv("MAX_JOBS", jobs, false);
+}
+
 static int perform(const struct execution *execution)
 {
     execvpe(execution->file, execution->argv, execution->environment);
@@ -139,6 +161,7 @@ int command_run(int argc, char **argv)
 
     if (!variable_is_on("KERNCACHE_DISABLE")) {
         warn_of_wrong_settings();
+        fit_builds_to_process_limit();
         if (variable_is_on("KERNCACHE_VERBOSE"))
             messages_note_job_stderr();
     }

@@ -1,8 +1,8 @@
 #include "daemon/scheduler/inherited_limits.h"
 
 #include "base/files.h"
+#include "base/resources.h"
 #include "base/text.h"
-#include "daemon/scheduler/resources.h"
 
 #include <errno.h>
 #include <limits.h>

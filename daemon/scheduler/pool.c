@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/container_of.h"
+#include "base/resources.h"
 #include "daemon/core/settings.h"
 #include "daemon/scheduler/estimate.h"
-#include "daemon/scheduler/resources.h"
 
 #include <assert.h>
 #include <stdlib.h>

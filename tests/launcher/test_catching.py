@@ -213,6 +213,14 @@ def test_a_job_outlives_the_installation(kc):
     assert value_of(kc.dir / "m.so") == 5
 
 
+@pytest.mark.parametrize(
+    ("limit", "chosen", "jobs"), [(40, None, "2"), (9, None, "1"), (40, 7, "7")]
+)
+def test_a_low_limit_on_processes_bounds_the_frameworks_builds(world, limit, chosen, jobs):
+    argv = ["prlimit", f"--nproc={limit}", KERNCACHE, "run", "printenv", "MAX_JOBS"]
+    assert world.run(*argv, env={"MAX_JOBS": chosen}).stdout == f"{jobs}\n"
+
+
 def test_disabled_it_leaves_no_trace(world):
     world.on_demand()
     off = {"KERNCACHE_DISABLE": 1, "KERNCACHE_VERBOSE": 1}

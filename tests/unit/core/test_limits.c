@@ -1,7 +1,7 @@
 #include "base/files.h"
+#include "base/resources.h"
 #include "base/text.h"
 #include "daemon/scheduler/cgroup.h"
-#include "daemon/scheduler/resources.h"
 #include "daemon/store/eviction_policy.h"
 #include "daemon/store/schema.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/scheduler/resources.h"
+#include "base/resources.h"
 
 #include "base/arena.h"
 #include "base/files.h"
@@ -7,12 +7,8 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
-
-/* nvcc, a shell, gcc, cc1plus, the runner, and their threads. */
-enum {
-    TASKS_PER_BUILD = 8
-};
 
 /* The number at this position in a file. 0 for "max", -1 or a missing file. */
 static uint64_t read_number(const char *folder, const char *name, int position)
@@ -49,6 +45,7 @@ static void apply_folder(struct resources *resources, const char *folder)
     lower(&resources->jobs, divide_up(read_number(folder, "cpu.cfs_quota_us", 0),
                                       read_number(folder, "cpu.cfs_period_us", 0)));
     uint64_t tasks = read_number(folder, "pids.max", 0);
+    lower(&resources->tasks, tasks);
     if (tasks) /* the daemon's own threads take one build's worth */
         lower(&resources->jobs, tasks < 2 * TASKS_PER_BUILD ? 1 : tasks / TASKS_PER_BUILD - 1);
     lower(&resources->memory, read_number(folder, "memory.max", 0));
@@ -82,7 +79,11 @@ struct resources resources_find(void)
 {
     cpu_set_t cores;
     struct resources resources = {.jobs = sysconf(_SC_NPROCESSORS_ONLN),
-                                  .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize()};
+                                  .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize(),
+                                  .tasks = UINT64_MAX};
+    struct rlimit processes;
+    if (getrlimit(RLIMIT_NPROC, &processes) == 0)
+        lower(&resources.tasks, processes.rlim_cur);
     if (sched_getaffinity(0, sizeof cores, &cores) == 0)
         resources.jobs = CPU_COUNT(&cores);
     struct buf membership = {0};
