@@ -111,7 +111,8 @@ static const char *program_as_run(const struct launch *launch)
 {
     const char *typed = launch->argv[0];
     bool relative = *typed != '/' && strchr(typed, '/');
-    return relative && program_is_scripted_wrapper(typed) ? typed : launch->program;
+    bool untidy = strstr(typed, "//") || strstr(typed, "/./");
+    return (relative || untidy) && program_is_scripted_wrapper(typed) ? typed : launch->program;
 }
 
 static char *make_label(struct launch *launch)

@@ -109,3 +109,10 @@ def test_an_output_that_is_linked_to_the_source_does_not_hit(kc, launch):
         launch("gcc", "-E", "m.c", "-o", "m.i")
         assert ("int m;" in (kc.dir / "m.i").read_text()) == (name == "other")
         (kc.dir / "m.i").unlink()
+
+
+def test_a_wrapper_gets_its_path_as_it_was_typed(kc, launch):
+    kc.write("m.c", "int m;\n")
+    kc.script("bin/cc", 'echo "$0"; exec /usr/bin/gcc "$@"')
+    for typed in (f"{kc.dir}//bin/cc", f"{kc.dir}/./bin/cc", f"{kc.dir}/bin/cc"):
+        assert launch(typed, "-c", "m.c").stdout == f"{typed}\n"
