@@ -69,7 +69,7 @@ void effects_separate(struct build *build)
     /* A compiler only asks whether a file is there. Another program may depend on the file's size.
      */
     EACH_TRACED_PATH (&build->trace, traced)
-        if (opaque && traced->uses & (USE_PROBE | USE_NOFOLLOW) &&
+        if ((opaque || build->wrapper) && traced->uses & (USE_PROBE | USE_NOFOLLOW) &&
             !(traced->uses & USES_CHANGING) && traced->target.type == FILE_TYPE_REGULAR)
             traced->uses |= USE_READ;
 }

@@ -116,3 +116,11 @@ def test_a_wrapper_gets_its_path_as_it_was_typed(kc, launch):
     kc.script("bin/cc", 'echo "$0"; exec /usr/bin/gcc "$@"')
     for typed in (f"{kc.dir}//bin/cc", f"{kc.dir}/./bin/cc", f"{kc.dir}/bin/cc"):
         assert launch(typed, "-c", "m.c").stdout == f"{typed}\n"
+
+
+def test_a_wrapper_that_tests_a_files_size_misses_when_that_changes(kc, launch):
+    kc.write("m.c", "int m;\n")
+    kc.script("bin/cc", '[ -s note ] && echo filled\n/usr/bin/gcc "$@"')
+    for text in ("", "filled\n"):
+        kc.write("note", text)
+        assert launch("bin/cc", "-S", "m.c").stdout == text
