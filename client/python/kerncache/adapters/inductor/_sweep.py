@@ -5,18 +5,24 @@ those that no other process has begun.
 """
 
 import logging
+import sys
 import weakref
 from typing import Any
 
 from ..._errors import BusyError
 from .._lease import fail_abandoned
-from ._deferring import may_defer
 from ._seams import seams
 
 _HEURISTICS = "torch._inductor.runtime.triton_heuristics"
 
 # For each kernel, by the id of a configuration: what compiling it gave, or the exception.
 _outcomes: "weakref.WeakKeyDictionary[Any, dict[int, Any]]" = weakref.WeakKeyDictionary()
+
+
+def _may_defer() -> bool:
+    """_deferring is loaded with async_compile, which a program may import later or never."""
+    deferring = sys.modules.get(f"{__package__}._deferring")
+    return bool(deferring and deferring.may_defer.get())
 
 
 def _sweep(kernel: Any, outcomes: dict[int, Any]) -> None:
@@ -43,9 +49,9 @@ def _sweeping(original: Any) -> Any:
         if not configs or getattr(kernel, "compile_results", True):
             return original(kernel, *args, **kwargs)
         outcomes = _outcomes.setdefault(kernel, {})
-        if len(configs) > 1 or may_defer.get():
+        if len(configs) > 1 or _may_defer():
             _sweep(kernel, outcomes)
-        if may_defer.get() and any(id(config) not in outcomes for config in configs):
+        if _may_defer() and any(id(config) not in outcomes for config in configs):
             raise BusyError("another process is compiling this kernel", "busy")
         try:
             return original(kernel, *args, **kwargs)
