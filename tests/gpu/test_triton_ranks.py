@@ -16,10 +16,12 @@ def torchrun(world):
     world.start()
 
     def run(program, *arguments, **variables):
-        launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={RANKS}"]
+        launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
+        launcher.append(f"--nproc-per-node={RANKS}")
         env = {
             "PATH": os.environ["PATH"],
             "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH"),
+            "PYTHONPYCACHEPREFIX": os.environ.get("PYTHONPYCACHEPREFIX"),
             "KERNCACHE_STRICT": "1",
             "TORCHINDUCTOR_COMPILE_THREADS": "2",
             **variables,
@@ -40,11 +42,11 @@ def test_ranks_split_an_autotune(torchrun, world):
     compiles = [report["compiles"] for report in reports]
     assert sum(compiles) == 24
     assert max(compiles) < 12
-    assert {report["benchmarked"] for report in reports} == {24}
+    assert {report["benchmarked"] for report in reports} == {24}  # whichever rank measured them
 
     builds = world.stats()["builds"]
-    torchrun("matmul_rank.py", "--configs=4", TRITON_CACHE_DIR=world.dir / "second")
-    assert world.stats()["builds"] == builds  # nor was a C module built again
+    torchrun("matmul_rank.py", TRITON_CACHE_DIR=world.dir / "second")
+    assert world.stats()["builds"] == builds  # nor was a C module built, or a timing taken
 
 
 def test_ranks_share_the_kernels_of_torch_compile(torchrun, world):

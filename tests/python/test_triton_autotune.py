@@ -39,7 +39,7 @@ def test_a_rank_compiles_what_another_has_not_begun_and_benchmarks_all(python, w
     assert second.finish() == [[[8, 16, 32], [1.0] * 4]]
 
 
-def test_a_lone_rank_does_what_stock_triton_does(python):
+def test_a_lone_rank_does_what_stock_triton_does(python, salt):
     """The same compiles, launches, hooks, timings and errors, in several kinds of autotuner."""
     rounds = program("""
         import gc, weakref
@@ -91,8 +91,9 @@ def test_a_lone_rank_does_what_stock_triton_does(python):
         say(launches)
     """)
     ours, stock = python(rounds), python(rounds, KERNCACHE_DISABLE="1")
+    sharing = python("import fake_cuda\n" + rounds, SALT=salt + "sharing")
     reports = ours.finish()
-    assert reports == stock.finish()
+    assert reports == stock.finish() == sharing.finish()
     assert reports[:3] == [
         ["tolerated failure", [2, 4], ["pruned", 2, 4, 4], ["inf", "1.0"]],
         ["tensor is freed", True],
