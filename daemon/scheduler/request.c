@@ -246,6 +246,7 @@ static void on_found(void *data, const struct entry_list *variants)
     } else {
         Wire__Miss miss = WIRE__MISS__INIT;
         miss.key = bytes_of(&request->order.key, DIGEST_SIZE);
+        miss.may_fetch = settings->remote.count;
         move(request, REQUEST_MISSED);
         send_message(request, &miss.base);
     }
@@ -356,7 +357,10 @@ static void on_missed(void *data)
     struct miss miss = describe_miss(request);
     request->waiter = NULL;
     move(request, REQUEST_EXPLAINING);
-    why_note(&miss, on_explained, request);
+    if (request->order.build->quiet)
+        on_explained(request, "no remote store has it");
+    else
+        why_note(&miss, on_explained, request);
 }
 
 static void on_failed(void *data, const struct error *error)

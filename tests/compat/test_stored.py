@@ -63,3 +63,23 @@ def test_its_remote_entries(world, old_node, release):
     assert_all_hit(world, CURRENT)
     assert {"remote_hits": ENTRIES, "remote_errors": 0}.items() <= world.stats().items()
     world.stop()
+
+
+def test_its_remote_entry_for_a_command_whose_key_has_changed(world, old_node, release):
+    redis = old_node.cleanup.enter_context(Redis())
+    old_node.cli("keygen", "key")
+    flags = ["--remote", redis.url, "--remote-scopes", "own=team", "--remote-timeout", "20s"]
+    flags += ["--signing-key", old_node.dir / "key"]
+    line = ("gcc", "-c", "m.c", "-o", "unusual.o")
+    for node in (old_node, world):
+        node.write("m.c", "int m;\n")
+    release.serve(old_node, *flags)
+    old_node.cli(*line)
+    old_node.wait_stats(remote_uploads=1)
+
+    CURRENT.serve(world, *flags)
+    world.cli(*line, env={"KERNCACHE_REQUIRE_HIT": 1})
+    world.cli(*line, "-O2")
+    assert len(json.loads(world.cli("why", "--json").stdout)) == 1
+    for node in (old_node, world):
+        node.stop()
