@@ -131,6 +131,8 @@ static bool describe(struct launch *launch, struct plan *plan, bool shares, stru
     struct response_expansion expansion = {
         .arena = arena, .family = launch->family, .read = read_response, .data = launch};
     response_expand(&expansion, launch->argv + 1, launch->count - 1);
+    if (expansion.files && program_is_wrapper(launch->program)) /* it may read its arguments */
+        expansion.inexact = true;
     struct strings words = expansion.words;
     const char *const *host_options = launch->family->lists[LIST_HOST_COMPILER_OPTIONS];
     if (host_options)

@@ -143,3 +143,14 @@ def test_a_script_that_runs_unchanged_sees_its_name_as_typed(launch, typed):
     env = {"PATH": "tools:/usr/bin:/bin", "KERNCACHE_DISABLE": 1}
     plain = launch.world.run("/usr/bin/env", typed, env=env)
     assert launch(typed, env=env).stdout == plain.stdout
+
+
+def test_a_wrapper_gets_the_name_of_a_response_file_and_not_its_words(kc, launch):
+    wrapper = kc.script("tools/gcc", 'echo "$@"; exec /usr/bin/gcc "$@"')
+    kc.write("a.c", "int a;")
+    kc.write("flags", "-O2")
+    runs = [launch(wrapper, "@flags", "-c", "a.c") for _ in range(2)]
+    assert [(run.outcome, run.stdout) for run in runs] == [
+        ("built", "@flags -c a.c\n"),
+        ("hit", "@flags -c a.c\n"),
+    ]
