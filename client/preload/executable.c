@@ -151,6 +151,13 @@ static const char *file_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+/* All sorts of programs end in "-cc", so that name needs a target before it. */
+static bool is_compiler_name(const char *name)
+{
+    return program_name_is_among(name, compiler_names) &&
+           (!strstr(name, "-cc") || strstr(name, "-linux-"));
+}
+
 /* Whether the links in the last component of `path` end at a file with a compiler's name. */
 static bool leads_to_compiler_name(const char *path)
 {
@@ -167,8 +174,7 @@ static bool leads_to_compiler_name(const char *path)
             return false;
         *(char *)mempcpy(current + kept, target, size) = '\0';
     }
-    return program_name_is_among(file_name(current), compiler_names) &&
-           !strstr(current, LINKS_FOLDER "/");
+    return is_compiler_name(file_name(current)) && !strstr(current, LINKS_FOLDER "/");
 }
 
 bool executable_is_compiler(const char *path, char *const *argv)

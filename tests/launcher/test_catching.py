@@ -90,6 +90,12 @@ def test_a_compiler_behind_ccache_is_cached(kc, launch):
     assert grew == [{"built": 1, "probe": 1}, {"hit": 1, "probe": 1}]
 
 
+def test_a_program_that_only_ends_in_cc_is_left_alone(kc, launch):
+    shutil.copy("/bin/cat", kc.dir / "show-cc")
+    done = launch("run", "./show-cc", kc.write("a.c", "int a;"))
+    assert (done.stdout, done.grew) == ("int a;", {})
+
+
 def test_enable_catches_the_compilers_of_a_running_python(kc, launch):
     kc.write("a.c", "int a;")
     code = f"""if 1:
@@ -136,8 +142,9 @@ def test_a_script_keeps_its_own_default_compiler(kc, text):
     assert kc.cli("run", "bash", "-c", text).stdout == "clang\n"
 
 
-def test_a_shell_that_python_starts_has_the_variables(kc):
-    code = "import os; os.system('$CC --version; $CXX --version')"
+@pytest.mark.parametrize("shell", ["sh", "bash", "zsh", "fish"])
+def test_a_shell_that_python_starts_has_the_variables(kc, shell):
+    code = f"import subprocess; subprocess.run(['{shell}', '-c', '$CC --version; $CXX --version'])"
     assert kc.cli("run", sys.executable, "-c", code).stdout.count("Free Software") == 2
 
 
