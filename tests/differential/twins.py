@@ -254,6 +254,10 @@ class Twins:
         for key in plain | cached:
             if cached.get(key) == plain.get(key):
                 continue
+            # With -pipe the compiler and the assembler print at the same time, in any order.
+            racing = key[0] == "stderr" and "-pipe" in step.argv
+            if racing and sorted(cached[key]) == sorted(plain[key]):
+                continue
             if not (may_be_moved and self.same_rules(step, key, cached, plain)):
                 return key
         return None
