@@ -90,7 +90,7 @@ def test_run_reaches_a_python_that_ignores_pythonpath(from_wheel, user):
 @pytest.mark.wheel
 def test_run_catches_compilers_and_outlives_the_cache_folder(from_wheel, user, tmp_path):
     (tmp_path / "a.c").write_text("int a;")
-    script = "exec 2>&1; $CC -c a.c && rm -r .cache && $CC -c a.c && /usr/bin/gcc -c a.c"
+    script = "exec 2>&1; $CC -c a.c && rm -r .cache && $CC -c a.c && gcc -c a.c"
     assert user(from_wheel / "bin/kerncache", "run", "sh", "-c", script) == ""
     assert json.loads(user(from_wheel / "bin/kerncache", "stats", "--json"))["hits"] == 1
 
