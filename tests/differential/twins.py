@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gzip
 import itertools
 import os
 import re
@@ -122,6 +123,14 @@ def names_of(nodes, node):
 def paths_of(step):
     """A hit counts as relocated if no command with these paths and names has been built."""
     return step.cwd, step.argv, tuple(word for word in step.variables if "/" in word)
+
+
+def same_but_for_addresses(*records):
+    """gcc names the passes in an optimisation record by their addresses in its heap. Even without
+    randomisation, those move with the length of a temporary file's path."""
+    if not all(each.startswith(b"\x1f\x8b") for each in records):
+        return False
+    return len({re.sub(rb'"0x[0-9a-f]+"', b"", gzip.decompress(each)) for each in records}) == 1
 
 
 @dataclass
@@ -258,6 +267,10 @@ class Twins:
             racing = key[0] == "stderr" and "-pipe" in step.argv
             if racing and sorted(cached[key]) == sorted(plain[key]):
                 continue
+            if key[0] == "content" and key[1].endswith(".opt-record.json.gz"):
+                old = self.before[key[1]].content if key[1] in self.before else b""
+                if same_but_for_addresses(cached.get(key, old), plain.get(key, old)):
+                    continue
             if not (may_be_moved and self.same_rules(step, key, cached, plain)):
                 return key
         return None
