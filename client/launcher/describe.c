@@ -69,12 +69,25 @@ static bool may_write_to_input(const struct command_line *line)
            output.st_ino == input.st_ino;
 }
 
-static void bypass_unsupported(struct launch *launch)
+/* lld puts a random digit in place of each % in the path of its temporary file, and then fails. */
+static bool lld_may_refuse_output(const struct command_line *line, struct strings words)
+{
+    if (!line->output || !strchr(line->output, '%'))
+        return false;
+    for (size_t i = 0; i < words.count; i++)
+        if (*words.items[i] == '-' && strstr(words.items[i], "lld"))
+            return true;
+    return false;
+}
+
+static void bypass_unsupported(struct launch *launch, struct strings words)
 {
     static const char *const build_tools[] = {"make", "gmake", "ninja", NULL};
     const char *name = launch->argv[0];
     if (may_write_to_input(&launch->command_line))
         launch_bypass(launch, REASON_STANDARD_INPUT, "its standard input may be an output too");
+    if (lld_may_refuse_output(&launch->command_line, words))
+        launch_bypass(launch, REASON_UNSUPPORTED, "lld gives a meaning to the % in the output");
     if (variable_names_depfile())
         launch_bypass(launch, REASON_UNSUPPORTED, "a variable names a depfile to append to");
     if (matches_any(path_name(name), build_tools))
@@ -139,7 +152,7 @@ static bool describe(struct launch *launch, struct plan *plan, bool shares, stru
         unwrap_host_compiler(arena, host_options, words);
     if (!launch->command_line.bypass_detail)
         launch->command_line = command_line_read(arena, launch->family, words.items, words.count);
-    bypass_unsupported(launch);
+    bypass_unsupported(launch, words);
     if (launch->family == &family_unknown && gains_rights(launch->program))
         launch_bypass(launch, REASON_NO_TRACING, "tracing would deny the program its rights");
     if (launch->command_line.bypass_detail)

@@ -74,6 +74,9 @@ bool generated_by_jit(const struct command_line *line, struct strings words)
 {
     if (!line->inputs.count || !line->output)
         return false;
+    /* With these a path reaches the loader: lld names the base version after the output's path. */
+    if (has_mark(words, WORDS("-version-script", "-dynamic-linker")))
+        return false;
     bool inductor = true;
     for (size_t i = 0; i < line->inputs.count; i++)
         inductor &= is_inductors(line->inputs.items[i]);

@@ -223,6 +223,25 @@ def test_a_generated_module_hits_in_another_home_if_only_messages_differ(launch,
     assert [inline_module(launch, home, source) for home in ("one", "other")] == ["built", outcome]
 
 
+def test_a_generated_module_with_a_version_script_keeps_its_own_path(kc, launch):
+    script = kc.write("exports", "V1 { global: *; };")
+    options = ("-shared", "-fuse-ld=lld", f"-Wl,--version-script={script}")
+    outcomes = [inline_module(launch, home, "int a;", *options) for home in ("one", "other")]
+    assert outcomes == ["built", "built"]
+
+
+def test_a_link_that_lld_refuses_for_its_folder_fails(kc, launch):
+    def link(folder, status):
+        source = kc.write(f"{folder}/m.c", "int a;")
+        launch(
+            "gcc", "-shared", "-fuse-ld=lld", source, "-o", source.with_suffix(""), status=status
+        )
+
+    link("one", 0)
+    kc.run("gcc", "-shared", "-fuse-ld=lld", "one/m.c", "-o", kc.write("5%/m", ""), status=1)
+    link("50%", 1)
+
+
 def test_a_generated_module_keeps_its_own_search_path(launch):
     options = ("-shared", "-Wl,-rpath,@/venv")
     outcomes = [inline_module(launch, home, "", *options) for home in ("one", "other", "one")]
