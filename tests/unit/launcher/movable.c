@@ -17,8 +17,8 @@ static bool is_movable(const char *line)
 Test(movable, the_options_of_usual_builds_move)
 {
     static const char *const lines[] = {
-        "-DA=/a/b|-I/a|-isystem|/b|-O3|-std=gnu++17|-fPIC|-MD|-MT|/o/m.o|-MF|m.d|-o|/o/m.o|-c|/a/"
-        "m.c",
+        "-DA=/a/b|-I/a|-isystem|/b|-O3|-std=gnu++17|-fPIC|-c|/a/m.c",
+        "-MD|-MT|/o/m.o|-MF|m.d|-o|/o/m.o|-c|/a/m.c",
         "-shared|-Wl,-soname,libm.so.1|-Wl,-rpath,/a:/b|-Wl,-z,relro,--as-needed|-L/a|-l:x.a",
         "-Xlinker|-rpath|-Xlinker|/a|-Wl,--version-script=/a/v.map|-Wa,--noexecstack",
         "--compiler-options|'-fPIC'|-gencode=arch=compute_90,code=sm_90|--expt-relaxed-constexpr",

@@ -157,7 +157,8 @@ static void on_found(void *data, const struct entry_list *variants)
 
 static bool store_has(const struct digest *key)
 {
-    int count = -1;
+    static int count; /* static, so that clang-tidy sees that a turn of the loop may change it */
+    count = -1;
     store_look_up(key, on_found, &count);
     TURN_UNTIL(count >= 0);
     return count > 0;
