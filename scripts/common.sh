@@ -68,6 +68,11 @@ need_test_tools() {
         ruff==0.17.8 mypy==2.5.0
 }
 
+need_lint_tools() {
+    need_test_tools
+    need_packages clang-format clang-tidy shellcheck
+}
+
 # need_torch [REQUIREMENT]...: makes $tools/torch. PyPI's PyTorch runs on the CPU, but cannot be
 # imported without the CUDA libraries that it depends on.
 need_torch() {

@@ -2,8 +2,6 @@
 
 import pytest
 
-pytestmark = pytest.mark.torch
-
 IMPORTS = 600  # seconds: each worker imports PyTorch, which a fresh install has no bytecode for
 IN_A_WORKER = """
 from kernels import *
@@ -15,7 +13,14 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("start", ["subprocess", "spawn", "fork"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        pytest.param("subprocess", marks=pytest.mark.torch),  # Inductor's default
+        pytest.param("spawn", marks=pytest.mark.slow),
+        pytest.param("fork", marks=pytest.mark.slow),
+    ],
+)
 def test_workers_share_kernels_under_run_and_after_enable(python, start):
     pool = {"TORCHINDUCTOR_COMPILE_THREADS": "2", "TORCHINDUCTOR_WORKER_START": start}
     ((compiles, builder, parent),) = python(IN_A_WORKER, **pool).finish(IMPORTS)
