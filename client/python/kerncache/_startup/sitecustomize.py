@@ -31,15 +31,12 @@ def _enable():
         from kerncache import enable
     except ImportError:
         # Take this package alone from its folder: its neighbours belong to another environment.
-        from importlib.machinery import PathFinder
-        from importlib.util import module_from_spec
-
-        spec = PathFinder.find_spec("kerncache", [os.path.dirname(os.path.dirname(_HERE))])
-        if spec is None or spec.loader is None:
-            raise
-        package = sys.modules["kerncache"] = module_from_spec(spec)
-        spec.loader.exec_module(package)
-        enable = package.enable
+        sys.modules.pop("kerncache", None)  # any folder of that name imports as an empty package
+        sys.path.insert(0, os.path.dirname(os.path.dirname(_HERE)))
+        try:
+            from kerncache import enable
+        finally:
+            del sys.path[0]
     enable()
 
 
