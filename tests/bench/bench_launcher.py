@@ -66,7 +66,7 @@ def write_aged(world, name, text):
 
 
 def hits(world, title, folder, command):
-    for tool in TOOLS.values():
+    for tool in [*TOOLS.values()] * 2:  # an entry serves an output that exists once it has met one
         timed(world, folder, [tool, *command])
     before = world.stats()["hits"]
     race(f"`-c` hit, {title}", "2x ccache", 60, lambda t: timed(world, folder, [t, *command]))

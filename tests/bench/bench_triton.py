@@ -35,6 +35,7 @@ class Node:
             "TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"),
             "KERNCACHE_SOCKET": str(folder / "socket"),
             "KERNCACHE_STRICT": "1",
+            "KERNCACHE_TUNING": "off",  # which bench_tuning.py measures
             "PYTHONWARNINGS": "ignore",
         }
 
