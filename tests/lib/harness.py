@@ -5,6 +5,7 @@ import ctypes
 import fcntl
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -200,7 +201,9 @@ class World:
 
     def reports(self):
         """What the sanitizers have found."""
-        return "\n".join(path.read_text() for path in self.root.glob("sanitizer.*"))
+        text = "\n".join(path.read_text() for path in self.root.glob("sanitizer.*"))
+        # LeakSanitizer says this if a test kills the process during its check at exit.
+        return re.sub(r"==\d+==Unable to get registers from thread \d+\.\n", "", text).strip()
 
     def crash(self):
         self.daemon.kill()
