@@ -93,15 +93,11 @@ static void warn_of_wrong_settings(void)
 {
     struct error error;
     int64_t deadline;
-    struct plan *plan = plan_new(WIRE__KIND__KIND_COMMAND, &error);
-    bool right = plan && planner_prepare(plan, NULL, 0, false, &error);
-    if (right)
-        right = exchange_deadline(-1, &deadline, &error);
-    if (!right && error.code == ERR_INVALID) {
-        error_prefix(&error, "compilers will run without the cache");
-        cli_fail(&error);
-    }
-    plan_free(plan);
+    enum relocate_mode relocation;
+    if (planner_read_setting(&relocation, &error) && exchange_deadline(-1, &deadline, &error))
+        return;
+    error_prefix(&error, "compilers will run without the cache");
+    cli_fail(&error);
 }
 
 /* Frameworks let ninja start a build for each of the host's cores, whatever the limit on processes

@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "client/launcher/older_key.h"
-#include "client/lib/api/receipt.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -77,15 +76,10 @@ static void on_runner(void *data, pid_t pid)
 static void obtain_result(struct exchange *exchange)
 {
     int64_t asked_ns = clock_ns(CLOCK_REALTIME);
-    if (!older_key_look_up(exchange)) {
+    if (!older_key_look_up(exchange))
         acquire_run(exchange);
-        return;
-    }
-    const kc_result *result = exchange->result;
-    const char *receipt =
-        result->error.code ? NULL : receipt_path_of_command(plan, result->product);
-    if (receipt)
-        receipt_write(plan, result->product, asked_ns, receipt);
+    else if (!exchange->result->error.code)
+        acquire_leave_receipt(exchange, asked_ns);
 }
 
 int foreground_run(struct exchange *exchange)

@@ -1,8 +1,8 @@
 #include "client/launcher/variables.h"
 
 #include "base/host.h"
-#include "base/preload.h"
 #include "base/text.h"
+#include "client/lib/plan/environment.h"
 #include "proto/variables.h"
 #include "toolchain/program.h"
 
@@ -56,23 +56,6 @@ static void add_digest(struct plan *plan, struct strings keyed)
     plan_add_fact(plan, FACT_ENVIRONMENT, hex(&digest, DIGEST_SIZE).text);
 }
 
-/* The variable as a traced command gets it, whose compilers are part of that command. NULL if
- * nothing is left of it. */
-static char *without_launcher(struct arena *arena, char *variable)
-{
-    size_t size;
-    if (starts_with(variable, "PATH="))
-        return arena_printf(arena, "PATH=%s", program_compiler_path(arena));
-    if (!starts_with(variable, PRELOAD_PREFIX))
-        return variable;
-    const char *listed = variable + strlen(PRELOAD_PREFIX);
-    char *copy = arena_strdup(arena, variable);
-    if (arena->failed || !preload_find_own(listed, &size))
-        return variable;
-    char *others = copy + strlen(PRELOAD_PREFIX);
-    return preload_copy_others(others, listed) > others ? copy : NULL;
-}
-
 void variables_add_to_plan(struct launch *launch, struct plan *plan)
 {
     struct arena *arena = &plan->arena;
@@ -92,7 +75,9 @@ void variables_add_to_plan(struct launch *launch, struct plan *plan)
     context->environment = plan->request.environment = NULL;
     context->n_environment = plan->request.n_environment = 0;
     for (char **each = environ; *each; each++) {
-        char *variable = without_launcher(arena, *each);
+        char *variable = starts_with(*each, "PATH=")
+                             ? arena_printf(arena, "PATH=%s", program_compiler_path(arena))
+                             : environment_without_own_preload(arena, *each);
         if (!variable)
             continue;
         ARENA_PUSH(arena, context->environment, context->n_environment, variable);

@@ -175,7 +175,7 @@ static bool run_with_daemon(struct exchange *exchange, struct error *error)
 }
 
 /* Only a stored result has a manifest that lists every input. */
-static void leave_receipt(struct exchange *exchange, int64_t asked_ns)
+void acquire_leave_receipt(struct exchange *exchange, int64_t asked_ns)
 {
     const kc_result *result = exchange->result;
     if (result->outcome != KC_HIT && result->outcome != KC_BUILT && result->outcome != KC_JOINED)
@@ -200,7 +200,7 @@ void acquire_run(struct exchange *exchange)
     else
         ok = use_lease(exchange, 0, &error) == EXCHANGE_DONE;
     if (ok)
-        leave_receipt(exchange, asked_ns);
+        acquire_leave_receipt(exchange, asked_ns);
     else
         exchange->result->error = error;
 }

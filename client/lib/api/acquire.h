@@ -8,4 +8,7 @@
 /* Fills in the exchange's result. If the daemon is lost, connects and asks again. */
 void acquire_run(struct exchange *exchange);
 
+/* Writes the result's receipt, if one is wanted. acquire_run() does this itself. */
+void acquire_leave_receipt(struct exchange *exchange, int64_t asked_ns);
+
 #endif

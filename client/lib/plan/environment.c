@@ -101,8 +101,7 @@ static bool is_replaced(const struct plan *plan, const char *variable)
                                 (starts_with(variable, "PWD=") && !*plan->context.slots[SLOT_CWD]));
 }
 
-/* The variable as it would be without `kerncache run`, or NULL if it would not be set. */
-static char *without_own_preload(struct arena *arena, char *variable)
+char *environment_without_own_preload(struct arena *arena, char *variable)
 {
     size_t size, name = strlen(PRELOAD_PREFIX);
     if (!starts_with(variable, PRELOAD_PREFIX) || !preload_find_own(variable + name, &size))
@@ -122,7 +121,7 @@ void environment_add(struct plan *plan)
     ARENA_PUSH(arena, context->environment, context->n_environment,
                arena_printf(arena, "PATH=%s", program_compiler_path(arena)));
     for (char **each = environ; each && *each; each++) {
-        char *variable = without_own_preload(arena, *each);
+        char *variable = environment_without_own_preload(arena, *each);
         if (!variable)
             continue;
         if (is_keyed(plan, variable, chosen))

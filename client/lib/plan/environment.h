@@ -8,6 +8,9 @@
 
 void environment_add(struct plan *plan);
 
+/* The variable as it would be without `kerncache run`, or NULL if it would not be set. */
+char *environment_without_own_preload(struct arena *arena, char *variable);
+
 /* The arguments that variables add to a command line. */
 struct strings environment_flags(struct arena *arena);
 
