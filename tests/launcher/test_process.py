@@ -141,7 +141,8 @@ def test_the_timeout_ends_a_wait_but_not_the_callers_own_compiler(kc):
     line = (KERNCACHE, gate.path, "-c", kc.write("a.c", "int a;"))
     first = kc.spawn(*line, env={"KERNCACHE_TIMEOUT": "1s"})
     gate.wait()
-    second = kc.spawn(*line, env={"KERNCACHE_TIMEOUT": "1s"})
+    # Elsewhere, since a build whose output another process writes meanwhile is not stored.
+    second = kc.spawn(*line, env={"KERNCACHE_TIMEOUT": "1s"}, cwd=kc.home)
     gate.wait(2)
     gate.open()
     finish(first), finish(second)
