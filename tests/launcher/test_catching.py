@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, KERNCACHE, NVCC, returning, value_of
+from harness import BUILD, KERNCACHE, NVCC, cuda_toolkit, returning, value_of
 from launching import KERNEL, LINKS, PRELOAD, PTX, needs_nvcc
 
 GCC = shutil.which("gcc", path="/usr/bin")
@@ -73,7 +73,7 @@ def test_a_compiler_that_a_static_program_starts_is_caught(kc, launch):
 def test_nvcc_and_ptxas_are_caught_once_each(kc, launch):
     kc.write("k.cu", KERNEL)
     kc.write("k.ptx", PTX)
-    ptxas = Path(NVCC).resolve().with_name("ptxas")
+    ptxas = cuda_toolkit() / "bin/ptxas"
     for line in (f"{NVCC} --cubin k.cu", f"{ptxas} --gpu-name=sm_90 k.ptx -o k.cubin"):
         assert twice(launch, "sh", "-c", line, output="k.cubin") == BUILT_THEN_HIT
 

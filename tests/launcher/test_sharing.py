@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import NVCC, returning
+from harness import cuda_toolkit, returning
 from launching import KERNEL, needs_nvcc
 
 SOURCES = {
@@ -170,10 +170,10 @@ def test_a_receipt_has_the_callers_name_for_the_output(kc, launch):
 
 @needs_nvcc
 def test_a_toolkit_hits_through_its_link_and_its_real_path(kc, launch):
-    link = Path(NVCC).parents[1]
-    if link == link.resolve():
+    link = Path("/usr/local/cuda")
+    if not link.is_symlink() or link.resolve() != cuda_toolkit():
         link = kc.dir / "cuda"
-        link.symlink_to(Path(NVCC).resolve().parents[1])
+        link.symlink_to(cuda_toolkit())
     (tree,) = make_trees(kc, {"k.cu": KERNEL}, "one")
 
     def outcome(toolkit, name, *options):

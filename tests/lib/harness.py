@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import fcntl
+import functools
 import json
 import os
 import re
@@ -21,6 +22,15 @@ KERNCACHED = BUILD / "bin" / "kerncached"
 NVCC = shutil.which("nvcc")
 PATIENCE = 60
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+@functools.cache
+def cuda_toolkit():
+    """The real folder of NVCC's toolkit. NVCC itself may be a script that lies elsewhere."""
+    plan = subprocess.run(
+        [NVCC, "--dryrun", "-E", "-x", "cu", os.devnull], capture_output=True, text=True, check=True
+    )
+    return Path(re.search(r"^#\$ _HERE_=(.*)", plan.stderr, re.MULTILINE)[1]).resolve().parent
 
 
 def wait_for(condition, what="the condition", timeout=PATIENCE):
