@@ -8,8 +8,7 @@ if(NOT remote_libraries_FOUND)
   message(FATAL_ERROR "KERNCACHE_REMOTE needs libcurl 7.75 or later, and hiredis")
 endif()
 
+add_subdirectory(stores)
 kerncache_folder(
-  SOURCES cluster.c cluster_lease.c credentials.c fetch.c http.c lease_watch.c lookup.c redis.c
-          remote_conn.c remote_index.c remote_store.c remote_url.c resp.c upload.c
-  USES daemon/store
-  LIBRARIES PkgConfig::remote_libraries)
+  SOURCES cluster.c cluster_lease.c fetch.c lease_watch.c lookup.c remote_index.c upload.c
+  USES daemon/remote/stores daemon/store)

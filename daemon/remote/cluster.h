@@ -4,7 +4,7 @@
 #define DAEMON_REMOTE_CLUSTER_H
 
 #include "base/signing.h"
-#include "daemon/remote/remote_store.h"
+#include "daemon/remote/stores/remote_store.h"
 
 /* A scope on this node, and its audience: the name under which the cluster knows the scope. */
 struct shared_scope {

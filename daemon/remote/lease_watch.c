@@ -3,7 +3,7 @@
 #include "base/container_of.h"
 #include "base/files.h"
 #include "daemon/core/thread_job.h"
-#include "daemon/remote/redis.h"
+#include "daemon/remote/stores/redis.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "base/signing.h"
 #include "base/text.h"
-#include "daemon/remote/remote_url.h"
+#include "daemon/remote/stores/remote_url.h"
 
 #include <criterion/criterion.h>
 

@@ -1,6 +1,6 @@
 /* Counts that a thread job collects, since only the loop thread may write `counters`. */
-#ifndef DAEMON_REMOTE_COUNTER_DELTAS_H
-#define DAEMON_REMOTE_COUNTER_DELTAS_H
+#ifndef DAEMON_REMOTE_STORES_COUNTER_DELTAS_H
+#define DAEMON_REMOTE_STORES_COUNTER_DELTAS_H
 
 #include "daemon/core/counters.h"
 

@@ -1,8 +1,8 @@
-#include "daemon/remote/redis.h"
+#include "daemon/remote/stores/redis.h"
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "daemon/remote/resp.h"
+#include "daemon/remote/stores/resp.h"
 
 /* Each script may be sent twice, and none changes a lease that has passed to another node. */
 #define TAKE                                             \

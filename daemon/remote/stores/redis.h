@@ -1,9 +1,9 @@
 /* Objects and leases on Redis. A lease is a key with its holder's token and an expiry. A thread
  * job's thread. */
-#ifndef DAEMON_REMOTE_REDIS_H
-#define DAEMON_REMOTE_REDIS_H
+#ifndef DAEMON_REMOTE_STORES_REDIS_H
+#define DAEMON_REMOTE_STORES_REDIS_H
 
-#include "daemon/remote/remote_store.h"
+#include "daemon/remote/stores/remote_store.h"
 
 /* One attempt at `request`. A refusal by the server is ERR_DENIED. */
 bool redis_send(const struct remote_store *store, struct remote_conn *conn,

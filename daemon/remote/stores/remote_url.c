@@ -1,4 +1,4 @@
-#include "daemon/remote/remote_url.h"
+#include "daemon/remote/stores/remote_url.h"
 
 #include "base/text.h"
 

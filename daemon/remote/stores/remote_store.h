@@ -1,11 +1,11 @@
 /* One remote store: requests for its named objects, its idle connections, and its back-off after a
  * failure. A thread job's thread, unless said otherwise. */
-#ifndef DAEMON_REMOTE_REMOTE_STORE_H
-#define DAEMON_REMOTE_REMOTE_STORE_H
+#ifndef DAEMON_REMOTE_STORES_REMOTE_STORE_H
+#define DAEMON_REMOTE_STORES_REMOTE_STORE_H
 
-#include "daemon/remote/counter_deltas.h"
-#include "daemon/remote/remote_conn.h"
-#include "daemon/remote/remote_url.h"
+#include "daemon/remote/stores/counter_deltas.h"
+#include "daemon/remote/stores/remote_conn.h"
+#include "daemon/remote/stores/remote_url.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 /* Secrets for remote stores, from the environment and from a file. Loop thread. */
-#ifndef DAEMON_REMOTE_CREDENTIALS_H
-#define DAEMON_REMOTE_CREDENTIALS_H
+#ifndef DAEMON_REMOTE_STORES_CREDENTIALS_H
+#define DAEMON_REMOTE_STORES_CREDENTIALS_H
 
 #include "base/arena.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/remote/credentials.h"
+#include "daemon/remote/stores/credentials.h"
 
 #include "base/text.h"
 

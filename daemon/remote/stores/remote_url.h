@@ -1,8 +1,8 @@
 /* Where a remote store is, and how to log in, from its URL. No I/O. Any thread. */
-#ifndef DAEMON_REMOTE_REMOTE_URL_H
-#define DAEMON_REMOTE_REMOTE_URL_H
+#ifndef DAEMON_REMOTE_STORES_REMOTE_URL_H
+#define DAEMON_REMOTE_STORES_REMOTE_URL_H
 
-#include "daemon/remote/credentials.h"
+#include "daemon/remote/stores/credentials.h"
 
 struct remote_url {
     enum {

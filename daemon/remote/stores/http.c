@@ -1,4 +1,4 @@
-#include "daemon/remote/http.h"
+#include "daemon/remote/stores/http.h"
 
 #include "base/digest.h"
 #include "base/text.h"

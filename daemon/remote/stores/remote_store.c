@@ -1,9 +1,9 @@
-#include "daemon/remote/remote_store.h"
+#include "daemon/remote/stores/remote_store.h"
 
 #include "base/clock.h"
 #include "daemon/core/log.h"
-#include "daemon/remote/http.h"
-#include "daemon/remote/redis.h"
+#include "daemon/remote/stores/http.h"
+#include "daemon/remote/stores/redis.h"
 
 #include <assert.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "daemon/remote/resp.h"
+#include "daemon/remote/stores/resp.h"
 
 #include "base/clock.h"
 #include "base/text.h"

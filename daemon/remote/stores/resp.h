@@ -1,10 +1,10 @@
 /* Commands and replies on a connection to Redis. hiredis speaks the protocol, and libcurl carries
  * the bytes, which gives TLS and a bounded name look-up with every release of hiredis. One thread
  * for each connection. */
-#ifndef DAEMON_REMOTE_RESP_H
-#define DAEMON_REMOTE_RESP_H
+#ifndef DAEMON_REMOTE_STORES_RESP_H
+#define DAEMON_REMOTE_STORES_RESP_H
 
-#include "daemon/remote/remote_store.h"
+#include "daemon/remote/stores/remote_store.h"
 #include "proto/channel.h"
 
 #include <hiredis/hiredis.h>

@@ -1,6 +1,6 @@
 /* A connection to a remote store, through libcurl. One thread at a time. */
-#ifndef DAEMON_REMOTE_REMOTE_CONN_H
-#define DAEMON_REMOTE_REMOTE_CONN_H
+#ifndef DAEMON_REMOTE_STORES_REMOTE_CONN_H
+#define DAEMON_REMOTE_STORES_REMOTE_CONN_H
 
 #include <curl/curl.h>
 #include <stdint.h>

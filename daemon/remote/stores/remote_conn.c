@@ -1,4 +1,4 @@
-#include "daemon/remote/remote_conn.h"
+#include "daemon/remote/stores/remote_conn.h"
 
 #include "base/clock.h"
 
