@@ -11,6 +11,7 @@
 struct entry_use {
     uint64_t id;
     int64_t used_ms, hits;
+    uint64_t user; /* not 0 for a row of the table `users` */
 };
 
 /* A hold stays in `table` after its last release, until holds_take_changes() takes its use. */
@@ -24,6 +25,7 @@ struct hold {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct hold *table;
 static size_t unsaved;
+static struct buf user_uses; /* of struct entry_use; only the loop touches it */
 
 static struct hold *lock_and_find(uint64_t id)
 {
@@ -89,6 +91,12 @@ void holds_count_hit(uint64_t id)
     pthread_mutex_unlock(&mutex);
 }
 
+void holds_note_user(uint64_t id, uint64_t user)
+{
+    struct entry_use use = {.id = id, .used_ms = wall_ms(), .user = user};
+    buf_add(&user_uses, &use, sizeof use);
+}
+
 bool holds_contain(uint64_t id)
 {
     struct hold *hold = lock_and_find(id);
@@ -98,6 +106,9 @@ bool holds_contain(uint64_t id)
 
 void holds_take_changes(struct buf *changes)
 {
+    if (user_uses.size)
+        buf_add(changes, user_uses.data, user_uses.size);
+    buf_free(&user_uses);
     pthread_mutex_lock(&mutex);
     for (struct hold *hold = table, *next; unsaved && hold && table; hold = next) {
         next = hold->hh.next;
@@ -119,6 +130,11 @@ void holds_save(struct db *db, const struct buf *changes)
 {
     const struct entry_use *use = (const struct entry_use *)changes->data;
     for (size_t i = 0; i < changes->size / sizeof *use; i++) {
+        if (use[i].user) {
+            db_run(db, "INSERT OR REPLACE INTO users SELECT id, ?2, ?3 FROM entries WHERE id = ?1",
+                   "iii", use[i].id, use[i].user, use[i].used_ms);
+            continue;
+        }
         db_run(db,
                "UPDATE entries SET worth = worth + ?2 - used_ms, used_ms = ?2, hits = hits + ?3"
                " WHERE id = ?1",

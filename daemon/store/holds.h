@@ -11,6 +11,9 @@ bool holds_take(uint64_t id);
 void holds_release(uint64_t id, bool used);
 void holds_count_hit(uint64_t id); /* `id` must be held */
 
+/* Loop thread. Records that a user has used an entry of another scope, for query_last_use(). */
+void holds_note_user(uint64_t id, uint64_t user);
+
 bool holds_contain(uint64_t id); /* any thread */
 
 /* Moves the uses since the last call into `changes` (loop thread), for holds_save(). */

@@ -67,6 +67,11 @@ void query_with_peak_memory(struct db *db, int64_t limit, entry_row_fn *each, vo
     read_rows(db, query, each, data);
 }
 
+int64_t query_last_use(struct db *db, uint64_t id, uint64_t user)
+{
+    return db_number(db, "SELECT used_ms FROM users WHERE id = ? AND user = ?", "ii", id, user);
+}
+
 bool query_summary(struct db *db, uint64_t id, struct entry_summary *summary)
 {
     sqlite3_stmt *query = db_query(db, "SELECT scope, size FROM entries WHERE id = ?", "i", id);

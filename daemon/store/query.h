@@ -40,6 +40,9 @@ void query_by_label(struct db *db, const char *label, int64_t limit, entry_row_f
 /* The entries whose build's peak memory is known, the most recently used first. */
 void query_with_peak_memory(struct db *db, int64_t limit, entry_row_fn *each, void *data);
 
+/* When this user last used an entry of another scope, or 0. */
+int64_t query_last_use(struct db *db, uint64_t id, uint64_t user);
+
 struct entry_summary {
     char scope[SCOPE_SIZE];
     uint64_t size;
