@@ -14,19 +14,39 @@ step() {
     printf '\n== %s\n' "$*"
 }
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+    as_root apt-get update -qq
+}
+
 # Installs those of the Debian packages named that are missing.
 need_packages() {
-    local missing=() package as_root=()
+    local missing=() package
     for package in "$@"; do
         dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
     step "Installing ${missing[*]}"
-    ((EUID == 0)) || as_root=(sudo)
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_unpacked PACKAGE: its files in $tools/PACKAGE, for one that would change the machine's set-up.
+need_unpacked() {
+    [[ ! -d $tools/$1 ]] || return 0
+    local work
+    mkdir -p "$tools"
+    work=$(mktemp -d -p "$tools")
+    update_package_lists
+    (cd "$work" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1")
+    dpkg -x "$work"/*.deb "$work/files"
+    mv "$work/files" "$tools/$1"
+    rm -r "$work"
 }
 
 need_build_packages() {
@@ -64,6 +84,7 @@ need_test_tools() {
         git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
         dpkg-dev man-db groff zsh fish perl procps curl ca-certificates musl-tools lld
     [[ $(uname -m) != x86_64 ]] || need_packages gcc-multilib
+    need_unpacked libnss-sss
     need_venv test triton numpy pytest pytest-xdist hypothesis 'moto[s3]' flask flask-cors \
         ruff==0.17.8 mypy==2.5.0
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/process/process_tree.h"
+#include "runner/trace/accounts.h"
 #include "runner/trace/processes.h"
 #include "runner/trace/special.h"
 #include "runner/trace/tracee.h"
@@ -39,6 +40,8 @@ static void observe_connect(struct trace *trace, const struct syscall *call)
         return;
     const char *path = to.address.sun_family == AF_UNIX ? to.address.sun_path : "";
     if (ends_with(path, "/nscd/socket")) /* glibc asks nscd for the user's name */
+        return;
+    if (accounts_is_look_up(call->pid, path))
         return;
     if (*path == '/' && file_stat(AT_FDCWD, path, 0).type == FILE_TYPE_ABSENT)
         tracee_observe(trace, call->pid, AT_FDCWD, path, USE_PROBE);
@@ -87,10 +90,6 @@ static void observe_clone(struct trace *trace, uint64_t flags)
         trace_refuse_call(trace, REASON_NO_TRACING, "left the runner's namespaces or its tracer");
 }
 
-/* A shell asks for the host and the user whenever it starts. What counts there is whether the
- * script names $HOSTNAME or $UID, which inputs.c sees. */
-static const char *const shells[] = {"bash", "dash", "ksh*", "sh", "zsh", NULL};
-
 /* Whether the process is uname(1), and prints more than the key's architecture implies. */
 static bool prints_system(pid_t pid)
 {
@@ -111,7 +110,7 @@ static void observe_uname(struct trace *trace, pid_t pid)
     if (tracee_runs(pid, (const char *const[]){"uname", NULL}))
         trace->asked_system |= prints_system(pid);
     else if (trace->opaque)
-        trace->asked_system |= !tracee_runs(pid, shells);
+        trace->asked_system |= !accounts_is_shell(pid);
     else
         trace->asked_system |= tracee_runs(pid, (const char *const[]){"hostname", NULL});
 }
@@ -170,7 +169,7 @@ void outside_observe(struct trace *trace, const struct syscall_rule *rule,
         observe_uname(trace, call->pid);
         break;
     case CALL_USER_ID: /* the filter stops these only for an opaque command */
-        trace->asked_user |= !tracee_runs(call->pid, shells);
+        trace->asked_user |= !accounts_is_shell(call->pid);
         break;
     case CALL_EXIT:
         processes_note_exit(trace, call->pid);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "runner/process/process_tree.h"
+#include "runner/trace/accounts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +40,16 @@ static bool peek(pid_t pid, uint64_t address, char *out, size_t size)
         memcpy(out + done, (char *)&word + skip, part);
     }
     return true;
+}
+
+bool tracee_is_readable(pid_t child)
+{
+    static char shared; /* has the same address in a child that has not called execve() */
+    char copy;
+    struct iovec local = {.iov_base = &copy, .iov_len = 1};
+    struct iovec remote = {.iov_base = &shared, .iov_len = 1};
+    return process_vm_readv(child, &local, 1, &remote, 1, 0) == 1 ||
+           (errno != ENOSYS && errno != EPERM);
 }
 
 bool tracee_read(struct trace *trace, pid_t pid, uint64_t address, void *out, size_t size)
@@ -104,6 +115,8 @@ void tracee_observe(struct trace *trace, pid_t pid, int folder, const char *name
     if (uses & USE_NOFOLLOW && (ends_with(name, "/") || ends_with(name, "/.")))
         uses |= USE_PROBE; /* the kernel follows a link before a final slash */
     path_tidy(path);
+    if (!(uses & USES_CHANGING) && accounts_is_look_up(pid, path))
+        return;
     trace_observe(trace, path, !strcmp(base, trace->cwd), uses);
 }
 

@@ -8,6 +8,9 @@
 
 #include <sys/types.h>
 
+/* Whether memory can be read without ptrace. `child` must not have called execve() yet. */
+bool tracee_is_readable(pid_t child);
+
 bool tracee_read(struct trace *trace, pid_t pid, uint64_t address, void *out, size_t size);
 bool tracee_string(struct trace *trace, pid_t pid, uint64_t address, char *path); /* PATH_MAX */
 

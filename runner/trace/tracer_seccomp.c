@@ -6,6 +6,7 @@
 #include "runner/trace/registers.h"
 #include "runner/trace/signal_guard.h"
 #include "runner/trace/syscalls.h"
+#include "runner/trace/tracee.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -69,7 +70,6 @@ static bool continue_call(int fd, uint64_t id)
 
 static bool attach(struct tracer *tracer, pid_t child, int socket_fd, struct error *error)
 {
-    (void)child;
     struct channel channel = {.fd = socket_fd};
     struct descriptors listener = {.fds = {-1}};
     Wire__Frame *frame = channel_receive(&channel, tracer->trace->arena, no_deadline, error);
@@ -87,6 +87,11 @@ static bool attach(struct tracer *tracer, pid_t child, int socket_fd, struct err
     if (!continue_call(tracer->fd, 0) && errno == EINVAL) {
         close_fd(&tracer->fd);
         return fail(error, ERR_SYSTEM, "seccomp user notification needs Linux 5.5");
+    }
+    if (!tracee_is_readable(child)) {
+        error_set_errno(error, "process_vm_readv");
+        close_fd(&tracer->fd);
+        return false;
     }
     /* The traced process and the runner wake each other on the same CPU, which halves a traced
      * build's time. */

@@ -1,6 +1,7 @@
 /* restricted HOST COMMAND...: runs a command as a more limited host would.
  *
  *   listener     another supervisor is notified of each openat(), as under some container runtimes
+ *   no-readv     process_vm_readv() is refused, as by older container runtimes
  *   no-seccomp   there is no seccomp() and no process_vm_readv()
  *   no-tracing   nor is ptrace() allowed
  *   no-userns    user namespaces are forbidden */
@@ -42,6 +43,8 @@ static int add_rules(scmp_filter_ctx filter, const char *host)
         return seccomp_rule_add(filter, missing, SCMP_SYS(clone3), 0) ||
                seccomp_rule_add(filter, forbidden, SCMP_SYS(clone), 1, new_user) ||
                seccomp_rule_add(filter, forbidden, SCMP_SYS(unshare), 1, new_user);
+    if (!strcmp(host, "no-readv"))
+        return seccomp_rule_add(filter, forbidden, SCMP_SYS(process_vm_readv), 0);
     if (!strcmp(host, "no-tracing"))
         return seccomp_rule_add(filter, forbidden, SCMP_SYS(ptrace), 0) ||
                seccomp_rule_add(filter, missing, SCMP_SYS(seccomp), 0);

@@ -18,6 +18,7 @@ PTRACE = {"KERNCACHE_TRACER": "ptrace"}
         ([], "PTRACE", 0, "ptrace\n"),
         ([], "strace", 1, "KERNCACHE_TRACER is 'strace', not auto, seccomp or ptrace"),
         ([RESTRICTED, "listener"], None, 0, "ptrace\n"),
+        ([RESTRICTED, "no-readv"], None, 0, "ptrace\n"),
         ([RESTRICTED, "no-seccomp"], None, 0, "ptrace\n"),
         ([RESTRICTED, "no-seccomp"], "seccomp", 1, "Function not implemented"),
         ([RESTRICTED, "no-tracing"], None, 1, "; ptrace: Operation not permitted"),
@@ -28,7 +29,7 @@ def test_the_probe_names_the_tracer(world, prefix, chosen, status, answer):
     assert answer in done.stdout
 
 
-@pytest.mark.parametrize("host", ["listener", "no-seccomp"])
+@pytest.mark.parametrize("host", ["listener", "no-readv", "no-seccomp"])
 def test_results_stay_fresh_without_seccomp_notification(world, host):
     world.start(prefix=[RESTRICTED, host])
     world.write("m.c", returning("N", "#include <n.h>"))
