@@ -20,8 +20,14 @@
 #define FACT_LAYOUT "layout"     /* "N/way=M": a slot lies in another, and a prefix map shows it */
 #define FACT_DEBUG "debug"       /* prefix maps cover debug information, and this working folder */
 #define FACT_GENERATED "generated" /* a JIT's module: its messages may show any folder */
-#define FACT_TIMES "times" /* the output records the size and time of each source and header */
+#define FACT_TIMES "times"     /* the output records the size and time of each source and header */
+#define FACT_OUTPUTS "outputs" /* a module's outputs are all the files in its work folder's out/ \
+                                */
 #define FACT_ENVIRONMENT "environment" /* the digest of the variables in the context */
+
+/* Starts the namespace of a private group that is a copy of files from a framework's own folder. An
+ * export leaves out this prefix and FACT_PRIVATE. */
+#define ADOPTED_PREFIX "kerncache-adopted."
 
 /* What a ROW_HOST can name besides FACT_CPU. An absolute path stands for file_time_text(). */
 #define HOST_SYSTEM "system"

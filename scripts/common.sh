@@ -82,7 +82,8 @@ need_test_tools() {
     need_build_packages libopenmpi-dev libmpich-dev \
         libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
         git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
-        dpkg-dev man-db groff zsh fish perl procps curl ca-certificates musl-tools lld
+        dpkg-dev man-db groff zsh fish perl procps curl ca-certificates musl-tools lld hipcc \
+        libamdhip64-dev rocm-device-libs
     [[ $(uname -m) != x86_64 ]] || need_packages gcc-multilib
     need_unpacked libnss-sss
     need_venv test triton numpy pytest pytest-xdist hypothesis 'moto[s3]' flask flask-cors \
@@ -103,6 +104,11 @@ need_torch() {
 
 need_oldest_torch() {
     need_venv torch-2.11 torch==2.11.0 numpy ninja setuptools pytest pytest-xdist hypothesis
+}
+
+need_nvrtc() {
+    need_venv nvrtc cupy-cuda13x cuda-core cuda-bindings numba-cuda cuda-tile \
+        'cuda-toolkit[nvrtc,cudart,cccl,nvjitlink,nvvm,tileiras]' numpy pytest pytest-xdist hypothesis
 }
 
 # write_driver_stub TOOLKIT: a libcuda.so to link against, which NVIDIA does not publish on PyPI.
