@@ -403,6 +403,8 @@ static void handle_accept(struct request *request, const Wire__Accept *accept)
     if (entry) {
         if (request->origin != WIRE__CANDIDATE__ORIGIN__BUILT)
             count_hit(entry, request->origin);
+        if (strcmp(entry->scope, request->order.peer.scope))
+            holds_note_user(entry->id, request->order.peer.user);
         entry->used_ms = wall_ms();
         request->reply_to.keep_hold(request->reply_to.data, entry->id);
         entry_unref(entry);

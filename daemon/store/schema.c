@@ -63,7 +63,13 @@ const char schema_additions[] =
     "CREATE TRIGGER IF NOT EXISTS overhead_retired AFTER DELETE ON entries BEGIN"
     "  UPDATE overhead SET owner = '' WHERE id = old.id; END;"
     "CREATE TRIGGER IF NOT EXISTS overhead_deleted AFTER DELETE ON retired BEGIN"
-    "  DELETE FROM overhead WHERE id = old.id; END;";
+    "  DELETE FROM overhead WHERE id = old.id; END;"
+
+    /* Who has used an entry of another scope, and so may export it. `user` is peer.user. */
+    "CREATE TABLE IF NOT EXISTS users (id INTEGER NOT NULL, user INTEGER NOT NULL,"
+    "  used_ms INTEGER NOT NULL, PRIMARY KEY (id, user)) WITHOUT ROWID;"
+    "CREATE TRIGGER IF NOT EXISTS users_out AFTER DELETE ON entries BEGIN"
+    "  DELETE FROM users WHERE id = old.id; END;";
 
 const int schema_version = COUNT(schema_migrations);
 

@@ -11,6 +11,9 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 from servers import Nginx, Redis
 
+# A node then sends only what its clients' requests need, so that a test can count that.
+ON_DEMAND_ONLY = ("--remote-poll", "0", "--remote-prefetch", "0")
+
 
 @pytest.fixture
 def stack():
@@ -57,7 +60,7 @@ def new_node(stack, keys):
                 "--signing-key",
                 keys[0],
             )
-            flags, env = (*shared, *flags), store.env | (env or {})
+            flags, env = (*shared, *ON_DEMAND_ONLY, *flags), store.env | (env or {})
         world.start(*flags, env=env)
         return world
 

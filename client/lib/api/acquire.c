@@ -41,7 +41,7 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     exchange->result->key = hex(miss->key.data, miss->key.len);
     Wire__Build build = WIRE__BUILD__INIT;
     Wire__Context sent = WIRE__CONTEXT__INIT;
-    if (plan->request.kind == WIRE__KIND__KIND_MODULE && !plan->require_hit) {
+    if (plan->request.kind == WIRE__KIND__KIND_MODULE && !plan->require_hit && !plan->builds_here) {
         sent = plan->context;
         withhold_variables(exchange, &sent);
         build.context = &sent;
