@@ -23,12 +23,12 @@ static int64_t use_part(struct db *db, bytes_t part, const struct digest *digest
     bytes_t name = bytes_of(digest, DIGEST_SIZE);
     int64_t id = db_number(db, "SELECT id FROM parts WHERE digest = ?", "b", name);
     if (!id) {
-        id = db_number(db, "INSERT INTO parts (digest, data) VALUES (?, ?) RETURNING id", "bb",
-                       name, part);
+        db_run(db, "INSERT INTO parts (digest, data) VALUES (?, ?)", "bb", name, part);
+        id = sqlite3_last_insert_rowid(db->connection);
         *size += part.len;
     }
-    db_run(db, "INSERT INTO part_uses VALUES (?, 1) ON CONFLICT DO UPDATE SET uses = uses + 1", "i",
-           id);
+    db_run(db, "INSERT INTO part_uses VALUES (?, 1) ON CONFLICT (id) DO UPDATE SET uses = uses + 1",
+           "i", id);
     return id;
 }
 
@@ -179,9 +179,8 @@ void catalog_remove(struct db *db, uint64_t id)
         index_changed(db, key.data);
     for (size_t i = 0; i < parts.len / sizeof(uint64_t); i++) {
         int64_t part = part_id(parts, i);
-        int64_t uses = db_number(
-            db, "UPDATE part_uses SET uses = uses - 1 WHERE id = ? RETURNING uses", "i", part);
-        if (uses <= 0) {
+        db_run(db, "UPDATE part_uses SET uses = uses - 1 WHERE id = ?", "i", part);
+        if (db_number(db, "SELECT uses FROM part_uses WHERE id = ?", "i", part) <= 0) {
             db_run(db, "DELETE FROM part_uses WHERE id = ?", "i", part);
             db_run(db, "DELETE FROM parts WHERE id = ?", "i", part);
         }

@@ -114,7 +114,7 @@ static void choose_entries(struct db *db, struct eviction_round *round,
     size_t count = 0;
     sqlite3_stmt *query = db_query(db,
                                    "SELECT scope, " SCOPE_DISK_BYTES " AS room FROM usage"
-                                   " ORDER BY iif(?, entries, room) DESC",
+                                   " ORDER BY CASE WHEN ? THEN entries ELSE room END DESC",
                                    "i", (int64_t)(totals->listed.entries > totals->cap.entries));
     while (db_row(db, query)) {
         struct eviction_item scope = {.size = sqlite3_column_int64(query, 1)};
