@@ -74,6 +74,19 @@ static char *config_file(struct arena *arena)
     return access(path, F_OK) && errno == EACCES ? "/dev/null" : path; /* $HOME is another user's */
 }
 
+/* HOME is where the daemon finds the user's credentials for remote stores. */
+static char **daemon_environment(struct arena *arena)
+{
+    struct strings variables = {0};
+    const char *home = getenv("HOME");
+    strings_add(arena, &variables, "PATH=/usr/local/bin:/usr/bin:/bin");
+    if (home && *home == '/')
+        strings_add(arena, &variables, arena_printf(arena, "HOME=%s", home));
+    if (tracer_choice())
+        strings_add(arena, &variables, tracer_choice());
+    return variables.items;
+}
+
 /* Reads the daemon's standard error, which closes once the daemon listens or has failed. */
 static bool await_daemon(struct connection *daemon_stderr, pid_t pid, struct deadline deadline,
                          struct error *error)
@@ -112,11 +125,11 @@ bool start_daemon(const char *cache_dir, struct deadline deadline, struct error 
                     "--config", config_file(&arena), NULL};
     int other = -1;
     pid_t pid;
+    char *const *environment = daemon_environment(&arena);
     bool ok = installed_path(path, INSTALLED_DAEMON, error);
     if (ok && arena.failed)
         ok = fail_memory(error);
     struct connection *daemon_stderr = ok ? connection_new(&other, error) : NULL;
-    char *environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin", tracer_choice(), NULL};
     ok = daemon_stderr != NULL;
     if (ok)
         ok = spawn(argv, environment, other, STDERR_FILENO, false, &pid, error);
