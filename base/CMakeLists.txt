@@ -5,3 +5,4 @@ kerncache_folder(
   LIBRARIES PkgConfig::libsodium Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(json)
+add_subdirectory(shared_folder)

@@ -75,12 +75,7 @@ static bool add_stores(struct cluster *cluster, const struct credentials *creden
         return fail_memory(error);
     for (size_t i = 0; i < settings->remote.count; i++) {
         struct remote_store *store = &cluster->stores[cluster->store_count++];
-        *store = (struct remote_store){.ca_file = arena_strdup(arena, settings->remote_ca_file),
-                                       .timeout_ms = (int64_t)settings->remote_timeout,
-                                       .backoff_ms = (int64_t)settings->remote_backoff,
-                                       .expiry_ms = (int64_t)settings->remote_expiry,
-                                       .mutex = PTHREAD_MUTEX_INITIALIZER};
-        if (!remote_url_parse(&store->url, settings->remote.items[i], credentials, arena, error))
+        if (!remote_store_open(store, settings->remote.items[i], credentials, arena, error))
             return fail_within(error, "remote, URL %zu", i + 1);
         if (!cluster->lease_store && cluster->writable && store->url.kind == REMOTE_URL_REDIS)
             cluster->lease_store = store;

@@ -9,7 +9,14 @@
 /* A scope on this node, and its audience: the name under which the cluster knows the scope. */
 struct shared_scope {
     const char *scope, *audience;
+    bool home; /* shared through the store in the home, and through no other */
 };
+
+static inline bool cluster_store_serves(const struct remote_store *store,
+                                        const struct shared_scope *shared_scope)
+{
+    return store->home == shared_scope->home;
+}
 
 struct cluster {
     struct remote_store *stores;

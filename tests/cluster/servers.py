@@ -62,6 +62,27 @@ class Server:
         shutil.rmtree(self.dir)
 
 
+class Folder:
+    """A shared folder. Its name needs percent-encoding."""
+
+    def __init__(self, mode=0o700):
+        self.dir = Path(tempfile.mkdtemp(prefix="kc-store-"))
+        self.dir.chmod(0o755)
+        self.path = self.dir / "team's kernels"
+        self.path.mkdir()
+        self.path.chmod(mode)
+        self.url, self.env = self.path.as_uri(), {}
+
+    def files(self, pattern="*"):
+        return sorted(self.path.glob(f"*/{pattern}"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        shutil.rmtree(self.dir)
+
+
 class Redis(Server):
     def __init__(self, *flags, tls=False):
         super().__init__()
@@ -97,7 +118,7 @@ class Nginx(Server):
                 access_log access;
                 server {{
                     listen {HOST}:{self.port}; root root; client_max_body_size 5m;
-                    location / {{ dav_methods PUT; {rules} }}
+                    location / {{ dav_methods PUT DELETE; {rules} }}
                 }}
             }}""")
         self.launch("nginx", "-p", self.dir, "-c", "conf", "-e", "stderr")

@@ -3,6 +3,7 @@
 Usage: hanging_mount.py FOLDER OPERATION. It prints a line once FOLDER is mounted.
 """
 
+import contextlib
 import ctypes
 import os
 import struct
@@ -10,10 +11,20 @@ import sys
 from pathlib import Path
 
 LOOKUP, FORGET, GETATTR, OPEN, READ, RELEASE, FLUSH, INIT = 1, 2, 3, 14, 15, 18, 25, 26
-INTERRUPT, BATCH_FORGET = 36, 42
-OPERATIONS = {"stat": GETATTR, "read": READ, "close": FLUSH, "nothing": None}
+OPENDIR, INTERRUPT, BATCH_FORGET = 27, 36, 42
+OPERATIONS = {"stat": GETATTR, "read": READ, "close": FLUSH, "list": OPENDIR, "nothing": None}
 CONTENT = b"from the mount\n"
-DIRECT_IO, ENOSYS = 1, 38
+DIRECT_IO, ENOSYS, MNT_DETACH = 1, 38, 2
+
+
+def has_fuse():
+    """Where FUSE is denied, as in many containers, something else must stand for a hung mount."""
+    status = Path("/proc/self/status").read_text()
+    may_mount = int(status.split("CapEff:")[1].split()[0], 16) >> 21 & 1
+    with contextlib.suppress(OSError):
+        os.close(os.open("/dev/fuse", os.O_RDWR))
+        return may_mount
+    return False
 
 
 def attributes(node):

@@ -10,22 +10,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from hanging_mount import MNT_DETACH, has_fuse
 from harness import ROOT, returning, wait_for
 from node import ALICE, acting_as
 from wire import Raw, encode
 
 PUBLISH = 'publish { product { outputs { name: "file" } } }'
-MNT_DETACH = 2
-
-
-def has_fuse():
-    """Where FUSE is denied, as in many containers, only the pause point stands for a hung mount."""
-    status = Path("/proc/self/status").read_text()
-    may_mount = int(status.split("CapEff:")[1].split()[0], 16) >> 21 & 1
-    with contextlib.suppress(OSError):
-        os.close(os.open("/dev/fuse", os.O_RDWR))
-        return may_mount
-    return False
 
 
 def mounted_file(world, hanging):

@@ -56,6 +56,13 @@ static char *s3_code(const struct buf *body, struct arena *arena)
     return arena_strndup(arena, code, size);
 }
 
+static const char *method_of(const struct remote_request *request)
+{
+    if (request->kind == REMOTE_GET)
+        return "GET";
+    return request->kind == REMOTE_PUT ? "PUT" : "DELETE";
+}
+
 static bool check_status(long status, const struct buf *body, struct remote_request *request,
                          struct arena *arena, struct error *error)
 {
@@ -64,11 +71,12 @@ static bool check_status(long status, const struct buf *body, struct remote_requ
     if (request->found || (!get && status / 100 == 2))
         return true;
     const char *code = s3_code(body, arena);
-    if (get && (status == 404 || status == 410) && strcmp(code, "NoSuchBucket"))
+    if (request->kind != REMOTE_PUT && (status == 404 || status == 410) &&
+        strcmp(code, "NoSuchBucket"))
         return true;
     request->transient = status == 408 || status == 429 || status == 500 ||
                          (status >= 502 && status <= 504) || !strcmp(code, "RequestTimeout");
-    return fail(error, ERR_DENIED, "%s was answered with status %ld%s%s%s", get ? "GET" : "PUT",
+    return fail(error, ERR_DENIED, "%s was answered with status %ld%s%s%s", method_of(request),
                 status, *code ? " " : "", code,
                 get && !strcmp(code, "AccessDenied")
                     ? " (without s3:ListBucket, S3 says so of a missing object too)"
@@ -94,7 +102,8 @@ static bool perform(struct remote_conn *conn, const struct buf *body,
 bool http_send(const struct remote_store *store, struct remote_conn *conn,
                struct remote_request *request, struct error *error)
 {
-    assert(request->kind == REMOTE_GET || request->kind == REMOTE_PUT);
+    assert(request->kind == REMOTE_GET || request->kind == REMOTE_PUT ||
+           request->kind == REMOTE_DELETE);
     struct arena arena = {0};
     struct buf unwanted = {0}, *body = request->reply ? request->reply : &unwanted;
     struct curl_slist *headers = NULL;
@@ -104,8 +113,8 @@ bool http_send(const struct remote_store *store, struct remote_conn *conn,
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "kerncache/" KERNCACHE_VERSION);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method_of(request));
     if (request->kind == REMOTE_PUT) {
-        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "PUT");
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)request->body.len);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
         curl_easy_setopt(curl, CURLOPT_EXPECT_100_TIMEOUT_MS, 100L);

@@ -1,5 +1,5 @@
-/* GET and PUT on a plain HTTP server, or with SigV4 on S3. Redirects are not followed. A thread
- * job's thread. */
+/* GET, PUT and DELETE on a plain HTTP server, or with SigV4 on S3. Redirects are not followed. A
+ * thread job's thread. */
 #ifndef DAEMON_REMOTE_STORES_HTTP_H
 #define DAEMON_REMOTE_STORES_HTTP_H
 

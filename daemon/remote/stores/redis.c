@@ -26,8 +26,11 @@ static redisReply *send_request(const struct remote_store *store, struct remote_
         return resp_command(conn, deadline, error, "GET %s%s", prefix, name);
     if (request->kind == REMOTE_PUT)
         return resp_command(conn, deadline, error,
-                            store->expiry_ms ? "SET %s%s %b PX %lld" : "SET %s%s %b", prefix, name,
-                            body.data, body.len, (long long)store->expiry_ms);
+                            store->expiry_ms && !request->keep ? "SET %s%s %b PX %lld"
+                                                               : "SET %s%s %b",
+                            prefix, name, body.data, body.len, (long long)store->expiry_ms);
+    if (request->kind == REMOTE_DELETE)
+        return resp_command(conn, deadline, error, "DEL %s%s", prefix, name);
     if (request->kind == REMOTE_RELEASE)
         return resp_command(conn, deadline, error, "EVAL %s 1 %s%s %b %sreleased %s", RELEASE,
                             prefix, name, body.data, body.len, prefix, name);

@@ -1,6 +1,7 @@
 #include "daemon/remote/stores/remote_conn.h"
 
 #include "base/clock.h"
+#include "daemon/remote/stores/folder_process.h"
 
 #include <hiredis/hiredis.h>
 #include <stdlib.h>
@@ -47,6 +48,7 @@ void remote_conn_free(struct remote_conn *conn)
 {
     if (!conn)
         return;
+    folder_process_free(conn->folder);
     curl_easy_cleanup(conn->curl);
     if (conn->reader)
         redisReaderFree(conn->reader);

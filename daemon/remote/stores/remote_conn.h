@@ -1,4 +1,5 @@
-/* A connection to a remote store, through libcurl. One thread at a time. */
+/* A connection to a remote store: through libcurl, or to the process that works on a folder. One
+ * thread at a time. */
 #ifndef DAEMON_REMOTE_STORES_REMOTE_CONN_H
 #define DAEMON_REMOTE_STORES_REMOTE_CONN_H
 
@@ -10,6 +11,7 @@ struct remote_conn {
     struct redisReader *reader; /* NULL until connected to Redis */
     curl_socket_t socket;       /* set together with `reader` */
     char curl_error[CURL_ERROR_SIZE];
+    struct folder_process *folder; /* NULL until a folder is first asked */
 };
 
 struct remote_conn *remote_conn_new(void);       /* NULL if memory ran out */

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "daemon/core/log.h"
+#include "daemon/core/settings.h"
+#include "daemon/remote/stores/folder_store.h"
 #include "daemon/remote/stores/http.h"
 #include "daemon/remote/stores/redis.h"
 
@@ -12,8 +14,32 @@
 enum {
     ATTEMPTS = 3,
     RETRY_PAUSE_MS = 50,
-    MOST_DOUBLINGS = 3
+    MOST_DOUBLINGS = 3,
+    MOST_IDLE_FOLDER_PROCESSES = 8
 };
+
+static void follow_settings(struct remote_store *store, struct arena *arena)
+{
+    *store = (struct remote_store){.ca_file = arena_strdup(arena, settings->remote_ca_file),
+                                   .timeout_ms = (int64_t)settings->remote_timeout,
+                                   .backoff_ms = (int64_t)settings->remote_backoff,
+                                   .expiry_ms = (int64_t)settings->remote_expiry,
+                                   .mutex = PTHREAD_MUTEX_INITIALIZER};
+}
+
+bool remote_store_open(struct remote_store *store, const char *url,
+                       const struct credentials *credentials, struct arena *arena,
+                       struct error *error)
+{
+    follow_settings(store, arena);
+    return remote_url_parse(&store->url, url, credentials, arena, error);
+}
+
+void remote_store_open_folder(struct remote_store *store, const char *path, struct arena *arena)
+{
+    follow_settings(store, arena);
+    remote_url_of_folder(&store->url, path, arena);
+}
 
 static struct remote_conn *take_idle_conn(struct remote_store *store)
 {
@@ -27,8 +53,9 @@ static struct remote_conn *take_idle_conn(struct remote_store *store)
 
 static void keep_idle_conn(struct remote_store *store, struct remote_conn *conn)
 {
+    size_t most = conn->folder ? MOST_IDLE_FOLDER_PROCESSES : MOST_IDLE_CONNS;
     pthread_mutex_lock(&store->mutex);
-    bool has_room = store->idle_count < MOST_IDLE_CONNS;
+    bool has_room = store->idle_count < most;
     if (has_room)
         store->idle[store->idle_count++] = conn;
     pthread_mutex_unlock(&store->mutex);
@@ -54,6 +81,8 @@ static bool attempt(struct remote_store *store, struct remote_request *request, 
     bool ok;
     if (store->url.kind == REMOTE_URL_REDIS)
         ok = redis_send(store, conn, request, error);
+    else if (store->url.kind == REMOTE_URL_FOLDER)
+        ok = folder_store_send(store, conn, request, error);
     else
         ok = http_send(store, conn, request, error);
     if (ok)
@@ -95,7 +124,8 @@ bool remote_store_send(struct remote_store *store, struct remote_request *reques
                        struct counter_deltas *deltas)
 {
     assert(request->kind != REMOTE_GET || request->reply);
-    bool writes = request->kind == REMOTE_PUT || request->kind == REMOTE_LEASE;
+    bool writes = request->kind == REMOTE_PUT || request->kind == REMOTE_DELETE ||
+                  request->kind == REMOTE_LEASE;
     struct backoff *backoff = writes ? &store->writes : &store->all_requests;
     pthread_mutex_lock(&store->mutex);
     bool backing_off = store->all_requests.until > now_ms() || backoff->until > now_ms();
@@ -104,13 +134,12 @@ bool remote_store_send(struct remote_store *store, struct remote_request *reques
      */
     if (backing_off && request->kind != REMOTE_RELEASE) {
         deltas->counts[COUNTER_remote_skipped]++;
-        return false;
+        return fail(&request->error, ERR_BUSY, "it is left alone after a failure");
     }
-    struct error error;
-    bool ok = send_with_retries(store, request, &error);
+    bool ok = send_with_retries(store, request, &request->error);
     pthread_mutex_lock(&store->mutex);
     if (!ok)
-        start_backoff(store, writes && error.code == ERR_DENIED, &error);
+        start_backoff(store, writes && request->error.code == ERR_DENIED, &request->error);
     else if (request->kind != REMOTE_LEASE)
         backoff->failures = 0;
     pthread_mutex_unlock(&store->mutex);

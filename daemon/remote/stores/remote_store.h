@@ -11,7 +11,7 @@
 
 enum {
     MAX_OBJECT_BYTES = 4 * MIB,
-    MOST_IDLE_CONNS = 8
+    MOST_IDLE_CONNS = 32
 };
 
 struct object_name {
@@ -25,6 +25,7 @@ struct backoff {
 
 struct remote_store {
     struct remote_url url;
+    bool home; /* it lies in a cache folder on a network filesystem, and no setting names it */
     const char *ca_file;
     int64_t timeout_ms, backoff_ms, expiry_ms;
 
@@ -39,20 +40,32 @@ struct remote_request {
     enum {
         REMOTE_GET,     /* sets `found`; the content replaces that of `reply` */
         REMOTE_PUT,     /* `body` is the content */
+        REMOTE_DELETE,  /* a missing object counts as deleted */
         REMOTE_LEASE,   /* Redis only. `body` is the holder's token; sets `held` */
         REMOTE_RENEW,   /* like REMOTE_LEASE, but never takes a free lease */
         REMOTE_RELEASE, /* deletes the lease if the token matches, and wakes the waiters */
     } kind;
     struct object_name name;
     bytes_t body;
+    /* For REMOTE_PUT of a piece: another follows. A folder joins a record's pieces in one file, so
+     * one thread must send them, in order. */
+    bool more;
+    bool keep;        /* for REMOTE_PUT: the object does not expire on Redis */
     int64_t lifetime; /* of a lease, in milliseconds */
     struct buf *reply;
     bool found, held;
+    struct error error; /* why it failed; ERR_BUSY if a back-off kept it from being sent */
 
-    /* Between remote_store_send() and http_send() or redis_send(). */
+    /* Between remote_store_send() and the function that sends to one kind of store. */
     int64_t deadline;
     bool transient; /* the failure is worth another attempt */
 };
+
+/* These follow `settings`, and keep what they need in `arena`. Loop thread. */
+bool remote_store_open(struct remote_store *store, const char *url,
+                       const struct credentials *credentials, struct arena *arena,
+                       struct error *error);
+void remote_store_open_folder(struct remote_store *store, const char *path, struct arena *arena);
 
 /* False if the store failed, which is logged and counted, or if its back-off has not ended. */
 bool remote_store_send(struct remote_store *store, struct remote_request *request,

@@ -1,5 +1,6 @@
 #include "daemon/remote/stores/remote_url.h"
 
+#include "base/shared_folder/url.h"
 #include "base/text.h"
 
 #include <curl/curl.h>
@@ -49,7 +50,7 @@ static bool split(const char *text, struct url_parts *parts, struct arena *arena
     return true;
 }
 
-static char *folder_url(const struct url_parts *parts, struct arena *arena)
+static char *joined_url(const struct url_parts *parts, struct arena *arena)
 {
     return arena_printf(arena, "%s://%s%s%s/%s%s", parts->scheme, parts->host,
                         parts->port ? ":" : "", parts->port ? parts->port : "", parts->path,
@@ -101,7 +102,7 @@ static bool parse_s3(struct remote_url *url, const struct url_parts *parts,
         return fail(error, ERR_INVALID,
                     "it is not s3://BUCKET[/PREFIX], of letters, digits and -._~/");
     url->kind = REMOTE_URL_S3;
-    url->base = arena_printf(arena, "%s%s/%s%s", folder_url(&server, arena), parts->host,
+    url->base = arena_printf(arena, "%s%s/%s%s", joined_url(&server, arena), parts->host,
                              parts->path, *parts->path ? "/" : "");
     url->user = secrets[AWS_ACCESS_KEY_ID];
     url->password = secrets[AWS_SECRET_ACCESS_KEY];
@@ -113,15 +114,29 @@ static bool parse_s3(struct remote_url *url, const struct url_parts *parts,
     return true;
 }
 
+void remote_url_of_folder(struct remote_url *url, const char *path, struct arena *arena)
+{
+    *url = (struct remote_url){.kind = REMOTE_URL_FOLDER,
+                               .name = arena_printf(arena, "file://%s", path),
+                               .base = arena_strdup(arena, path),
+                               .prefix = ""};
+}
+
 bool remote_url_parse(struct remote_url *url, const char *text,
                       const struct credentials *credentials, struct arena *arena,
                       struct error *error)
 {
+    if (is_folder_url(text)) {
+        const char *path = folder_url_path(text, arena, error);
+        if (path)
+            remote_url_of_folder(url, path, arena);
+        return path;
+    }
     struct url_parts parts;
     if (!split(text, &parts, arena, error))
         return false;
     *url = (struct remote_url){
-        .kind = REMOTE_URL_HTTP, .name = folder_url(&parts, arena), .prefix = ""};
+        .kind = REMOTE_URL_HTTP, .name = joined_url(&parts, arena), .prefix = ""};
     if (!strcmp(parts.scheme, "redis") || !strcmp(parts.scheme, "rediss"))
         return parse_redis(url, &parts, credentials->values, arena, error);
     if (!strcmp(parts.scheme, "s3"))
@@ -131,6 +146,6 @@ bool remote_url_parse(struct remote_url *url, const char *text,
     url->password = parts.password;
     url->token = credentials->values[KERNCACHE_HTTP_TOKEN];
     if (!is_web(&parts))
-        return fail(error, ERR_INVALID, "its scheme is not redis, rediss, s3, http or https");
+        return fail(error, ERR_INVALID, "its scheme is not file, redis, rediss, s3, http or https");
     return true;
 }

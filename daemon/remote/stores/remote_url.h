@@ -8,10 +8,11 @@ struct remote_url {
     enum {
         REMOTE_URL_REDIS,
         REMOTE_URL_S3,
-        REMOTE_URL_HTTP
+        REMOTE_URL_HTTP,
+        REMOTE_URL_FOLDER
     } kind;
-    const char *name;   /* for the log, so without secrets */
-    const char *base;   /* for libcurl; except on Redis, an object's name is appended */
+    const char *name; /* for the log, so without secrets */
+    const char *base; /* a folder's path, or libcurl's URL, which on HTTP and S3 lacks the object */
     const char *prefix; /* of Redis's keys */
 
     /* NULL where there is none. */
@@ -22,5 +23,7 @@ struct remote_url {
 bool remote_url_parse(struct remote_url *url, const char *text,
                       const struct credentials *credentials, struct arena *arena,
                       struct error *error);
+
+void remote_url_of_folder(struct remote_url *url, const char *path, struct arena *arena);
 
 #endif

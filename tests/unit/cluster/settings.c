@@ -32,7 +32,11 @@ Test(remote_settings, urls)
         {"s3://bucket/a%20b"},
         {"http://cache.test/?token=word"},
         {"cache.test:6379"},
-        {"file:///word"},
+        {"file:///shared/a%20b c#1//", "/shared/a b c#1  - - -"},
+        {"FILE://localhost/shared", "/shared  - - -"},
+        {"file://shared/kernels"},
+        {"file:///shared/a%00b"},
+        {"file:///shared/100%"},
     };
     struct credentials credentials = {.values = {[AWS_ENDPOINT_URL] = "http://s3.test:9/"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
