@@ -1,4 +1,6 @@
 /* The checks that run a program: the compilers, and the runner's probe. */
+#include "client/cli/tools/doctor_programs.h"
+
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/paths.h"
@@ -14,8 +16,8 @@
 #include <unistd.h>
 
 enum {
-    RUN_MS = 30 * 1000,
-    MOST_KEPT = 4096
+    RUN_SECONDS = 30,
+    MOST_KEPT = 8192
 };
 
 static pid_t spawn(char *const *argv, int output)
@@ -24,19 +26,18 @@ static pid_t spawn(char *const *argv, int output)
     return process_spawn(&(struct spawn_options){.argv = argv, .fds = fds, .fd_count = COUNT(fds)});
 }
 
-/* Whether the program succeeded. `*printed` is the start of its output, or why it did not run. */
-static bool run(struct arena *arena, char *const *argv, char **printed)
+bool doctor_run(struct arena *arena, char *const *argv, int seconds, char **printed)
 {
     int ends[2] = {-1, -1}, status = -1;
     pid_t pid = pipe2(ends, O_CLOEXEC) ? -1 : spawn(argv, ends[1]);
     *printed = pid < 0 ? arena_printf(arena, "run %s: %s", argv[0], strerror(errno)) : "";
     close_fd(&ends[1]);
-    struct deadline deadline = {now_ms() + RUN_MS, -1};
+    struct deadline deadline = {now_ms() + seconds * INT64_C(1000), -1};
     for (ssize_t size = 1; pid > 0 && size > 0;) {
         char text[MOST_KEPT];
         struct error error;
         if (now_ms() > deadline.at || !deadline_wait(deadline, ends[0], POLLIN, &error)) {
-            *printed = arena_printf(arena, "%s did not end in %d s", argv[0], RUN_MS / 1000);
+            *printed = arena_printf(arena, "%s did not end in %d s", argv[0], seconds);
             kill(pid, SIGKILL);
             break;
         }
@@ -75,7 +76,7 @@ static bool run_compiler(struct arena *arena, struct strings compiler, const cha
         return false;
     if (!argv.items)
         return false;
-    return run(arena, argv.items, printed);
+    return doctor_run(arena, argv.items, RUN_SECONDS, printed);
 }
 
 static void check_compiler(struct doctor *doctor, enum language language)
@@ -130,7 +131,7 @@ static void check_tracing(struct doctor *doctor, const Admin__Health *health)
     if (!installed)
         doctor_note(doctor, "tracing", SEVERITY_PROBLEM, "Install kerncache again", "%s",
                     error.message);
-    else if (!run(doctor->arena, (char *[]){runner, "--probe", NULL}, &printed))
+    else if (!doctor_run(doctor->arena, (char *[]){runner, "--probe", NULL}, RUN_SECONDS, &printed))
         doctor_note(doctor, "tracing", SEVERITY_PROBLEM, allow,
                     "builds run here but are not stored: %s",
                     line_with(doctor->arena, printed, ""));
