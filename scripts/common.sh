@@ -99,11 +99,21 @@ need_lint_tools() {
 # imported without the CUDA libraries that it depends on.
 need_torch() {
     need_venv torch torch numpy ninja setuptools pytest pytest-xdist hypothesis \
-        apache-tvm-ffi tilelang "$@"
+        apache-tvm-ffi tilelang transformers "$@"
 }
 
 need_oldest_torch() {
-    need_venv torch-2.11 torch==2.11.0 numpy ninja setuptools pytest pytest-xdist hypothesis
+    need_venv torch-2.11 torch==2.11.0 numpy ninja setuptools pytest pytest-xdist hypothesis \
+        transformers
+}
+
+# A small pretrained encoder from Hugging Face, in $tools/model. It needs $tools/torch.
+need_model() {
+    [[ ! -e $tools/model/model.safetensors ]] || return 0
+    "$tools/torch/bin/python" -c 'import sys, huggingface_hub as hub
+for name in "config.json", "model.safetensors":
+    hub.hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", name, local_dir=sys.argv[1])' \
+        "$tools/model"
 }
 
 need_nvrtc() {
