@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from servers import Redis
 
 pytestmark = pytest.mark.usefixtures("triton")
 
@@ -51,6 +52,43 @@ def test_a_fresh_container_on_an_equal_gpu_loads_only_the_winner(python):
     assert python(program("say(tune(tuned()))")).finish() == [[8, ALL]]
     fresh = program("say(tune(tuned())); say(len(fill.device_caches[0][0]))")
     assert python(fresh, BEST=4, GPU_UUID="two").finish() == [[8, []], 1]
+
+
+@pytest.mark.parametrize("way", ["bundle", "redis"])
+def test_a_result_reaches_another_node(python, own_daemon, world, way):
+    def tune_on(node, **variables):
+        return python(program("say(tune(tuned()))"), KERNCACHE_SOCKET=node.socket, **variables)
+
+    world.cli("keygen", "key")
+    with Redis() as redis:
+        shared = ["--remote-scopes", "own=team", "--signing-key", world.dir / "key"]
+        flags = ["--remote", redis.url, *shared] if way == "redis" else []
+        first, second = own_daemon(*flags), own_daemon(*flags)
+        assert tune_on(first).finish() == [[8, ALL]]
+        if way == "bundle":
+            first.cli("export", world.dir / "bundle")
+            second.cli("import", world.dir / "bundle")
+        first.stop()  # which ends its uploads
+        assert tune_on(second, BEST=4, GPU_UUID="two").finish() == [[8, []]]
+
+
+def test_recache_replaces_tritons_own_result(python):
+    steps = program("""
+        def step(best, recache=""):
+            global BEST
+            BEST, os.environ["KERNCACHE_RECACHE"] = best, recache
+            configs = [triton.Config({"BLOCK": block}) for block in (4, 8)]
+            tuner = triton.autotune(configs, key=["SALT"], cache_results=True, pre_hook=hook)(fill)
+            say(tune(tuner)[0])
+
+        def hook(named, reset_only=False):
+            note(named)
+
+        step(4), step(8), step(8, recache="1")
+        os.environ["KERNCACHE_TUNING"] = "off"
+        step(4)
+    """)
+    assert python(steps).finish() == [4, 4, 8, 8]
 
 
 def test_tuning_can_be_switched_off_or_done_again(python):

@@ -16,6 +16,7 @@ from triton.runtime.cache import FileCacheManager
 
 from ..._errors import BusyError
 from .._lease import fail_abandoned
+from ..tuning._shared import tunes_again
 from ..tuning._triton import tuning_of
 from ._manager import Attempt, CacheManager, attempt
 from ._seams import seams
@@ -77,7 +78,25 @@ def _sweep(tuner: Any, configs: list[Any], args: Any, meta: Any, wait: bool) -> 
     return failed
 
 
+class _Forgetful:
+    """The cache manager of Triton's own results. It finds none, so that each is written again."""
+
+    def __init__(self, manager: Any) -> None:
+        self.put = manager.put
+
+    def get_file(self, filename: str) -> None:
+        return None
+
+
+def _forgetting(original: Any) -> Any:
+    def get_cache_manager(key: str) -> Any:
+        return _Forgetful(original(key)) if tunes_again() else original(key)
+
+    return get_cache_manager
+
+
 def install() -> None:
+    results_manager = seams.find(autotuner.__name__, "get_cache_manager")
     prune = seams.find(autotuner.__name__, "Autotuner.prune_configs")
     bench = seams.find(autotuner.__name__, "Autotuner._bench")
     for name in ("Config.all_kwargs", "Heuristics", "JITFunction"):
@@ -133,5 +152,6 @@ def install() -> None:
         timing = state.get(_TIMINGS, {}).pop(id(config), None)
         return measure(self, config, args, meta) if timing is None else timing
 
+    autotuner.get_cache_manager = _forgetting(results_manager)
     autotuner.Autotuner.prune_configs = prune_configs
     autotuner.Autotuner._bench = _bench
