@@ -2,14 +2,15 @@
  * their size, and a second sends them. */
 #include "base/clock.h"
 #include "base/container_of.h"
+#include "base/text.h"
 #include "daemon/admin/transfer.h"
 #include "daemon/core/log.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/entry_folder.h"
-#include "proto/request.h"
-
 #include "daemon/store/index_call.h"
 #include "daemon/store/query.h"
+#include "proto/request.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -30,12 +31,37 @@ struct bundle_export {
     struct entry *loaded;
 };
 
-static bool is_in_scope(const struct transfer *transfer, const char *scope)
+/* When the entry was last used, as far as this export is concerned. 0 if it is none of the
+ * caller's. Whoever has used another scope's entry has had its request, its manifest and its
+ * outputs. */
+static int64_t last_use(const struct bundle_export *export, const struct entry_row *row)
 {
-    const char *wanted = ((const Bundle__Export *)transfer->body)->scope;
-    return (*wanted ? !strcmp(scope, wanted)
-                    : !strcmp(scope, transfer->peer.scope) || !strcmp(scope, SCOPE_NODE)) &&
-           access_may_see(&transfer->peer, scope);
+    const struct peer *peer = &export->transfer.peer;
+    const char *wanted = ((const Bundle__Export *)export->transfer.body)->scope;
+    if (*wanted)
+        return strcmp(row->scope, wanted) ? 0 : row->used_ms;
+    if (!strcmp(row->scope, peer->scope))
+        return row->used_ms;
+    if (!strcmp(row->scope, SCOPE_NODE) && access_may_see(peer, SCOPE_NODE))
+        return row->used_ms;
+    return query_last_use(export->db, row->id, peer->user);
+}
+
+/* The entry as it is exported, or NULL. Its `key` and `digests` remain those of the stored one. */
+static struct entry *load_for_export(struct db *db, uint64_t id)
+{
+    struct entry *entry = catalog_load(db, id);
+    Wire__Request *request = entry ? entry->wire->request : NULL;
+    if (!request || request->kind != WIRE__KIND__KIND_GROUP ||
+        !starts_with(request->name, ADOPTED_PREFIX))
+        return entry;
+    request->name += strlen(ADOPTED_PREFIX);
+    size_t kept = 0;
+    for (size_t i = 0; i < request->n_facts; i++)
+        if (strcmp(request->facts[i]->name, FACT_PRIVATE))
+            request->facts[kept++] = request->facts[i];
+    request->n_facts = kept;
+    return entry;
 }
 
 static bool is_wanted(const Bundle__Export *filter, const char *label, bytes_t key, int64_t used_ms)
@@ -54,10 +80,10 @@ static bool choose_entry(void *data, const struct entry_row *row)
     struct bundle_export *export = data;
     export->more = true;
     export->cursor = (int64_t)row->id;
-    if (!is_in_scope(&export->transfer, row->scope) ||
-        !is_wanted(export->transfer.body, row->label, row->key, row->used_ms))
+    int64_t used_ms = last_use(export, row);
+    if (!used_ms || !is_wanted(export->transfer.body, row->label, row->key, used_ms))
         return true;
-    struct entry *entry = catalog_load(export->db, row->id);
+    struct entry *entry = load_for_export(export->db, row->id);
     if (entry && !request_fact(entry->wire->request, FACT_PRIVATE)) {
         buf_add(&export->ids, &entry->id, sizeof entry->id);
         export->header.entries++;
@@ -65,6 +91,7 @@ static bool choose_entry(void *data, const struct entry_row *row)
         export->header.record_bytes += wire__entry__get_packed_size(entry->wire);
     } else {
         export->transfer.outcome.skipped++;
+        export->transfer.outcome.lost += !entry;
     }
     entry_unref(entry);
     return true;
@@ -83,7 +110,7 @@ static void choose_batch(void *data, struct db *db)
 static void load(void *data, struct db *db)
 {
     struct bundle_export *export = data;
-    export->loaded = catalog_load(db, export->cursor);
+    export->loaded = load_for_export(db, export->cursor);
 }
 
 static bool send_output(FILE *out, uint64_t number, const Wire__Output *output, int from,
@@ -120,13 +147,10 @@ static bool open_verified(const struct entry *entry, struct descriptors *outputs
 static bool send_entry(struct transfer *transfer, const struct entry *entry, struct error *error)
 {
     struct descriptors outputs;
-    if (!entry) {
+    if (!entry || !open_verified(entry, &outputs, error)) {
         transfer->outcome.skipped++;
-        return true;
-    }
-    if (!open_verified(entry, &outputs, error)) {
-        transfer->outcome.skipped++;
-        return error->code == ERR_INVALID;
+        transfer->outcome.lost++;
+        return !entry || error->code == ERR_INVALID;
     }
     uint64_t number = ++transfer->outcome.entries;
     transfer->outcome.bytes += entry_output_bytes(entry);

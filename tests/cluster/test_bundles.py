@@ -64,11 +64,11 @@ def test_entries_are_chosen_by_name_key_and_age(source):
         (["--key", key[:10].upper()], 1),
         (["--name", "att*", "--key", key], 2),
         (["--used-within", "1h"], 2),
-        (["--used-within", "1ms"], 0),
     ]:
         assert counts(source, "export", "some", *flags) == (count, 0), flags
     before = (source.dir / "some").read_bytes()
-    assert "no entry" in source.cli("export", "some", "--name", "typo", status=1).stderr
+    for flags in (["--name", "typo"], ["--used-within", "1ms"]):
+        assert "no entry" in source.cli("export", "some", *flags, status=1).stderr
     assert (source.dir / "some").read_bytes() == before
     assert not list(source.dir.glob(".kerncache-*"))
     assert "No space left" in source.cli("export", "/dev/full", status=1).stderr

@@ -78,7 +78,7 @@ def test_nothing_leaves_unless_the_settings_say_for_whom(new_node, nginx):
         kerncache.get_or_produce("test", "key", lambda: {"file": b"mine"}, private=True)"""
     shared.cli("run", "--", sys.executable, "-c", program)
     assert shared.stats()["entries"] == 1
-    assert "exported 0 entries" in shared.cli("export", "bundle").stdout
+    assert "no entry to export" in shared.cli("export", "bundle", status=1).stderr
     unshared.stop(), shared.stop()
     (request,) = nginx.requests()
     assert "GET /cache/node." in request

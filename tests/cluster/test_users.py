@@ -23,7 +23,8 @@ def test_a_user_exports_and_imports_only_their_own(world, prefix):
     node = Node(world, prefix).start()
     alice, bob = node.alice, node.bob
     build_own(alice)
-    assert bob.json("export", "bundle")["entries"] == 0
+    assert "no entry to export" in bob.cli("export", "bundle", status=1).stderr
+    assert not (bob.home / "bundle").exists()
     assert "not yours" in bob.cli("export", "--scope", f"user-{ALICE}", "b", status=1).stderr
     assert alice.json("export", "bundle")["entries"] == 1
     bob.write("gift", (alice.home / "bundle").read_bytes())

@@ -116,6 +116,20 @@ def test_export_takes_only_ones_own_entries(node):
     assert [entry["label"] for entry in node.bob.json("ls")] == ["own.so"]
 
 
+def test_export_takes_what_one_has_used_of_other_scopes(idle):
+    node = idle.start(sharing_groups=f"{ALICE}+{BOB}")
+    for user, names in ((node.alice, ("used.c", "unused.c")), (node.bob, ("used.c",))):
+        outcomes = [user.build(user.write(name, SEVEN)).outcome for name in names]
+    assert outcomes == ["hit"]
+    node.alice.send(SEVEN, "--name", "others")
+    node.bob.send(SEVEN, "--name", "sent")
+    node.world.stop()
+    node.start()
+    node.bob.cli("export", "--used-within", "1h", "bundle")
+    node.bob.cli("import", "bundle")
+    assert sorted(entry["label"] for entry in node.bob.json("ls")) == ["sent.so", "used.so"]
+
+
 def test_others_jobs_are_hidden(node):
     gate = node.world.gate()
     gate.log.chmod(0o666)

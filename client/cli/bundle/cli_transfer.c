@@ -111,8 +111,10 @@ static int report(const struct cli_transfer *transfer, const char *skipped_as, F
                                     (json_int_t)outcome->skipped));
     fprintf(to, "%sed %" PRIu64 " %s (%.1f MiB)", transfer->method, outcome->entries,
             outcome->entries == 1 ? "entry" : "entries", (double)outcome->bytes / MIB);
-    if (outcome->skipped)
-        fprintf(to, "; %" PRIu64 " %s", outcome->skipped, skipped_as);
+    /* That an export leaves private entries out is nothing to tell of. */
+    uint64_t skipped = strcmp(transfer->method, "export") ? outcome->skipped : outcome->lost;
+    if (skipped)
+        fprintf(to, "; %" PRIu64 " %s", skipped, skipped_as);
     fputc('\n', to);
     return EXIT_OK;
 }

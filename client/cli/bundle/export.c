@@ -108,6 +108,12 @@ static bool pack_bundle(struct cli_transfer *transfer, struct packer *packer,
         return false;
     if (!transfer->outcome->entries && (body->n_names || body->n_keys))
         return fail(error, ERR_MISS, "no entry that may leave this node has such a name or key");
+    if (!transfer->outcome->entries && body->used_within_ms)
+        return fail(error, ERR_MISS, "no entry that may leave this node was used in that time");
+    if (!transfer->outcome->entries)
+        return fail(error, ERR_MISS,
+                    "there is no entry to export; run the job under 'kerncache run' first, as this "
+                    "user and with this cache folder");
     if (key && !pack_signature(&transfer->arena, packer, key, &digest, error))
         return false;
     return packer_seal(packer, error);
@@ -190,6 +196,6 @@ int command_export(int argc, char **argv)
         ok = key_pair_load(key_path, &key, &error);
     if (ok)
         ok = write_bundle(&transfer, &body, path, key_path ? &key : NULL, &error);
-    return cli_transfer_finish(&transfer, path, "left out as private, damaged or gone",
+    return cli_transfer_finish(&transfer, path, "left out as damaged or gone",
                                strcmp(path, "-") ? stdout : stderr, ok ? NULL : &error);
 }

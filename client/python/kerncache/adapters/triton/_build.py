@@ -20,8 +20,10 @@ from triton.runtime.cache import FileCacheManager
 
 from ..._errors import CompileError, Error, MissError
 from ..._fallback import fall_back, switched_on
+from ..._groups import get_or_lease
 from ..._modules import Build
 from .. import _receipts
+from .._adopted import Found
 from .._receipts import Checker, Row, State
 from ._folder import is_whole_elf, read
 from ._manager import CacheManager
@@ -34,6 +36,7 @@ _CALLS = (
     "compile_so_from_src",
     "compile_so_from_file",
 )
+_NAMESPACE = "triton-module"  # of modules that were adopted and then exported
 _LISTS = ("library_dirs", "include_dirs", "libraries", "ccflags")
 
 _call: ContextVar[dict[str, Any] | None] = ContextVar("kerncache_module_call", default=None)
@@ -82,7 +85,12 @@ class _Module:
         """The path of a fresh module, or of the old one if no new one can be built."""
         path: str | None = self._manager.get_file(self._filename)
         if path is None:
-            return self._replace()
+            try:
+                return self._replace()
+            except Error:
+                path = self._unpack_exported()
+                if path is None:
+                    raise
         content = read(path)
         _first_seen.setdefault(path, _receipts.digest(content))
         if switched_on("KERNCACHE_RECACHE") or not is_whole_elf(content):
@@ -95,7 +103,36 @@ class _Module:
                 return self._replace()
             except Error as error:  # Triton alone would load the module, even without a compiler
                 fall_back("old module", error, f"{path} is used as it was built")
+        self._adopt(content)
         return self._loadable(path, content)
+
+    def _group_key(self) -> str:
+        return f"{self._manager.key} {self._filename}"
+
+    def _adopt(self, content: bytes) -> None:
+        files = {"module": content}
+        with contextlib.suppress(FileNotFoundError):
+            files["receipt"] = read(os.path.join(self._manager.cache_dir, self._receipt_name))
+        found = Found(_NAMESPACE, self._group_key(), self._build.name, files)
+        if "receipt" in files:
+            found.adopt_with_others()
+        else:
+            found.adopt()
+
+    def _unpack_exported(self) -> str | None:
+        """Puts the module from another node's folder into this one, where it is checked as such."""
+        try:
+            group = get_or_lease(
+                _NAMESPACE, self._group_key(), label=self._build.name, require_hit=True
+            )
+        except MissError:
+            return None
+        with group:
+            if group.leased:  # there is no daemon
+                return None
+            if "receipt" in group.names:
+                self._manager.put(group.read("receipt"), self._receipt_name)
+            return str(self._manager.put(group.read("module"), self._filename))
 
     def _call_row(self) -> Row:
         """What the module depends on besides files. Triton 3.6 has none of it in its key."""

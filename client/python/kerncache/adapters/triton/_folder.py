@@ -14,6 +14,7 @@ from dataclasses import dataclass
 Paths = dict[str, str]
 
 _DIGESTS = "kerncache_digests"
+_ADOPTED = "kerncache_adopted"
 _BINARIES = {"cuda": ".cubin", "hip": ".hsaco"}
 _SHT_NOBITS = 8
 
@@ -28,6 +29,7 @@ class LocalGroup:
 
     paths: Paths
     digests: dict[str, str] | None
+    adopted: bool = False  # the store lacked it
 
     @staticmethod
     def read(folder: str, filename: str) -> "LocalGroup | None":
@@ -36,13 +38,14 @@ class LocalGroup:
                 fields = json.load(file)
             paths = fields["child_paths"]
             if filename in paths and all(isinstance(path, str) for path in paths.values()):
-                return LocalGroup(paths, fields.get(_DIGESTS))
+                return LocalGroup(paths, fields.get(_DIGESTS), _ADOPTED in fields)
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             pass
         return None
 
     def to_json(self) -> str:
-        return json.dumps({"child_paths": self.paths, _DIGESTS: self.digests})
+        mark = {_ADOPTED: True} if self.adopted else {}
+        return json.dumps({"child_paths": self.paths, _DIGESTS: self.digests, **mark})
 
     def is_whole(self, filename: str) -> bool:
         """Reads every file. Without digests, only a file's form can be checked."""

@@ -3,6 +3,8 @@
 The files always end up in the process's own Triton folder, where Inductor looks for them.
 """
 
+import contextlib
+import dataclasses
 import functools
 import json
 import os
@@ -16,6 +18,7 @@ from triton.runtime.cache import FileCacheManager
 from ..._errors import BusyError, Error, MissError
 from ..._fallback import fall_back, switched_on
 from ..._groups import Group, get_or_lease
+from .._adopted import Found, folder_is_foreign
 from .._lease import FrameLease, calling_frame, fail_abandoned
 from . import _spare
 from ._folder import LocalGroup, Paths, digest, read
@@ -90,8 +93,12 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
         trying = attempt.get()
         # Triton's key leaves out the setting that makes a group smaller.
         key = f"{self.key} {filename} {bool(getattr(knobs.compilation, 'store_binary_only', 0))}"
+        # The request for an adopted copy comes first, since it asks no remote store.
+        if local and (local.digests is None or local.adopted or folder_is_foreign()):
+            found = _found(local, key, filename)
+            if found and found.is_adopted():
+                return local.paths
         try:
-            # What is in Triton's folder alone is used, and never published: it may be an override.
             group = get_or_lease(
                 "triton",
                 key,
@@ -102,7 +109,7 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
         except (MissError, BusyError):
             if not local:
                 raise
-            return _if_whole(local, filename) or self._shared_group(filename, None)
+            return self._adopt(local, key, filename) or self._shared_group(filename, None)
         if not group.leased:
             with group:
                 return self._deliver(group, filename, local)
@@ -114,6 +121,18 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
             trying.key = self.key
         return None
 
+    def _adopt(self, local: LocalGroup, key: str, filename: str) -> Paths | None:
+        found = _found(local, key, filename)
+        if found is None:
+            return None
+        if json.loads(found.files[filename]).get("ir_override"):
+            return local.paths
+        found.adopt()
+        if local.digests and not local.adopted and os.access(self.cache_dir, os.W_OK):
+            with contextlib.suppress(OSError):
+                self._put_local(filename, dataclasses.replace(local, adopted=True))
+        return local.paths
+
     def _deliver(self, group: Group, filename: str, local: LocalGroup | None) -> Paths:
         """The library has checked the stored files, and Triton's are compared with those."""
         if not os.access(self.cache_dir, os.W_OK):
@@ -124,7 +143,7 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
         stale = [name for name, path in paths.items() if not _holds(path, group, name)]
         for name in stale:
             group.save(name, paths[name])
-        if stale or not local or local.paths != paths:
+        if stale or not local or local.paths != paths or local.adopted:
             digests = {name: digest(group.read(name)) for name in paths}
             self._put_local(filename, LocalGroup(paths, digests))
         return paths
@@ -142,6 +161,13 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
 
 def _if_whole(local: LocalGroup | None, filename: str) -> Paths | None:
     return local.paths if local and local.is_whole(filename) else None
+
+
+def _found(local: LocalGroup, key: str, filename: str) -> Found | None:
+    if not local.is_whole(filename):
+        return None
+    files = {name: read(path) for name, path in local.paths.items()}
+    return Found("triton", key, filename.removesuffix(".json"), files)
 
 
 def _holds(path: str, group: Group, name: str) -> bool:
