@@ -123,6 +123,46 @@ static bool add_output(struct build *build, struct relocation *relocation, const
     return ok;
 }
 
+static bool add_module_file(struct build *build, struct relocation *relocation, char *name,
+                            uint64_t *total, struct error *error)
+{
+    char *path = arena_printf(&build->arena, "%s/out/%s", build->work, name);
+    struct file_info info = file_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
+    if (info.type != FILE_TYPE_REGULAR || build->outputs.count == MAX_OUTPUTS)
+        return fail(error, ERR_COMPILE, "the compiler left %s, which cannot be an output", name);
+    fits(build, path, info.size, total);
+    return add_output(build, relocation, path, path, name, "", error);
+}
+
+static int is_shown(const struct dirent *item)
+{
+    return item->d_name[0] != '.';
+}
+
+/* For FACT_OUTPUTS. A hit could not repeat a write to a file of the caller's, such as a report. */
+static bool collect_folder(struct build *build, struct relocation *relocation, struct error *error)
+{
+    EACH_TRACED_PATH (&build->trace, traced)
+        if (traced->uses & USES_CHANGING && !traced->ignored_log)
+            trace_mark_uncached(&build->trace, REASON_SIDE_EFFECT, "the build wrote %s",
+                                traced->path);
+    char *folder = arena_printf(&build->arena, "%s/out", build->work);
+    struct dirent **items;
+    int count = scandir(folder, &items, is_shown, alphasort);
+    if (count < 0)
+        return fail_errno(error, "list %s", folder);
+    uint64_t total = 0;
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        char *name = arena_strdup(&build->arena, items[i]->d_name);
+        if (ok)
+            ok = add_module_file(build, relocation, name, &total, error);
+        free(items[i]);
+    }
+    free(items);
+    return ok;
+}
+
 static bool collect_module(struct build *build, struct relocation *relocation, struct error *error)
 {
     char *name = build->request->name;
@@ -131,8 +171,7 @@ static bool collect_module(struct build *build, struct relocation *relocation, s
     if (info.type != FILE_TYPE_REGULAR || !info.size)
         return fail(error, ERR_COMPILE, "the compiler exited with status 0, but wrote no output");
     uint64_t total = 0;
-    fits(build, path, info.size, &total);
-    return add_output(build, relocation, path, path, name, "", error);
+    return add_module_file(build, relocation, name, &total, error);
 }
 
 /* Separates the mode that the command chose from what the umask, a default ACL or an older file
@@ -241,6 +280,8 @@ static void collect_written(struct build *build, struct relocation *relocation)
 
 bool outputs_collect(struct build *build, struct relocation *relocation, struct error *error)
 {
+    if (request_fact(build->request, FACT_OUTPUTS))
+        return collect_folder(build, relocation, error);
     if (build->request->kind == WIRE__KIND__KIND_MODULE)
         return collect_module(build, relocation, error);
     if (build->printed.relay_errno) { /* the command could not notice, so the runner fails for it */

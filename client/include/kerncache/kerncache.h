@@ -74,6 +74,15 @@ KC_API void kc_client_free(kc_client *client);
 /* A shared object called NAME.so. With a NULL name, it is named after its first source. */
 KC_API kc_request *kc_request_module(const char *name);
 
+/* One compile by NVRTC: a source and any headers from memory, under the names that NVRTC is to see.
+ * KC_FLAG adds an option. KC_COMPILER is the path of a libnvrtc, or the name of one that this
+ * process has loaded; the default is the only one that it has loaded.
+ *
+ * The result's files are those of "cubin", "ltoir", "optixir", "ptx" and "tileir" that NVRTC gave,
+ * and "names", with a line for each KC_NAME_EXPRESSION: its lowered name. The diagnostics are
+ * NVRTC's log, and kc_result_exit_status() is its nvrtcResult. */
+KC_API kc_request *kc_request_nvrtc(void);
+
 /* A group of files that the caller's own code produces. The entry is as fresh as `key`. */
 KC_API kc_request *kc_request_group(const char *space, const void *key, size_t key_size);
 
@@ -85,8 +94,9 @@ typedef enum kc_field {
     KC_FLAG = 5,     /* one argument for the compiler, placed after all others */
     KC_COMPILER = 6, /* replaces $CC, $CXX or $NVCC; the last one added counts */
     KC_SUFFIX = 7,   /* replaces ".so"; the last one added counts */
-    KC_LABEL = 8,    /* a group's name in listings; no part of its key */
-    KC_RECEIPT = 9   /* for adapters: a file that gets the list of a stored module's inputs */
+    KC_LABEL = 8,    /* the name of a group or of NVRTC's result in listings; no part of its key */
+    KC_RECEIPT = 9,  /* for adapters: a file that gets the list of a stored module's inputs */
+    KC_NAME_EXPRESSION = 10 /* for NVRTC, such as "scale<float>" */
 } kc_field;
 
 KC_API kc_status kc_request_add(kc_request *request, kc_field field, const char *value);
@@ -150,6 +160,9 @@ KC_API kc_status kc_result_cause(const kc_result *result);
 
 /* What the compiler printed, unchanged, on a hit too. Ends in a NUL that `size` does not count. */
 KC_API const char *kc_result_diagnostics(const kc_result *result, size_t *size);
+
+/* With KC_E_COMPILE, the compiler's status as a shell reports it. Otherwise 0. */
+KC_API int kc_result_exit_status(const kc_result *result);
 
 /* A module has one file. A group has those that were published, in that order. */
 KC_API size_t kc_result_count(const kc_result *result);

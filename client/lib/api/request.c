@@ -31,6 +31,14 @@ kc_request *kc_request_module(const char *name)
     return new_request(WIRE__KIND__KIND_MODULE, name);
 }
 
+kc_request *kc_request_nvrtc(void)
+{
+    kc_request *request = new_request(WIRE__KIND__KIND_MODULE, NULL);
+    if (request)
+        request->nvrtc = true;
+    return request;
+}
+
 kc_request *kc_request_group(const char *space, const void *key, size_t key_size)
 {
     kc_request *request = new_request(WIRE__KIND__KIND_GROUP, space);
@@ -50,6 +58,12 @@ static kc_status add_source(kc_request *request, struct request_source source)
     return status_of(request);
 }
 
+static bool is_for_nvrtc(kc_field field)
+{
+    return field == KC_INCLUDE_DIR || field == KC_FLAG || field == KC_COMPILER ||
+           field == KC_LABEL || field == KC_NAME_EXPRESSION;
+}
+
 kc_status kc_request_add(kc_request *request, kc_field field, const char *value)
 {
     if (!request)
@@ -58,11 +72,15 @@ kc_status kc_request_add(kc_request *request, kc_field field, const char *value)
         return refuse(request, "a field is unknown to release %s", KERNCACHE_VERSION);
     if (!value || (!*value && field != KC_SUFFIX && field != KC_LABEL && field != KC_FLAG))
         return refuse(request, "%s is empty", "a path or name in the request");
+    if (request->nvrtc && !is_for_nvrtc(field))
+        return refuse(request, "NVRTC takes no file, library or suffix, such as %s", value);
+    if (!request->nvrtc && field == KC_NAME_EXPRESSION)
+        return refuse(request, "only NVRTC takes a name expression, such as %s", value);
     if (field == KC_SOURCE_FILE)
         return add_source(request, (struct request_source){.name = value});
     if (request->kind != WIRE__KIND__KIND_MODULE && field != KC_LABEL)
         return refuse(request, "a group takes no compiler's option, such as %s", value);
-    if (*value || field != KC_FLAG)
+    if (*value || field != KC_FLAG || request->nvrtc)
         strings_add(&request->arena, &request->fields[field], value);
     return status_of(request);
 }
@@ -72,7 +90,7 @@ static kc_status add_text(kc_request *request, const char *name, const void *tex
 {
     if (!request)
         return KC_E_MEMORY;
-    if (!name || !is_plain_path(name))
+    if (!name || !(request->nvrtc || is_plain_path(name)))
         return refuse(request, "the name '%s' is not a plain file name, nor a path made of them",
                       name ? name : "");
     if (!text && size)

@@ -6,7 +6,7 @@
 #include "proto/request.h"
 
 enum {
-    FIELDS = KC_RECEIPT + 1,
+    FIELDS = KC_NAME_EXPRESSION + 1,
     OPTIONS = KC_NO_SOURCE_FOLDER + 1
 };
 
@@ -20,6 +20,7 @@ struct request_source {
 struct kc_request {
     struct arena arena;
     Wire__Kind kind;
+    bool nvrtc;        /* a module that NVRTC compiles */
     const char *name;  /* may be NULL for a module */
     struct digest key; /* a group's */
     struct request_source *sources;

@@ -1,6 +1,7 @@
 #include "client/lib/api/request_plan.h"
 
 #include "client/lib/api/module.h"
+#include "client/lib/api/nvrtc.h"
 #include "client/lib/plan/planner.h"
 
 static void plan_group(struct plan *plan, const kc_request *request)
@@ -37,6 +38,8 @@ struct plan *request_plan(const kc_request *request, struct error *error)
     bool ok = true;
     if (request->kind == WIRE__KIND__KIND_GROUP)
         plan_group(plan, request);
+    else if (request->nvrtc)
+        ok = nvrtc_plan(plan, request, error);
     else
         ok = module_plan(plan, request, error);
     if (ok)

@@ -103,6 +103,11 @@ const char *kc_result_diagnostics(const kc_result *result, size_t *size)
     return result ? result->diagnostics : "";
 }
 
+int kc_result_exit_status(const kc_result *result)
+{
+    return result && result->failure ? (int)result->failure->status : 0;
+}
+
 size_t kc_result_count(const kc_result *result)
 {
     return result && result->paths ? result->product->n_outputs : 0;

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         compile_so_from_file,
         compile_so_from_src,
     )
+    from ._nvrtc import NvrtcResult, compile_nvrtc
 
     __version__: str
 else:
@@ -26,9 +27,9 @@ else:
 
             return library().kc_version().decode()
         if name in __all__:
-            from . import _errors, _groups, _modules
+            from . import _errors, _groups, _modules, _nvrtc
 
-            for module in (_errors, _groups, _modules):
+            for module in (_errors, _groups, _modules, _nvrtc):
                 if hasattr(module, name):
                     globals()[name] = getattr(module, name)
                     return globals()[name]
@@ -46,8 +47,10 @@ __all__ = [
     "Error",
     "Group",
     "MissError",
+    "NvrtcResult",
     "compile_module_from_file",
     "compile_module_from_src",
+    "compile_nvrtc",
     "compile_so_from_file",
     "compile_so_from_src",
     "enable",

@@ -19,7 +19,7 @@ _daemon_failed = False
 _daemon_paused_until = 0.0
 
 
-def c_string(text: StrPath) -> bytes:
+def c_string(text: StrPath | bytes) -> bytes:
     encoded = os.fsencode(text)
     if b"\0" in encoded:
         raise ValueError(f"embedded null byte in {text!r}")
@@ -83,7 +83,9 @@ class Result:
         name = self._library.kc_status_name(status).decode()
         message = self._library.kc_result_error(self.handle).decode(errors="replace") or name
         if name == "compile":
-            raise CompileError(message, self.diagnostics)
+            error = CompileError(message, self.diagnostics)
+            error.exit_status = self._library.kc_result_exit_status(self.handle)
+            raise error
         raise BY_STATUS.get(name, Error)(message, name)
 
 
@@ -97,11 +99,14 @@ class Request:
     def __del__(self) -> None:
         self._library.kc_request_free(self._handle)
 
-    def add(self, field: Field, value: StrPath) -> None:
+    def add(self, field: Field, value: StrPath | bytes) -> None:
         self._library.kc_request_add(self._handle, field, c_string(value))
 
-    def add_source(self, name: str, text: bytes) -> None:
+    def add_source(self, name: str | bytes, text: bytes) -> None:
         self._library.kc_request_add_source(self._handle, c_string(name), text, len(text))
+
+    def add_header(self, name: str | bytes, text: bytes) -> None:
+        self._library.kc_request_add_header(self._handle, c_string(name), text, len(text))
 
     def set(self, option: Option, on: bool = True) -> None:
         self._library.kc_request_set(self._handle, option, on)

@@ -17,6 +17,8 @@ class CompileError(Error, subprocess.CalledProcessError):
     It is a CalledProcessError too, which is what Triton's own calls raise.
     """
 
+    exit_status = 1  # the compiler's
+
     def __init__(self, message: str, diagnostics: str = "") -> None:
         Error.__init__(self, message, "compile")
         self.diagnostics = self.stderr = diagnostics

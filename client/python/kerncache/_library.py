@@ -21,6 +21,7 @@ class Field(IntEnum):
     SUFFIX = 7
     LABEL = 8
     RECEIPT = 9
+    NAME_EXPRESSION = 10
 
 
 class Option(IntEnum):
@@ -40,9 +41,11 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "kc_outcome_name": (c_char_p, c_int),
     "kc_client_new": (c_void_p, c_char_p),
     "kc_request_module": (c_void_p, c_char_p),
+    "kc_request_nvrtc": (c_void_p,),
     "kc_request_group": (c_void_p, c_char_p, c_char_p, c_size_t),
     "kc_request_add": (c_int, c_void_p, c_int, c_char_p),
     "kc_request_add_source": (c_int, c_void_p, c_char_p, c_char_p, c_size_t),
+    "kc_request_add_header": (c_int, c_void_p, c_char_p, c_char_p, c_size_t),
     "kc_request_set": (c_int, c_void_p, c_int, c_int),
     "kc_request_free": (None, c_void_p),
     "kc_start": (c_void_p, c_void_p, c_void_p, c_int),
@@ -55,6 +58,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "kc_result_outcome": (c_int, c_void_p),
     "kc_result_reason": (c_char_p, c_void_p),
     "kc_result_diagnostics": (c_void_p, c_void_p, POINTER(c_size_t)),
+    "kc_result_exit_status": (c_int, c_void_p),
     "kc_result_count": (c_size_t, c_void_p),
     "kc_result_name": (c_char_p, c_void_p, c_size_t),
     "kc_result_path": (c_char_p, c_void_p, c_size_t),
