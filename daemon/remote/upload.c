@@ -8,12 +8,13 @@ enum {
     REMOTE_INDEX_OVERHEAD = 16
 };
 
-static bool put(struct remote_store *store, struct object_name name, bytes_t content,
+static bool put(struct remote_store *store, struct object_name name, bytes_t content, bool more,
                 struct counter_deltas *deltas)
 {
     if (cluster_is_out_of_time())
         return false;
-    struct remote_request request = {.kind = REMOTE_PUT, .name = name, .body = content};
+    struct remote_request request = {
+        .kind = REMOTE_PUT, .name = name, .body = content, .more = more};
     return remote_store_send(store, &request, deltas);
 }
 
@@ -42,7 +43,7 @@ static bool put_pieces(struct remote_store *store, const char *audience, const s
             if (unsent && size < room)
                 continue;
             ok = put(store, remote_index_piece_name(audience, record, number++),
-                     bytes_of_buf(&piece), deltas);
+                     bytes_of_buf(&piece), unsent > 0, deltas);
             piece.size = 0;
         }
     }
@@ -62,7 +63,7 @@ static bool put_record(struct remote_store *store, struct object_name name, Bund
     buf_free(&old);
     if (!ok || arena->failed)
         return false;
-    return put(store, name, remote_index, deltas);
+    return put(store, name, remote_index, false, deltas);
 }
 
 bool upload_entry(const struct cluster *cluster, struct remote_store *store, const char *audience,
