@@ -99,7 +99,7 @@ need_lint_tools() {
 # imported without the CUDA libraries that it depends on.
 need_torch() {
     need_venv torch torch numpy ninja setuptools pytest pytest-xdist hypothesis \
-        apache-tvm-ffi tilelang transformers "$@"
+        apache-tvm-ffi tilelang transformers helion flash-attn-4 "$@"
 }
 
 need_oldest_torch() {
@@ -114,6 +114,10 @@ need_model() {
 for name in "config.json", "model.safetensors":
     hub.hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", name, local_dir=sys.argv[1])' \
         "$tools/model"
+}
+
+need_jits() {
+    need_venv jits jax numpy pytest pytest-xdist hypothesis
 }
 
 need_nvrtc() {

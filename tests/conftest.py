@@ -25,7 +25,7 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     """`-m 'not slow'` also leaves out the tests that have a group of their own in scripts/test."""
     for item in items:
-        if item.get_closest_marker("torch") or item.get_closest_marker("wheel"):
+        if any(map(item.get_closest_marker, ("torch", "jits", "wheel"))):
             item.add_marker(pytest.mark.slow)
 
 

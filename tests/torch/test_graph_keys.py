@@ -27,8 +27,8 @@ def test_each_change_misses(job):
 
 def test_another_version_of_a_package_misses(job):
     text = """
-        from kerncache.adapters.inductor import _installed
-        _installed.distributions.cache_clear()  # the process that forked this one has listed them
+        from kerncache.adapters import _host
+        _host.distributions.cache_clear()  # the process that forked this one has listed them
         check(product, matrix(), matrix())
     """
     runs = [job(text, files={f"toy-{version}.dist-info/RECORD": ""}) for version in (1, 1, 2)]

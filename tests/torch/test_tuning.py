@@ -66,7 +66,7 @@ def test_each_thing_that_a_kernels_tuning_depends_on_is_in_its_key(job):
 def test_the_timings_of_max_autotune_are_shared_under_a_whole_key(job):
     changes = """
         from made_up_tuning import *
-        from kerncache.adapters.inductor import _installed
+        from kerncache.adapters import _host
 
         def trial(name, **options):
             if choose(**options)[1]:
@@ -85,7 +85,7 @@ def test_the_timings_of_max_autotune_are_shared_under_a_whole_key(job):
             trial("GPU")
         with patch.object(torch, "__version__", "3"):
             trial("PyTorch")
-        with patch.object(_installed, "distributions", lambda: ["nvidia_cublas-1.dist-info"]):
+        with patch.object(_host, "distributions", lambda _: ["nvidia_cublas-1.dist-info"]):
             trial("cuBLAS")
         with patch.dict(os.environ, DISABLE_LLVM_OPT="1"):
             trial("Triton")

@@ -69,6 +69,7 @@ static int run_checks(struct tool *tool)
     const Admin__Health *health = doctor_check_daemon(&doctor);
     doctor_check_folders(&doctor, health);
     doctor_check_programs(&doctor, health);
+    doctor_check_frameworks(&doctor);
     check_variables(&doctor);
     if (tool->json)
         status = json_print_each(doctor.findings, doctor.count, finding_json);

@@ -26,6 +26,9 @@ ADAPTERS = [
     ("tvm_ffi", "tvm_ffi.cpp.extension", "tvm-ffi"),
     ("flashinfer", "flashinfer.jit.cpp_ext", "FlashInfer"),
     ("flashinfer_folder", "flashinfer.jit.env", "FlashInfer"),
+    ("jax", "jax", "JAX"),
+    ("cute_dsl", "cutlass.cutlass_dsl", "CuTe DSL"),
+    ("helion", "helion", "Helion"),
 ]
 
 STARTUP = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_startup")
@@ -57,9 +60,19 @@ def enable() -> None:
         sys.path.insert(1, STARTUP)
 
     for adapter, module, framework in ADAPTERS:
-        if adapter not in _enabled:
-            _enabled.add(adapter)
-            after_import(module, framework, _importer(f"{__name__}.{adapter}"))
+        load_with(adapter, module, framework)
+
+
+def load_with(adapter: str, module: str, framework: str) -> None:
+    """Has a row of ADAPTERS loaded with its module."""
+    if adapter not in _enabled:
+        _enabled.add(adapter)
+        after_import(module, framework, _importer(f"{__name__}.{adapter}"))
+
+
+def awaited_modules() -> set[str]:
+    """The modules for whose import an adapter, or a part of one, still waits."""
+    return set(_waiting)
 
 
 def after_import(module: str, framework: str, action: "Callable[[], object]") -> None:

@@ -10,9 +10,9 @@ from typing import Any
 import torch
 from torch._inductor import config
 
+from .._host import cpu_model, distributions
 from . import _code
-from ._installed import distributions, is_released
-from ._machine import cpu_model
+from ._installed import is_released
 from ._survey import Survey
 
 # A graph's entry holds its compiled Triton kernels. Triton lists more of these itself.

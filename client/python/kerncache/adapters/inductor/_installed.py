@@ -1,4 +1,4 @@
-"""The installed distributions, and whether a file of Python is known by one's version."""
+"""Whether a file of Python is known by the version of an installed distribution."""
 
 import functools
 import os
@@ -7,26 +7,10 @@ import sys
 
 import torch
 
+from .._host import records
+
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 _TORCH = os.path.dirname(torch.__file__) + "/"
-
-
-@functools.cache
-def _records(folder: str) -> list[str]:
-    """The distributions' folders, each of which is named NAME-VERSION."""
-    try:
-        names = os.listdir(folder or ".")
-    except OSError:
-        return []
-    return sorted(name for name in names if re.fullmatch(r".+-.+\.(dist|egg)-info", name))
-
-
-@functools.cache
-def distributions() -> list[str]:
-    # Importing setuptools adds its vendored packages to the path.
-    folders = [folder for folder in sys.path if not str(folder).endswith("/_vendor")]
-    names = [name for folder in folders for name in _records(folder)]
-    return sorted({name for name in names if not name.startswith("kerncache-")})
 
 
 def _read(path: str) -> str:
@@ -41,7 +25,7 @@ def _read(path: str) -> str:
 def _released_packages(folder: str) -> set[str]:
     """Leaves out what was installed from a folder or from git, which changes under one version."""
     packages = set()
-    for record in _records(folder):
+    for record in records(folder):
         origin = _read(f"{folder}/{record}/direct_url.json")
         if '"dir_info"' not in origin and '"vcs_info"' not in origin:
             files = _read(f"{folder}/{record}/RECORD")

@@ -13,7 +13,7 @@ from typing import Any
 from ..._errors import MissError
 from ..._fallback import switched_on
 from ..._groups import Group, get_or_lease
-from ._machine import cpu_model
+from .._host import cpu_model
 from ._seams import contained, seams
 
 _ISA = "torch._inductor.cpu_vec_isa"

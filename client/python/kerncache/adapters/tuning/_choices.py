@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch._inductor import config
 
+from .. import _host
 from .._seams import Seams
 from . import _gpu
 from ._shared import Tuning, can_run, contained, is_on, tunes_again
@@ -48,7 +49,6 @@ def _tuning_of(choices: list[Any], op: str, inputs: str, others: Any) -> Tuning 
         layout = choices[0].layout
         if layout.device.type != "cuda" or config.force_disable_caches:
             return None
-        from ..inductor._installed import distributions
         from ..triton._switches import shares_kernels
 
         gpu = _gpu.find(layout.device.index or 0)
@@ -56,7 +56,7 @@ def _tuning_of(choices: list[Any], op: str, inputs: str, others: Any) -> Tuning 
             return None
         facts = [
             [str(torch.__version__), torch.version.git_version, compiler_facts()],
-            [name for name in distributions() if name.startswith("nvidia")],  # cuBLAS is one
+            _host.distributions("nvidia"),  # cuBLAS is one
             [getattr(torch.backends.cuda.matmul, name, None) for name in _MATMUL_SETTINGS],
             str(torch.backends.cuda.preferred_blas_library()),
             [op, inputs, str(layout.dtype), str(layout.stride), describe(others)],

@@ -64,12 +64,15 @@ def _plain(value: Any) -> Any:
 
 
 class Tuning:
-    """`facts` is all that the result depends on apart from the GPU, as describe() gives it."""
+    """`facts` is all that the result depends on apart from the GPU, as describe() gives it.
 
-    def __init__(self, label: str, gpu: _gpu.Gpu, facts: Any) -> None:
+    With `again`, the result replaces a stored one.
+    """
+
+    def __init__(self, label: str, gpu: _gpu.Gpu, facts: Any, again: bool = False) -> None:
         self._label, self._uuid = label, gpu.uuid
         self._key = hashlib.sha256(ascii([_FORMAT, gpu.model, facts]).encode()).hexdigest()
-        self._again = tunes_again()
+        self._again = again or tunes_again()
         self._alone = self._again  # whether it does without other processes' measurements
 
     def stored(self) -> Any:
