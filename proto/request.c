@@ -125,6 +125,26 @@ struct digest request_key(const Wire__Request *request)
     return hasher_finish(&hasher);
 }
 
+struct digest product_build_digest(const Wire__Product *product, const struct digest *key)
+{
+    hasher_t hasher;
+    hasher_start(&hasher);
+    hasher_text(&hasher, "kerncache build 1");
+    hasher_field(&hasher, key, sizeof *key);
+    hasher_number(&hasher, product->build_id);
+    hasher_number(&hasher, product->cost_ms); /* all that sets a build of release 0.1 apart */
+    struct digest manifest = manifest_digest(product);
+    hasher_field(&hasher, &manifest, sizeof manifest);
+    for (size_t i = 0; i < product->n_outputs; i++)
+        hasher_field(&hasher, product->outputs[i]->digest.data, product->outputs[i]->digest.len);
+    return hasher_finish(&hasher);
+}
+
+bool product_has_rows(const Wire__Product *product)
+{
+    return product->n_manifest || product->conditions.len;
+}
+
 const char *request_fact(const Wire__Request *request, const char *name)
 {
     for (size_t i = 0; i < request->n_facts; i++)

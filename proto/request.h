@@ -14,6 +14,11 @@ bool outputs_check(const Wire__Product *product, struct error *error); /* all bu
 
 struct digest request_key(const Wire__Request *request);
 
+/* Names one build of a key, on every node and in every store. */
+struct digest product_build_digest(const Wire__Product *product, const struct digest *key);
+
+bool product_has_rows(const Wire__Product *product); /* if not, no client has anything to check */
+
 /* The value of the first fact of that name, or NULL. */
 const char *request_fact(const Wire__Request *request, const char *name);
 

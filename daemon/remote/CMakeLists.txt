@@ -10,5 +10,6 @@ endif()
 
 add_subdirectory(stores)
 kerncache_folder(
-  SOURCES cluster.c cluster_lease.c fetch.c lease_watch.c lookup.c remote_index.c upload.c
+  SOURCES background.c cluster.c cluster_lease.c download.c lease_watch.c lookup.c prefetch.c
+          remote_entry.c remote_index.c sources.c trail.c upload.c withdraw.c withdrawals.c
   USES daemon/remote/stores daemon/store)

@@ -90,6 +90,8 @@ static void upload_and_release(struct thread_job *job)
     const struct cluster *cluster = lease->cluster;
     struct counter_deltas *deltas = &lease->ending_deltas;
     for (size_t i = 0; lease->built && i < cluster->store_count; i++) {
+        if (cluster->stores[i].home)
+            continue;
         bool ok = upload_entry(cluster, &cluster->stores[i], lease->audience, lease->built, deltas);
         deltas->counts[ok ? COUNTER_remote_uploads : COUNTER_remote_dropped]++;
     }

@@ -24,6 +24,16 @@ struct object_name remote_index_lease_name(const char *audience, const struct di
     return make_name(audience, key, "lease");
 }
 
+struct object_name remote_index_trail_name(const char *audience, const struct digest *key)
+{
+    return make_name(audience, key, "next");
+}
+
+struct object_name remote_index_withdrawals_name(const char *audience)
+{
+    return make_name(audience, &(struct digest){0}, "withdrawn");
+}
+
 struct object_name remote_index_piece_name(const char *audience, const struct digest *record,
                                            uint64_t number)
 {

@@ -4,6 +4,8 @@
  *     AUDIENCE.KEY.v1       a bundle.RemoteIndex: the signed records with that key
  *     AUDIENCE.RECORD.N     piece N of a record's outputs, which are joined and cut evenly
  *     AUDIENCE.KEY.lease    on Redis, while a node builds
+ *     AUDIENCE.KEY.next     a bundle.Trail: what a run asked for after that key
+ *     AUDIENCE.0.withdrawn  a bundle.Withdrawals; the 0 stands for a digest of zeros
  */
 #ifndef DAEMON_REMOTE_REMOTE_INDEX_H
 #define DAEMON_REMOTE_REMOTE_INDEX_H
@@ -14,6 +16,8 @@
 
 struct object_name remote_index_name(const char *audience, const struct digest *key);
 struct object_name remote_index_lease_name(const char *audience, const struct digest *key);
+struct object_name remote_index_trail_name(const char *audience, const struct digest *key);
+struct object_name remote_index_withdrawals_name(const char *audience);
 struct object_name remote_index_piece_name(const char *audience, const struct digest *record,
                                            uint64_t number);
 

@@ -7,7 +7,6 @@
 #include "daemon/core/settings.h"
 #include "daemon/core/state_machine.h"
 #include "daemon/history/timeline.h"
-#include "daemon/remote/remote.h"
 #include "daemon/scheduler/cgroup.h"
 #include "daemon/scheduler/nesting.h"
 #include "daemon/scheduler/origin.h"
@@ -221,6 +220,16 @@ static void end_with_retry(struct job *job, enum job_retry retry)
     free_job(job, NULL);
 }
 
+static void end_with_remote_entries(struct job *job)
+{
+    begin_ending(job);
+    while (job->waiters) {
+        struct waiter waiter = detach_first(job);
+        waiter.handlers->found(waiter.data, remote_found(job->remote_lookup));
+    }
+    free_job(job, NULL);
+}
+
 static void end_with_miss(struct job *job)
 {
     begin_ending(job);
@@ -303,8 +312,8 @@ static void on_remote_answer(void *data, enum remote_answer answer)
 {
     struct job *job = data;
     switch (answer) {
-    case REMOTE_FETCHED:
-        end_with_retry(job, RETRY_UNCHANGED);
+    case REMOTE_FOUND:
+        end_with_remote_entries(job);
         break;
     case REMOTE_NOTHING:
         enqueue_or_end(job);
@@ -360,6 +369,9 @@ static struct job *new_job(const struct job_order *order, const char *scope)
     job->label = arena_strdup(&job->arena, order->acquire->label);
     job->variant = bytes_of(arena_copy(&job->arena, order->variant.data, order->variant.len),
                             order->variant.len);
+    struct remote_tried tried = {0};
+    for (size_t i = 0; i < order->tried.count; i++)
+        ARENA_PUSH(&job->arena, tried.digests, tried.count, order->tried.digests[i]);
     if (!job->arena.failed)
         job->admission =
             admission_new(order->peer.user, scope, request_program(job->request), job->label, job);
@@ -380,6 +392,7 @@ static struct job *new_job(const struct job_order *order, const char *scope)
                               .request = job->request,
                               .peer = &job->first_peer,
                               .scope = job->scope,
+                              .tried = tried,
                               .fetch = !order->acquire->recache && job->sharing != JOB_SELF_RELIANT,
                               .build = !order->build->never,
                               .wait = !order->build->no_wait && job->sharing == JOB_SHARED,
@@ -567,6 +580,7 @@ static void store_result(struct job *job, const Wire__Publish *publish, struct d
     entry.request = job->request;
     entry.label = job->label;
     entry.product = publish->product;
+    randombytes_buf(&entry.product->build_id, sizeof entry.product->build_id);
     store_publish(&entry, job->scope, outputs, !job->uncached, on_stored, job->storing);
 }
 
@@ -814,9 +828,14 @@ struct deadline_rule {
     void (*expire)(struct job *job, const struct error *error);
 };
 
+uint64_t jobs_remote_round_ms(void)
+{
+    return ROUND_TIMEOUTS * settings->remote_timeout;
+}
+
 static struct deadline_rule deadline_of(enum job_state state)
 {
-    uint64_t round = ROUND_TIMEOUTS * settings->remote_timeout;
+    uint64_t round = jobs_remote_round_ms();
     const struct deadline_rule deadlines[JOB_ENDING] = {
         [JOB_FETCHING] = {"the remote look-up", "remote-timeout", round, go_on_without_remote},
         [JOB_QUEUED] = {"the queueing", "queue-timeout", settings->queue_timeout, end_with_error},
@@ -898,6 +917,7 @@ void jobs_tick(void)
         counters[COUNTER_timeouts]++;
         rule.expire(job, &error);
     }
+    remote_tick();
     pool_tick();
     if (pool_waiting_count()) /* time alone can make room, or a builder ready to lend */
         jobs_schedule();

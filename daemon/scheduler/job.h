@@ -6,6 +6,7 @@
 #define DAEMON_SCHEDULER_JOB_H
 
 #include "daemon/access/access.h"
+#include "daemon/remote/remote.h"
 #include "daemon/scheduler/relation.h"
 #include "daemon/store/entry.h"
 #include "proto/channel.h"
@@ -31,11 +32,12 @@ struct job_order {
     enum build_location location;
     enum job_sharing sharing;
     bytes_t variant; /* how the client differed from the last joined result that it rejected */
+    struct remote_tried tried;
 };
 
 /* Why a waiter is sent back to the store. */
 enum job_retry {
-    RETRY_UNCHANGED, /* an entry was fetched, or another build may do better */
+    RETRY_UNCHANGED, /* another build may do better */
     RETRY_EXCLUSIVE, /* no build of this key can be shared, so none should wait for another */
     RETRY_IN_CLIENT  /* the daemon could not build or store it */
 };
@@ -50,11 +52,14 @@ struct waiter_handlers {
     void (*result)(void *data, struct entry *entry, Wire__Candidate__Origin origin,
                    const Wire__Publish *report);
     void (*retry)(void *data, enum job_retry retry);
+    void (*found)(void *data, const struct remote_entries *entries); /* in a remote store */
     void (*missed)(void *data); /* the order forbids a build, and no remote store has an entry */
     void (*failed)(void *data, const struct error *error);
 };
 
 struct waiter;
+
+uint64_t jobs_remote_round_ms(void); /* the longest wait for one look-up or download */
 
 /* Joins a job or makes one. Sets `*joined` before it calls a handler, which it may do at once. */
 void job_join(const struct job_order *order, const struct waiter_handlers *handlers, void *data,

@@ -37,6 +37,9 @@ enum {
  *                                           ▼ │ Publish
  *                                          LEASED
  *
+ * A job may also end with entries that a remote store has. The request takes each in turn through
+ * PREVIEWED, where the client checks the manifest, and DOWNLOADING, and then back to LOOKING.
+ *
  * LOOKING, OPENING and EXPLAINING await a callback that cannot be cancelled. A request that is
  * closed in one of them stays ORPHANED until the callback comes. Every state leads to ENDED. */
 enum request_state {
@@ -47,6 +50,8 @@ enum request_state {
     REQUEST_MISSED,
     REQUEST_WAITING,
     REQUEST_LEASED,
+    REQUEST_PREVIEWED,
+    REQUEST_DOWNLOADING,
     REQUEST_EXPLAINING,
     REQUEST_ORPHANED,
     REQUEST_ENDED
@@ -55,14 +60,16 @@ enum request_state {
 #define NEXT(state) TO(REQUEST_##state)
 static const struct state states[] = {
     [REQUEST_NEW] = {"new", NEXT(LOOKING) | NEXT(ENDED)},
-    [REQUEST_LOOKING] = {"looking", NEXT(OFFERED) | NEXT(MISSED) | NEXT(WAITING) | NEXT(ORPHANED) |
-                                        NEXT(ENDED)},
+    [REQUEST_LOOKING] = {"looking", NEXT(OFFERED) | NEXT(MISSED) | NEXT(WAITING) | NEXT(PREVIEWED) |
+                                        NEXT(DOWNLOADING) | NEXT(ORPHANED) | NEXT(ENDED)},
     [REQUEST_OFFERED] = {"offered", NEXT(LOOKING) | NEXT(OPENING) | NEXT(ENDED)},
     [REQUEST_OPENING] = {"opening", NEXT(OFFERED) | NEXT(ORPHANED)},
     [REQUEST_MISSED] = {"missed", NEXT(LOOKING) | NEXT(ENDED)},
     [REQUEST_WAITING] = {"waiting", NEXT(OFFERED) | NEXT(LEASED) | NEXT(LOOKING) |
                                         NEXT(EXPLAINING) | NEXT(ENDED)},
     [REQUEST_LEASED] = {"leased", NEXT(WAITING) | NEXT(ENDED)},
+    [REQUEST_PREVIEWED] = {"previewed", NEXT(DOWNLOADING) | NEXT(LOOKING) | NEXT(ENDED)},
+    [REQUEST_DOWNLOADING] = {"downloading", NEXT(LOOKING) | NEXT(ENDED)},
     [REQUEST_EXPLAINING] = {"explaining", NEXT(ORPHANED) | NEXT(ENDED)},
     [REQUEST_ORPHANED] = {"orphaned", NEXT(ENDED)},
     [REQUEST_ENDED] = {"ended", 0},
@@ -70,7 +77,8 @@ static const struct state states[] = {
 
 /* How many times stall-timeout a client has for its next frame. To check a candidate, it may have
  * to hash large files on a slow mount. In WAITING and LEASED the job's deadlines apply. */
-static const int64_t stalls_allowed[REQUEST_ENDED] = {[REQUEST_OFFERED] = 10, [REQUEST_MISSED] = 1};
+static const int64_t stalls_allowed[REQUEST_ENDED] = {
+    [REQUEST_OFFERED] = 10, [REQUEST_PREVIEWED] = 10, [REQUEST_MISSED] = 1};
 
 struct request {
     uint64_t id;
@@ -84,6 +92,11 @@ struct request {
     /* While OFFERED or OPENING. */
     struct entry *offered; /* held; NULL for a failed build */
     Wire__Candidate__Origin origin;
+
+    /* What the latest job found in a remote store. */
+    struct remote_entries remote_entries;
+    struct remote_entry *previewed; /* one of them, while PREVIEWED */
+    struct remote_wait download;    /* while DOWNLOADING */
 
     /* What has been tried so far. */
     uint64_t *rejected; /* ids of entries */
@@ -122,6 +135,8 @@ static void free_request(struct request *request)
     assert(!request->waiter);
     move(request, REQUEST_ENDED);
     drop_offer(request);
+    remote_wait_cancel(&request->download);
+    remote_entries_free(&request->remote_entries);
     DL_DELETE(requests, request);
     arena_free(&request->arena);
     free(request);
@@ -154,21 +169,6 @@ void request_close(struct request *request)
         job_leave(request->waiter);
     request->waiter = NULL;
     finish(request);
-}
-
-/* The client reconnects if it wakes up. The end of its connection closes the request. */
-void requests_tick(void)
-{
-    int64_t now = (int64_t)uv_now(uv_default_loop());
-    for (struct request *request = requests; request; request = request->next) {
-        int64_t stalls = stalls_allowed[request->state];
-        if (!stalls || (now - request->since_ms) / stalls <= (int64_t)settings->stall_timeout)
-            continue;
-        log_warning("dropping pid %d of %s: it did not answer about %s (stall-timeout)",
-                    request->order.peer.pid, request->order.peer.scope,
-                    request->order.acquire->label);
-        loop_channel_close(request->reply_to.channel);
-    }
 }
 
 /* ---- Offering an entry ---- */
@@ -229,6 +229,76 @@ static struct entry *choose_entry(const struct request *request, const struct en
     return best;
 }
 
+/* ---- Entries in a remote store ---- */
+
+static void look_up(struct request *request);
+
+static void note_tried(struct request *request, struct digest digest)
+{
+    struct remote_tried *tried = &request->order.tried;
+    ARENA_PUSH(&request->arena, tried->digests, tried->count, digest);
+}
+
+static void on_downloaded(struct remote_wait *download)
+{
+    look_up(container_of(download, struct request, download));
+}
+
+static void download(struct request *request, struct remote_entry *remote)
+{
+    move(request, REQUEST_DOWNLOADING);
+    note_tried(request, remote_entry_summarize(remote).copy);
+    request->download.done = on_downloaded;
+    if (request->arena.failed)
+        finish_with_error(request, &out_of_memory);
+    else if (!remote_download(&request->download, remote))
+        look_up(request);
+}
+
+static void preview(struct request *request, struct remote_entry *remote)
+{
+    const struct entry *entry = remote_entry_summarize(remote).entry;
+    move(request, REQUEST_PREVIEWED);
+    request->previewed = remote;
+    request->origin = WIRE__CANDIDATE__ORIGIN__STORED;
+
+    struct arena arena = {0};
+    struct path folder = cache_dir_entry_path(entry->scope, entry->id);
+    Wire__Candidate candidate = WIRE__CANDIDATE__INIT;
+    candidate.preview = true;
+    candidate.key = bytes_of(&request->order.key, DIGEST_SIZE);
+    candidate.product = entry->wire->product;
+    candidate.stamps = memo_stamps(request->order.peer.user, entry, &arena);
+    candidate.folder = folder.text;
+    send_message(request, &candidate.base);
+    arena_free(&arena);
+}
+
+/* The newest that is still to be tried, or NULL. The job may have been another user's. */
+static struct remote_entry *choose_remote_entry(const struct request *request)
+{
+    for (size_t i = 0; i < request->remote_entries.count; i++) {
+        struct remote_entry *remote = request->remote_entries.items[i];
+        if (may_offer(request, remote_entry_summarize(remote).entry) &&
+            !remote_entry_was_tried(remote, request->order.tried))
+            return remote;
+    }
+    return NULL;
+}
+
+/* A client of release 0.1 cannot check a manifest without the outputs. */
+static void try_remote_entry(struct request *request, struct remote_entry *remote)
+{
+    struct remote_entry_summary summary = remote_entry_summarize(remote);
+    if (request->order.build->checks_previews && !summary.downloaded &&
+        product_has_rows(summary.entry->wire->product))
+        preview(request, remote);
+    else
+        download(request, remote);
+}
+
+/* ---- Looking up ---- */
+
 static void join_job(struct request *request);
 
 static void on_found(void *data, const struct entry_list *variants)
@@ -239,14 +309,17 @@ static void on_found(void *data, const struct entry_list *variants)
         return;
     }
     struct entry *entry = choose_entry(request, variants);
+    struct remote_entry *remote = choose_remote_entry(request);
     if (entry) {
         offer(request, entry, WIRE__CANDIDATE__ORIGIN__STORED, NULL);
+    } else if (remote) {
+        try_remote_entry(request, remote);
     } else if (request->order.build) {
         join_job(request);
     } else {
         Wire__Miss miss = WIRE__MISS__INIT;
         miss.key = bytes_of(&request->order.key, DIGEST_SIZE);
-        miss.may_fetch = settings->remote.count;
+        miss.may_fetch = remote_is_on();
         move(request, REQUEST_MISSED);
         send_message(request, &miss.base);
     }
@@ -338,6 +411,16 @@ static void on_retry(void *data, enum job_retry retry)
     look_up(request);
 }
 
+static void on_found_remotely(void *data, const struct remote_entries *entries)
+{
+    struct request *request = data;
+    request->waiter = NULL;
+    remote_entries_free(&request->remote_entries);
+    for (size_t i = 0; i < entries->count; i++)
+        remote_entries_add(&request->remote_entries, entries->items[i]);
+    look_up(request);
+}
+
 static void on_explained(void *data, const char *cause)
 {
     struct request *request = data;
@@ -378,6 +461,7 @@ static void join_job(struct request *request)
                                                     .uncached = on_uncached,
                                                     .result = on_result,
                                                     .retry = on_retry,
+                                                    .found = on_found_remotely,
                                                     .missed = on_missed,
                                                     .failed = on_failed};
     request->joins++;
@@ -405,12 +489,20 @@ static void handle_accept(struct request *request, const Wire__Accept *accept)
             count_hit(entry, request->origin);
         if (strcmp(entry->scope, request->order.peer.scope))
             holds_note_user(entry->id, request->order.peer.user);
+        remote_note_result(&request->order.peer, entry);
         entry->used_ms = wall_ms();
         request->reply_to.keep_hold(request->reply_to.data, entry->id);
         entry_unref(entry);
         request->offered = NULL;
     }
     finish(request);
+}
+
+static void handle_accepted_preview(struct request *request, const Wire__Accept *accept)
+{
+    memo_learn(request->order.peer.user, accept->learned);
+    remote_note_match(&request->order.peer, request->previewed);
+    download(request, request->previewed);
 }
 
 static void remember_rejection(struct request *request, const Wire__Reject *reject)
@@ -421,6 +513,13 @@ static void remember_rejection(struct request *request, const Wire__Reject *reje
         request->difference = arena_strndup(arena, reject->difference, MAX_NAME_BYTES);
     if (request->offered)
         ARENA_PUSH(arena, request->rejected, request->rejected_count, request->offered->id);
+    if (request->offered && !reject->damaged && remote_is_on())
+        note_tried(request,
+                   product_build_digest(request->offered->wire->product, &request->order.key));
+    if (request->state == REQUEST_PREVIEWED) {
+        note_tried(request, remote_entry_summarize(request->previewed).build);
+        counters[COUNTER_remote_declined]++;
+    }
     if (request->origin == WIRE__CANDIDATE__ORIGIN__JOINED && variant.len <= DIGEST_SIZE)
         request->order.variant =
             bytes_of(arena_copy(arena, variant.data, variant.len), variant.len);
@@ -535,7 +634,7 @@ static bool refuse_frame(const struct request *request, const Wire__Frame *frame
 {
     if (request->state == REQUEST_OPENING)
         return fail(error, ERR_PROTOCOL, "a frame came before the files that were asked for");
-    if (request->state == REQUEST_OFFERED)
+    if (request->state == REQUEST_OFFERED || request->state == REQUEST_PREVIEWED)
         return fail(error, ERR_PROTOCOL, "a candidate was answered with %s", frame_name(frame));
     return fail(error, ERR_PROTOCOL, "a frame of the kind %s was not expected while %s",
                 frame_name(frame), states[request->state].name);
@@ -546,7 +645,7 @@ static bool expects(const struct request *request, Wire__Frame__BodyCase kind)
     switch (kind) {
     case WIRE__FRAME__BODY_ACCEPT:
     case WIRE__FRAME__BODY_REJECT:
-        return request->state == REQUEST_OFFERED;
+        return request->state == REQUEST_OFFERED || request->state == REQUEST_PREVIEWED;
     case WIRE__FRAME__BODY_FETCH:
         return request->state == REQUEST_OFFERED && request->offered;
     case WIRE__FRAME__BODY_BUILD:
@@ -572,7 +671,10 @@ bool request_handle(struct request *request, Wire__Frame *frame, struct error *e
     case WIRE__FRAME__BODY_PUBLISH:
         return handle_publish(request, frame->publish, error);
     case WIRE__FRAME__BODY_ACCEPT:
-        handle_accept(request, frame->accept);
+        if (request->state == REQUEST_PREVIEWED)
+            handle_accepted_preview(request, frame->accept);
+        else
+            handle_accept(request, frame->accept);
         return true;
     case WIRE__FRAME__BODY_REJECT:
         handle_reject(request, frame->reject);
@@ -611,10 +713,49 @@ bool request_open(struct request **opened, const struct reply_to *reply_to, cons
     struct error refusal;
     if (check_acquire(acquire, &refusal)) {
         request->order.key = request_key(acquire->request);
+        remote_note_request(peer, &request->order.key, acquire->request);
         look_up(request);
     } else {
         counters[COUNTER_refused]++;
         finish_with_error(request, &refusal);
     }
     return true;
+}
+
+/* ---- Deadlines ---- */
+
+/* The client reconnects if it wakes up. The end of its connection closes the request. */
+static void drop_if_stalled(struct request *request, int64_t waited_ms)
+{
+    int64_t stalls = stalls_allowed[request->state];
+    if (!stalls || waited_ms / stalls <= (int64_t)settings->stall_timeout)
+        return;
+    log_warning("dropping pid %d of %s: it did not answer about %s (stall-timeout)",
+                request->order.peer.pid, request->order.peer.scope, request->order.acquire->label);
+    loop_channel_close(request->reply_to.channel);
+}
+
+/* A download that is given up goes on. If it ends after all, later requests find its entry. */
+static void watch_download(struct request *request, int64_t waited_ms)
+{
+    if ((uint64_t)waited_ms <= jobs_remote_round_ms()) {
+        on_progress(request, "waiting for a remote store");
+        return;
+    }
+    log_warning("the download of %s timed out (remote-timeout)", request->order.acquire->label);
+    counters[COUNTER_timeouts]++;
+    remote_wait_cancel(&request->download);
+    look_up(request);
+}
+
+void requests_tick(void)
+{
+    int64_t now = (int64_t)uv_now(uv_default_loop());
+    struct request *request, *next;
+    DL_FOREACH_SAFE (requests, request, next) {
+        if (request->state == REQUEST_DOWNLOADING)
+            watch_download(request, now - request->since_ms);
+        else
+            drop_if_stalled(request, now - request->since_ms);
+    }
 }

@@ -1,8 +1,8 @@
 /* One client's request, from its Acquire frame to its end. Loop thread.
  *
  * A request offers the client each stored entry with its key. When the client has rejected them
- * all, the request waits for a job. A false return is a fault of the client's, or a lack of memory,
- * and the caller ends the connection. */
+ * all, the request waits for a job, which looks in the remote stores or builds. A false return is a
+ * fault of the client's, or a lack of memory, and the caller ends the connection. */
 #ifndef DAEMON_SCHEDULER_REQUEST_H
 #define DAEMON_SCHEDULER_REQUEST_H
 
@@ -22,6 +22,6 @@ bool request_handle(struct request *request, Wire__Frame *frame, struct error *e
 /* Ends the request, as when its client has gone. */
 void request_close(struct request *request);
 
-void requests_tick(void); /* drops the clients whose answer is overdue */
+void requests_tick(void); /* ends the waits for clients and downloads that are overdue */
 
 #endif

@@ -53,6 +53,7 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     }
     build.no_wait = plan->no_wait;
     build.never = plan->require_hit;
+    build.checks_previews = true;
     build.may_replace_daemon =
         exchange->connection->on_demand && !plan->require_hit && !start_daemon_has_succeeded();
     build.thread = plan->thread;

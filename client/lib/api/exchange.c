@@ -73,7 +73,7 @@ enum exchange_step exchange_verify(struct exchange *exchange, const Wire__Candid
         descriptors_close(&result->outputs);
         return EXCHANGE_FAILED;
     }
-    if (check.difference)
+    if (check.difference || candidate->preview)
         return EXCHANGE_CONTINUE;
     take_candidate(exchange, candidate);
     return EXCHANGE_DONE;

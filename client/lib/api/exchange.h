@@ -36,7 +36,7 @@ bool exchange_deadline(int timeout, int64_t *deadline, struct error *error);
 bool exchange_send(struct exchange *exchange, const ProtobufCMessage *message, struct error *error);
 
 /* Checks a candidate, and accepts it as the result or rejects it. With `built_here`, this process
- * has just built the candidate, so only the outputs are checked. */
+ * has just built the candidate, so only the outputs are checked. A preview is no result. */
 enum exchange_step exchange_verify(struct exchange *exchange, const Wire__Candidate *candidate,
                                    bool built_here, struct error *error);
 

@@ -184,9 +184,10 @@ bool check_contents(struct check *check, struct descriptors *outputs, struct err
 {
     if (!check->difference && !check_unverified(check, error))
         return false;
-    if (!check->difference && !check_outputs(check, outputs, error))
+    bool has_outputs = !check->candidate->preview;
+    if (!check->difference && has_outputs && !check_outputs(check, outputs, error))
         return false;
-    if (!check->difference)
+    if (!check->difference && has_outputs)
         rename_outputs(check);
     if (check->arena->failed)
         return fail_memory(error);
