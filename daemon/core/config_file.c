@@ -1,50 +1,32 @@
+/* INI libraries do not serve here: inih, as its authors build it, cuts lines at 200 bytes. */
 #include "daemon/core/config_file.h"
 
 #include "base/text.h"
 
-#include <ini.h>
+#include <ctype.h>
 #include <limits.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    LONGEST_LINE = 2 * PATH_MAX - 2
+};
 
 struct config_parser {
     struct settings *target;
-    const char *at, *end;
     int line;
     int set_on[SETTING_COUNT];
-    bool failed;
     struct error *error;
 };
 
-static void fail_at_line(struct config_parser *parser)
+static char *trim(char *text)
 {
-    error_prefix(parser->error, "line %d", parser->line);
-    parser->failed = true;
-}
-
-/* Feeds inih a line without its indent, which inih would take for a continuation. */
-static char *next_line(char *line, int room, void *data)
-{
-    struct config_parser *parser = data;
-    if (parser->failed || parser->at >= parser->end)
-        return NULL;
-    parser->line++;
-    while (parser->end - parser->at > 1 && (*parser->at == ' ' || *parser->at == '\t'))
-        parser->at++;
-    const char *start = parser->at, *newline = memchr(start, '\n', parser->end - start);
-    parser->at = newline ? newline + 1 : parser->end;
-    size_t size = (newline ? newline : parser->end) - start;
-    if (size && (*start == '#' || *start == ';'))
-        size = 0;
-    if (memchr(start, 0, size)) {
-        error_set(parser->error, ERR_INVALID, "this is not UTF-8 text; save the file as UTF-8");
-    } else if (size + 2 > (size_t)room) {
-        error_set(parser->error, ERR_INVALID, "a line has at most %d characters", room - 2);
-    } else {
-        memcpy(line, start, size);
-        memcpy(line + size, "\n", 2);
-        return line;
-    }
-    fail_at_line(parser);
-    return NULL;
+    size_t size = strlen(text);
+    while (size && isspace((unsigned char)text[size - 1]))
+        text[--size] = '\0';
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
 }
 
 /* Drops a pair of quotes, or else a trailing comment. */
@@ -75,25 +57,42 @@ static bool apply_line(struct config_parser *parser, const char *name, const cha
                          parser->error);
 }
 
-static int on_setting(void *data, const char *section, const char *name, const char *value)
+static bool parse_line(struct config_parser *parser, const char *start, const char *end)
 {
-    (void)section; /* headings only tidy the file */
-    if (!apply_line(data, name, value))
-        fail_at_line(data);
-    return true;
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    size_t size = end - start;
+    if (!size || *start == '#' || *start == ';')
+        return true;
+    if (memchr(start, 0, size))
+        return fail(parser->error, ERR_INVALID, "this is not UTF-8 text; save the file as UTF-8");
+    if (size > LONGEST_LINE)
+        return fail(parser->error, ERR_INVALID, "a line has at most %d characters", LONGEST_LINE);
+    if (*start == '[' && memchr(start, ']', size)) /* headings only tidy the file */
+        return true;
+
+    char line[LONGEST_LINE + 1];
+    memcpy(line, start, size);
+    line[size] = '\0';
+    char *separator = strpbrk(line, "=:");
+    if (!separator)
+        return fail(parser->error, ERR_INVALID, "this is not of the form 'name = value'");
+    *separator = '\0';
+    return apply_line(parser, trim(line), trim(separator + 1));
 }
 
 bool config_file_parse(struct settings *target, const char *text, size_t size, struct error *error)
 {
-    struct config_parser parser = {
-        .target = target, .at = text, .end = text + size, .error = error};
-    ini_allow_inline_comments = false;
-    ini_max_line = 2 * PATH_MAX;
-    int bad_line = ini_parse_stream(next_line, &parser, on_setting, &parser);
-    if (bad_line < 0)
-        return fail_memory(error);
-    if (bad_line)
-        return fail(error, ERR_INVALID, "line %d: this is not of the form 'name = value'",
-                    bad_line);
-    return !parser.failed;
+    struct config_parser parser = {.target = target, .error = error};
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t at = size >= mark && !memcmp(text, BYTE_ORDER_MARK, mark) ? mark : 0;
+    while (at < size) {
+        const char *newline = memchr(text + at, '\n', size - at);
+        const char *end = newline ? newline : text + size;
+        parser.line++;
+        if (!parse_line(&parser, text + at, end))
+            return fail_within(error, "line %d", parser.line);
+        at = end - text + 1;
+    }
+    return true;
 }
