@@ -9,10 +9,12 @@ set(KERNCACHE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(GNUInstallDirs)
 include(cmake/Compile.cmake)
+include(cmake/Requirements.cmake)
 include(cmake/Layers.cmake)
 
 # From the bottom up: a folder uses only those before it.
 add_subdirectory(base)
+target_sources(base PRIVATE base/old_glibc.c)
 add_subdirectory(proto)
 add_subdirectory(toolchain)
 add_subdirectory(legacy)

@@ -29,18 +29,6 @@ if(KERNCACHE_SANITIZE)
   add_link_options(-fsanitize=${KERNCACHE_SANITIZE})
 endif()
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-
-# Makes PkgConfig::NAME for each library named.
-function(kerncache_require)
-  foreach(name ${ARGN})
-    if(NOT TARGET PkgConfig::${name})
-      pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${name})
-    endif()
-  endforeach()
-endfunction()
-
 # A program that users never run themselves.
 function(kerncache_helper target)
   set_target_properties(${target} PROPERTIES

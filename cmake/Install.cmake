@@ -12,3 +12,13 @@ file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
 configure_file(cmake/kerncache.pc.in kerncache.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/kerncache.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES LICENSE TYPE DOC)
+install(DIRECTORY docs/ TYPE DOC FILES_MATCHING PATTERN *.md PATTERN man EXCLUDE)
+
+# The licences of the libraries that scripts/wheel and scripts/rpm link in.
+if(KERNCACHE_BUNDLED_LICENSES)
+  set(licenses ${CMAKE_INSTALL_DOCDIR})
+  if(SKBUILD)
+    set(licenses ${SKBUILD_METADATA_DIR}/licenses)
+  endif()
+  install(DIRECTORY ${KERNCACHE_BUNDLED_LICENSES}/ DESTINATION ${licenses}/bundled)
+endif()

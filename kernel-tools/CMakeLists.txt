@@ -1,4 +1,3 @@
-kerncache_require(jansson)
 add_subdirectory(common)
 add_subdirectory(externs)
 add_subdirectory(link)

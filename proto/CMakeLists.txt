@@ -1,6 +1,3 @@
-kerncache_require(libprotobuf-c)
-find_program(PROTOC_C protoc-c REQUIRED)
-
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 set(generated_sources)

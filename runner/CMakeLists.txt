@@ -1,4 +1,3 @@
-kerncache_require(libseccomp)
 add_subdirectory(process)
 add_subdirectory(sandbox)
 add_subdirectory(trace)

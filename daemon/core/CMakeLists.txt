@@ -1,4 +1,4 @@
-kerncache_require(libuv inih)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET GLOBAL inih)
 kerncache_folder(
   SOURCES config_file.c counters.c log.c loop_channel.c pause_point.c settings.c state_machine.c
           thread_job.c
@@ -6,12 +6,11 @@ kerncache_folder(
   LIBRARIES PkgConfig::libuv PkgConfig::inih)
 
 # A wheel serves one user, and should not depend on the build machine's libsystemd.
-if(NOT SKBUILD)
-  pkg_check_modules(libsystemd IMPORTED_TARGET GLOBAL libsystemd)
+if(SKBUILD)
+  set(KERNCACHE_SYSTEMD OFF)
+else()
+  kerncache_feature(KERNCACHE_SYSTEMD "The systemd service, and its packages" libsystemd)
 endif()
-include(CMakeDependentOption)
-cmake_dependent_option(KERNCACHE_SYSTEMD "Socket activation, readiness and the journal" ON
-                       libsystemd_FOUND OFF)
 if(KERNCACHE_SYSTEMD)
   target_sources(daemon-core PRIVATE service_systemd.c)
   target_link_libraries(daemon-core PUBLIC PkgConfig::libsystemd)
