@@ -2,15 +2,28 @@
 
 import json
 import os
+import platform
+import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
+import conda_forge
 import pytest
+from harness import ROOT, World, accepts, returning, wait_for
 
-ROOT = Path(__file__).parents[2]
-GLIBC = ("libc.so", "libm.so", "libdl.so", "libpthread.so", "librt.so", "libresolv.so")
-ON_EVERY_HOST = (*GLIBC, "libz.so", "libgcc_s.so", "libstdc++.so")  # by the manylinux policy
+sys.path.insert(0, str(ROOT / "tests/cluster"))
+
+from servers import Redis
+
+MAY_NEED = ("libc.so", "libm.so", "libdl.so", "libpthread.so", "ld-linux", "libkerncache.so")
+SYSROOT = "sysroot_linux-" + platform.machine().replace("x86_", "")
+CA_FILES = {
+    "Debian": "/etc/ssl/certs/ca-certificates.crt",
+    "RHEL": "/etc/pki/tls/certs/ca-bundle.crt",
+    "SUSE": "/etc/ssl/ca-bundle.pem",
+}
 
 
 def output(*command, **options):
@@ -69,15 +82,30 @@ def test_the_main_job_runs(request, how, user, tmp_path):
 
 
 @pytest.mark.wheel
-def test_the_wheel_carries_its_libraries(from_wheel):
+def test_the_wheel_is_small_and_needs_only_glibc_2_28(wheel, from_wheel):
+    assert wheel.endswith(f"-py3-none-manylinux_2_28_{platform.machine()}.whl")
+    assert Path(wheel).stat().st_size <= 12_000_000
     files = [from_wheel / "bin/kerncache", *from_wheel.glob("lib/*/*/kerncache/_prefix/**/*")]
     programs = [path for path in files if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"]
     assert len(programs) > 5
     for program in programs:
-        for line in output("ldd", program).splitlines():
-            name, arrow, place = line.strip().partition(" => ")
-            if arrow and not name.startswith(ON_EVERY_HOST):
-                assert place.startswith(str(from_wheel)), f"{program} needs {line}"
+        headers = output("objdump", "--private-headers", program)
+        for name in re.findall(r"NEEDED +(.*)", headers):
+            assert name.startswith(MAY_NEED), f"{program} needs {name}"
+        assert all(int(minor) <= 28 for minor in re.findall(r"GLIBC_2\.(\d+)", headers))
+        assert not re.search(rb"gss_init_sec_context|ldap_init|ucnv_open", program.read_bytes())
+
+
+@pytest.mark.wheel
+def test_the_wheel_has_the_licence_of_each_library_in_it(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        (metadata,) = (at for at in zipfile.Path(archive).iterdir() if at.name.endswith("-info"))
+        texts = {at.name: at.read_text() for at in (metadata / "licenses/bundled").iterdir()}
+    sources = [line.split()[0] for line in texts["debian-sources.txt"].splitlines()]
+    assert {"curl", "openssl", "libseccomp", "sqlite3", "libzstd"} <= set(sources)
+    for source in sources:
+        for cited in re.findall(r"common-licenses/([\w.-]*\w)", texts[f"{source}.txt"]):
+            assert cited in texts
 
 
 @pytest.mark.wheel
@@ -108,3 +136,112 @@ def test_run_lends_the_package_to_a_python_that_lacks_it(from_wheel, user, trito
 def test_the_program_is_found_after_an_install_into_a_plain_folder(wheel, from_wheel, tmp_path):
     output(from_wheel / "bin/python", "-m", "pip", "install", "--target", tmp_path, wheel)
     assert f"{tmp_path}/kerncache/_startup" in output(tmp_path / "bin/kerncache", "env")
+
+
+class OldHost:
+    """A container that has nothing of this machine's but the kernel and loopback. Its Python, gcc
+    and shell are conda-forge's, and its glibc is the build of Enterprise Linux."""
+
+    def __init__(self, world, wheel, glibc="2.28"):
+        tools = conda_forge.environment("python=3.10", "pip", "gcc=12", f"{SYSROOT}=2.28", "bash")
+        system = tools if glibc == "2.28" else conda_forge.environment(f"{SYSROOT}={glibc}")
+        (libraries,) = system.glob("*/sysroot/lib64")
+        self.world, self.site = world, world.root / "site"
+        self.env = {"PATH": f"{self.site}/bin:{tools}/bin:/bin", "PYTHONPATH": self.site}
+        self.bwrap = [
+            *("/usr/bin/bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"),
+            *("--ro-bind", libraries, "/lib64", "--symlink", "lib64", "/lib"),
+            *("--ro-bind", tools, tools, "--symlink", tools / "bin/bash", "/bin/sh"),
+            *("--ro-bind", wheel, wheel, "--bind", world.root, world.root),
+        ]
+        self.install = ["pip", "install", "--no-index", "--target", self.site, wheel]
+
+    def run(self, *argv, **options):
+        return self.world.run(*self.bwrap, *argv, env=self.env, **options)
+
+    def stats(self):
+        return json.loads(self.run("kerncache", "stats", "--json").stdout)
+
+    def build(self, source):
+        return json.loads(self.run("kerncache", "build", "--json", "-", input=source).stdout)
+
+    def start(self, *flags):
+        daemon = self.site / "kerncache/_prefix/bin/kerncached"
+        places = ["--socket", self.world.socket, "--cache-dir", self.world.cache]
+        with self.world.log.open("a") as log:
+            self.world.spawn(*self.bwrap, daemon, *places, *flags, env=self.env, stderr=log)
+        wait_for(lambda: accepts(self.world.socket), "the daemon")
+
+
+@pytest.fixture
+def old_host(world, wheel):
+    host = OldHost(world, wheel)
+    host.run(*host.install)
+    return host
+
+
+@pytest.mark.wheel
+def test_the_main_job_runs_on_glibc_2_28(old_host, world):
+    version = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"
+    assert old_host.run("python", "-c", version).stdout == "glibc 2.28\n"
+    world.on_demand()
+    world.write("extension.py", (ROOT / "examples/python/extension.py").read_text())
+    world.write("a.c", "int main(void) { return 42; }")
+    job = """
+        python extension.py && python extension.py
+        kerncache run sh -c 'gcc a.c && gcc a.c; ./a.out; echo status $?'
+        kerncache keygen key >&2
+        kerncache export --sign key bundle >&2
+        kerncache stats --json
+    """
+    done = old_host.run("--unshare-pid", "sh", "-ec", job)
+    assert done.stdout.count("triple(14) = 42") == 2
+    stats = json.loads(done.stdout.partition("status 42\n")[2])
+    assert (stats["hits"], stats["entries"]) == (2, 2)
+    assert (world.dir / "bundle").read_bytes().startswith(b"\x28\xb5\x2f\xfd")  # zstd
+
+
+@pytest.mark.wheel
+def test_on_glibc_2_28_neither_daemon_nor_build_inherits_a_descriptor(old_host, world):
+    world.on_demand()
+    world.script(
+        "spy", 'for fd in /proc/$$/fd/*; do [[ ! $fd -ef mark ]] || exit; done; exec gcc "$@"'
+    )
+    world.write("m.c", returning(1))
+    job = """
+        kerncache build --compiler ./spy m.c 50>mark
+        for fd in /proc/*/fd/*; do [[ ! $fd -ef mark ]] || echo "leaked: $fd"; done
+    """
+    assert "leaked" not in old_host.run("--unshare-pid", "sh", "-ec", job).stdout
+
+
+@pytest.mark.wheel
+def test_a_tls_store_is_trusted_by_each_distributions_ca_file(old_host, world, wheel):
+    old_host.run("kerncache", "keygen", "key")
+
+    def start(host, ca_file):
+        host.bwrap += ["--ro-bind", redis.ca, ca_file, "--ro-bind", world.root, world.root]
+        host.bwrap += ["--bind", host.world.root, host.world.root]
+        key = world.dir / "key"
+        host.start("--remote", redis.url, "--remote-scopes", "own=team", "--signing-key", key)
+
+    with Redis(tls=True) as redis:
+        start(old_host, CA_FILES["Debian"])
+        assert old_host.build(returning(5))["outcome"] == "built"
+        wait_for(lambda: old_host.stats()["remote_uploads"], "the upload")
+        for ca_file in (CA_FILES["RHEL"], CA_FILES["SUSE"], "/etc/not-a-ca-file"):
+            with World() as other:
+                host = OldHost(other, wheel)
+                host.site, host.env = old_host.site, old_host.env
+                start(host, ca_file)
+                outcome = host.build(returning(5))["outcome"]
+                assert outcome == ("hit" if ca_file in CA_FILES.values() else "built")
+
+
+@pytest.mark.slow
+def test_the_preloaded_library_does_no_harm_on_a_glibc_that_is_too_old(old_host, world, wheel):
+    library = old_host.site / "kerncache/_prefix/libexec/kerncache/libkerncache-preload.so"
+    host = OldHost(world, wheel, glibc="2.17")
+    world.write("a.c", "int main(void) { return 42; }")
+    preload = ["--setenv", "LD_PRELOAD", library]
+    assert host.run(*preload, "sh", "-c", "gcc a.c && ./a.out", status=42).stderr == ""
