@@ -1,4 +1,4 @@
 kerncache_folder(
   SOURCES bundle_reader.c call.c change.c export.c health.c hooks.c import.c inspect.c jobs.c list.c
-          stats.c stop.c timeline.c transfer.c why.c
+          stats.c stop.c timeline.c transfer.c why.c withdraw.c
   USES daemon/scheduler)
