@@ -96,10 +96,10 @@ need_lint_tools() {
 }
 
 # need_torch [REQUIREMENT]...: makes $tools/torch. PyPI's PyTorch runs on the CPU, but cannot be
-# imported without the CUDA libraries that it depends on.
+# imported without the CUDA libraries that it depends on. Python 3.11 cannot import Helion 1.6.
 need_torch() {
     need_venv torch torch numpy ninja setuptools pytest pytest-xdist hypothesis \
-        apache-tvm-ffi tilelang transformers helion flash-attn-4 "$@"
+        apache-tvm-ffi tilelang transformers 'helion<1.6' flash-attn-4 "$@"
 }
 
 need_oldest_torch() {

@@ -41,7 +41,8 @@ static const char *const own_output[] = {"/dev/stdout", "/dev/stderr",     "/dev
                                          "/dev/fd/2",   "/proc/self/fd/1", "/proc/self/fd/2",
                                          NULL};
 static const char *const about_cpu[] = {"/proc/cpuinfo", "/sys/devices/system/cpu/*", NULL};
-static const char *const about_gpu[] = {"/dev/nvidia*", "/dev/char/*", "/proc/*", "/sys/*", NULL};
+static const char *const about_gpu[] = {"/dev/nvidia*", "/dev/kfd", "/dev/dri", "/dev/dri/*",
+                                        "/dev/char/*",  "/proc/*",  "/sys/*",   NULL};
 
 bool special_may_list_interfaces(const struct trace *trace)
 {
