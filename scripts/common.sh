@@ -86,7 +86,7 @@ need_test_tools() {
         libamdhip64-dev rocm-device-libs
     [[ $(uname -m) != x86_64 ]] || need_packages gcc-multilib
     need_unpacked libnss-sss
-    need_venv test triton numpy pytest pytest-xdist hypothesis 'moto[s3]' flask flask-cors \
+    need_venv test triton numpy pytest pytest-xdist hypothesis 'moto[s3]' flask flask-cors pyyaml \
         ruff==0.17.8 mypy==2.5.0
 }
 
