@@ -1,12 +1,9 @@
-pkg_check_modules(remote_libraries IMPORTED_TARGET GLOBAL libcurl>=7.75 hiredis)
-option(KERNCACHE_REMOTE "Remote stores, which need libcurl and hiredis" ${remote_libraries_FOUND})
+kerncache_feature(KERNCACHE_REMOTE "Remote stores" libcurl hiredis)
 if(NOT KERNCACHE_REMOTE)
   kerncache_folder(SOURCES off.c USES daemon/store)
   return()
 endif()
-if(NOT remote_libraries_FOUND)
-  message(FATAL_ERROR "KERNCACHE_REMOTE needs libcurl 7.75 or later, and hiredis")
-endif()
+pkg_check_modules(remote_libraries REQUIRED IMPORTED_TARGET GLOBAL libcurl hiredis)
 
 add_subdirectory(stores)
 kerncache_folder(
