@@ -370,7 +370,7 @@ static void after_search(struct thread_job *job)
     if (search->local && !forecast->ended)
         follow_trail(search);
     else if (!forecast->ended)
-        trail_note(&forecast->peer, &search->key, TRAIL_UNFORESEEN);
+        trail_note_unforeseen(&forecast->peer, &search->key);
     arena_free(&search->arena);
     free(search);
     unref(forecast);
@@ -383,7 +383,7 @@ static void start_search(struct forecast *forecast, const struct digest *key)
     bool worth_it = guess && forecast->fruitless_searches < MOST_FRUITLESS_SEARCHES;
     struct search *search = worth_it ? malloc(sizeof *search) : NULL;
     if (!search) {
-        trail_note(&forecast->peer, key, TRAIL_UNFORESEEN);
+        trail_note_unforeseen(&forecast->peer, key);
         return;
     }
     *search = (struct search){
@@ -441,7 +441,7 @@ void remote_note_request(const struct peer *peer, const struct digest *key,
 {
     if (!is_switched_on() || request_fact(request, FACT_PRIVATE))
         return;
-    trail_note(peer, key, TRAIL_ASKED);
+    trail_note_request(peer, key);
     struct forecast *forecast = find_forecast(peer);
     struct guess *guess = find_guess(forecast, key);
     if (forecast)
@@ -459,7 +459,7 @@ void remote_note_result(const struct peer *peer, const struct entry *entry)
 {
     if (!is_switched_on() || request_fact(entry->wire->request, FACT_PRIVATE))
         return;
-    trail_note(peer, &entry->key, TRAIL_ACCEPTED);
+    trail_note_result(peer, entry);
     struct guess *guess = find_guess(find_forecast(peer), &entry->key);
     if (guess && guess->state == READ)
         forget(guess);

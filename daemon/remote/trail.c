@@ -19,6 +19,7 @@ enum {
 struct step {
     struct digest key;
     bool accepted, unforeseen;
+    bool shared; /* the targets' audience may learn the key */
     UT_hash_handle hh;
 };
 
@@ -26,8 +27,9 @@ struct step {
 struct run {
     struct peer peer;
     struct cluster *cluster;
-    struct step *steps; /* a table, in the order of the first requests */
-    bool unforeseen;    /* any step is. Otherwise the stores' trails will do as they are */
+    struct sources targets; /* where its trails go */
+    const char *scope;      /* of the targets */
+    struct step *steps;     /* a table, in the order of the first requests */
     int64_t active_ms;
     int64_t write_at; /* 0 while nothing has changed since the last write */
     int64_t write_delay_ms;
@@ -75,70 +77,60 @@ static void after_putting(struct thread_job *job)
     free(writing);
 }
 
-/* The audience of the user's own scope if it has one, or else the first that the user reads. */
-static struct sources choose_targets(const struct run *run, struct arena *arena)
+static Bundle__Step *describe_step(const struct step *step, struct arena *arena)
 {
-    struct sources all = sources_of(run->cluster, &run->peer, arena), targets = {0};
-    const char *scope = all.count ? all.items[0].shared_scope->scope : NULL;
-    for (size_t i = 0; i < all.count; i++)
-        if (!strcmp(all.items[i].shared_scope->scope, run->peer.scope))
-            scope = run->peer.scope;
-    for (size_t i = 0; i < all.count; i++) {
-        struct source source = all.items[i];
-        bool writable = source_is_writable(run->cluster, source);
-        if (writable && !strcmp(source.shared_scope->scope, scope))
-            ARENA_PUSH(arena, targets.items, targets.count, source);
-    }
-    return targets;
+    Bundle__Step message = BUNDLE__STEP__INIT;
+    message.key = bytes_of(&step->key, DIGEST_SIZE);
+    message.missed = !step->accepted;
+    return arena_copy(arena, &message, sizeof message);
 }
 
-static bytes_t pack_steps(const struct step *first, struct arena *arena)
+/* The trail that follows step number `after` of `whole`. */
+static void add_trail(struct writing *writing, struct sources targets, const Bundle__Trail *whole,
+                      size_t after)
 {
-    struct arena scratch = {0};
-    Bundle__Trail trail = BUNDLE__TRAIL__INIT;
-    for (const struct step *step = first; step; step = step->hh.next) {
-        Bundle__Step message = BUNDLE__STEP__INIT;
-        message.key = bytes_of(&step->key, DIGEST_SIZE);
-        message.missed = !step->accepted;
-        Bundle__Step *copy = arena_copy(&scratch, &message, sizeof message);
-        if (copy)
-            ARENA_PUSH(&scratch, trail.steps, trail.n_steps, copy);
-    }
-    bytes_t packed = message_pack(arena, &trail.base);
-    arena_free(&scratch);
-    return packed;
-}
-
-static void add_trail(struct writing *writing, struct sources targets, const struct step *after)
-{
-    bytes_t content = pack_steps(after->hh.next, &writing->arena);
-    for (size_t i = 0; i < targets.count; i++) {
+    const struct digest *key = (const struct digest *)whole->steps[after]->key.data;
+    Bundle__Trail trail = *whole;
+    trail.steps += after + 1;
+    trail.n_steps -= after + 1;
+    bytes_t content = message_pack(&writing->arena, &trail.base);
+    for (size_t i = 0; trail.n_steps && i < targets.count; i++) {
         struct source source = targets.items[i];
         struct trail_object object = {
             .source = source,
-            .name = remote_index_trail_name(source.shared_scope->audience, &after->key),
+            .name = remote_index_trail_name(source.shared_scope->audience, key),
             .content = content};
         ARENA_PUSH(&writing->arena, writing->objects, writing->count, object);
     }
 }
 
 /* Many jobs begin with the same keys, and a node may have a job's first entries already. So a trail
- * follows the run's first key, and also its 1st, 2nd, 4th, 8th... unforeseen one. */
+ * follows the run's first key, and also its 1st, 2nd, 4th, 8th... unforeseen one. If no key was
+ * unforeseen, the trails in the stores will do as they are. */
 static void add_trails(struct writing *writing, const struct run *run)
 {
-    struct sources targets = choose_targets(run, &writing->arena);
-    size_t unforeseen = 0;
-    for (const struct step *step = run->steps; step->hh.next; step = step->hh.next) {
-        unforeseen += step->unforeseen;
-        bool is_power_of_two = !(unforeseen & (unforeseen - 1));
-        if (step == run->steps || (step->unforeseen && is_power_of_two))
-            add_trail(writing, targets, step);
+    struct arena *arena = &writing->arena;
+    Bundle__Trail whole = BUNDLE__TRAIL__INIT;
+    size_t *unforeseen = NULL, unforeseen_count = 0;
+    for (const struct step *step = run->steps; step; step = step->hh.next) {
+        if (!step->shared || whole.n_steps == MOST_TRAIL_STEPS)
+            continue;
+        if (step->unforeseen)
+            ARENA_PUSH(arena, unforeseen, unforeseen_count, whole.n_steps);
+        Bundle__Step *message = describe_step(step, arena);
+        ARENA_PUSH(arena, whole.steps, whole.n_steps, message);
     }
+    if (arena->failed || !unforeseen_count || whole.n_steps < FEWEST_STEPS)
+        return;
+    if (unforeseen[0] > 0)
+        add_trail(writing, run->targets, &whole, 0);
+    for (size_t ordinal = 1; ordinal <= unforeseen_count; ordinal *= 2)
+        add_trail(writing, run->targets, &whole, unforeseen[ordinal - 1]);
 }
 
 static void write_run(struct run *run)
 {
-    bool wanted = run->write_at && run->unforeseen && HASH_COUNT(run->steps) >= FEWEST_STEPS;
+    bool wanted = run->write_at && run->targets.count;
     run->write_at = 0;
     struct writing *writing = wanted ? malloc(sizeof *writing) : NULL;
     if (!writing)
@@ -146,10 +138,11 @@ static void write_run(struct run *run)
     *writing = (struct writing){.job = {.run = put_objects, .done = after_putting},
                                 .cluster = cluster_ref(run->cluster)};
     add_trails(writing, run);
-    if (writing->count && !writing->arena.failed)
-        thread_job_start(&writers, &writing->job);
-    else
+    if (!writing->count || writing->arena.failed) {
         after_putting(&writing->job);
+        return;
+    }
+    thread_job_start(&writers, &writing->job);
     if (2 * run->write_delay_ms <= SLOWEST_WRITE_MS)
         run->write_delay_ms *= 2;
 }
@@ -166,6 +159,22 @@ static void end_run(struct run *run)
     free(run);
 }
 
+/* The audience of the user's own scope if it has one, or else the first that the user reads. */
+static void choose_targets(struct run *run)
+{
+    struct sources all = sources_of(run->cluster, &run->peer, &run->arena);
+    run->scope = all.count ? all.items[0].shared_scope->scope : "";
+    for (size_t i = 0; i < all.count; i++)
+        if (!strcmp(all.items[i].shared_scope->scope, run->peer.scope))
+            run->scope = run->peer.scope;
+    for (size_t i = 0; i < all.count; i++) {
+        struct source source = all.items[i];
+        if (source_is_writable(run->cluster, source) &&
+            !strcmp(source.shared_scope->scope, run->scope))
+            ARENA_PUSH(&run->arena, run->targets.items, run->targets.count, source);
+    }
+}
+
 static struct run *run_of(const struct peer *peer)
 {
     struct run *run;
@@ -177,41 +186,66 @@ static struct run *run_of(const struct peer *peer)
         return NULL;
     *run = (struct run){
         .peer = *peer, .cluster = cluster_ref(cluster_current), .write_delay_ms = FIRST_WRITE_MS};
+    choose_targets(run);
     DL_APPEND(runs, run);
     return run;
 }
 
-static struct step *add_step(struct run *run, const struct digest *key)
+static void note_change(struct run *run)
 {
-    struct step *step = arena_alloc(&run->arena, sizeof *step);
-    if (!step)
-        return NULL;
-    step->key = *key;
-    HASH_ADD(hh, run->steps, key, DIGEST_SIZE, step);
-    return step;
+    if (!run->write_at)
+        run->write_at = run->active_ms + run->write_delay_ms;
 }
 
-void trail_note(const struct peer *peer, const struct digest *key, enum trail_event event)
+/* Adds the step if it is new. Takes NULL, and returns NULL if memory ran out. */
+static struct step *step_of(struct run *run, const struct digest *key)
 {
-    struct run *run = run_of(peer);
     if (!run)
-        return;
+        return NULL;
     run->active_ms = now_ms();
     struct step *step;
     HASH_FIND(hh, run->steps, key, DIGEST_SIZE, step);
-    if (step && (event == TRAIL_ASKED || (event == TRAIL_ACCEPTED && step->accepted)))
-        return;
+    if (step)
+        return step;
+    step = arena_alloc(&run->arena, sizeof *step);
     if (!step)
-        step = add_step(run, key);
-    if (!step)
-        return;
-    step->accepted |= event == TRAIL_ACCEPTED;
-    step->unforeseen |= event == TRAIL_UNFORESEEN;
-    run->unforeseen |= step->unforeseen;
-    if (!run->write_at)
-        run->write_at = run->active_ms + run->write_delay_ms;
-    if (HASH_COUNT(run->steps) > MOST_TRAIL_STEPS)
+        return NULL;
+    *step = (struct step){.key = *key, .shared = !strcmp(run->scope, run->peer.scope)};
+    HASH_ADD(hh, run->steps, key, DIGEST_SIZE, step);
+    note_change(run);
+    return step;
+}
+
+void trail_note_request(const struct peer *peer, const struct digest *key)
+{
+    struct run *run = run_of(peer);
+    if (run && HASH_COUNT(run->steps) >= MOST_TRAIL_STEPS) {
         end_run(run);
+        run = run_of(peer);
+    }
+    step_of(run, key);
+}
+
+/* Of a user whose own scope is not shared, a trail has only the keys of the audience's entries. */
+void trail_note_result(const struct peer *peer, const struct entry *entry)
+{
+    struct run *run = run_of(peer);
+    struct step *step = step_of(run, &entry->key);
+    if (!step || step->accepted)
+        return;
+    step->accepted = true;
+    step->shared |= !strcmp(entry->scope, run->scope);
+    note_change(run);
+}
+
+void trail_note_unforeseen(const struct peer *peer, const struct digest *key)
+{
+    struct run *run = run_of(peer);
+    struct step *step = step_of(run, key);
+    if (!step)
+        return;
+    step->unforeseen = true;
+    note_change(run);
 }
 
 void trails_tick(void)

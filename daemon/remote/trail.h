@@ -8,19 +8,18 @@
 
 #include "bundle.pb-c.h"
 #include "daemon/remote/sources.h"
+#include "daemon/store/entry.h"
 
 enum {
     MOST_TRAIL_STEPS = 2048,
     RUN_GAP_MS = 10 * 60 * 1000 /* a user's requests are one run until they pause for this long */
 };
 
-enum trail_event {
-    TRAIL_ASKED,
-    TRAIL_ACCEPTED,  /* the request got an entry */
-    TRAIL_UNFORESEEN /* it was looked up remotely; no trail led to it, and none follows it */
-};
+void trail_note_request(const struct peer *peer, const struct digest *key);
+void trail_note_result(const struct peer *peer, const struct entry *entry);
 
-void trail_note(const struct peer *peer, const struct digest *key, enum trail_event event);
+/* The key was looked up remotely; no trail led to it, and none follows it. */
+void trail_note_unforeseen(const struct peer *peer, const struct digest *key);
 
 void trails_tick(void); /* writes what is due */
 void trails_end(void);  /* writes what is left, and forgets every run */
