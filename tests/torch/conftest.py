@@ -10,7 +10,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from harness import KERNCACHE, World
+from harness import KERNCACHE, ROOT, World
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -30,7 +30,8 @@ class Job:
 def forker():
     with World() as world:
         world.start()
-        env = {"PYTHONPATH": PROGRAMS, "TORCHINDUCTOR_COMPILE_THREADS": 1, "OMP_NUM_THREADS": 1}
+        path = f"{PROGRAMS}:{ROOT}/tests/lib"
+        env = {"PYTHONPATH": path, "TORCHINDUCTOR_COMPILE_THREADS": 1, "OMP_NUM_THREADS": 1}
         command = [KERNCACHE, "run", "--", sys.executable, PROGRAMS / "forker.py"]
         yield world.spawn(*command, env=env, stdin=subprocess.PIPE, stderr=None)
 

@@ -1,21 +1,8 @@
-"""Imports PyTorch once, and runs each job that it is sent in a forked child.
-
-A line of input is a JSON list of jobs, which run at the same time. Each has a `script`, its `env`
-and a `log` for its errors. The answer is a list of their exit statuses.
-"""
-
-import json
-import os
-import runpy
-import signal
-import sys
-import threading
-import traceback
+"""Imports and warms up PyTorch once, and then runs each job in a forked child."""
 
 import torch
 import torch._inductor.compile_fx
-
-LONGEST_JOB = 600
+from forking import serve
 
 
 def warm_up():
@@ -28,28 +15,5 @@ def warm_up():
     torch._inductor.codecache.torch_key()
 
 
-def run(job):
-    signal.alarm(LONGEST_JOB)
-    log = os.open(job["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-    os.dup2(log, 1)
-    os.dup2(log, 2)
-    os.environ.update(job["env"])
-    sys.path.insert(0, os.path.dirname(job["script"]))
-    status = 0
-    try:
-        runpy.run_path(job["script"], run_name="__main__")
-    except BaseException:
-        traceback.print_exc()
-        status = 1
-    for thread in threading.enumerate():
-        if not thread.daemon and thread is not threading.current_thread():
-            thread.join()
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(status)
-
-
 warm_up()
-for line in sys.stdin:
-    children = [os.fork() or run(job) for job in json.loads(line)]
-    print(json.dumps([os.waitpid(child, 0)[1] for child in children]), flush=True)
+serve()
