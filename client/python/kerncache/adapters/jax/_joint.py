@@ -20,7 +20,7 @@ from jax._src import lib
 from ..._errors import DeadlineError, MissError
 from ..._fallback import switched_on
 from ..._groups import Group, get_or_lease
-from .._stored import contained
+from .._stored import contained, key_of
 from ._program import Program
 
 _EXECUTABLE = "compiled"
@@ -78,9 +78,10 @@ def _look_up(program: Program) -> _Hit | None:
 def _agree(program: Program, hit: _Hit | None) -> str:
     """The generation that every process has, or else a new one, which they are to compile."""
     coordinator = program.coordinator
-    group = f"{program.processes[0]}+{len(program.processes)}/{program.own_key}"
-    _rounds[group] += 1
-    ballot = f"kerncache/jax/{group}/{_rounds[group]}"
+    # Not the program's key, which can hold the process's index and its machine.
+    subject = key_of(program.processes, program.module.operation.get_asm(large_elements_limit=0))
+    _rounds[subject] += 1
+    ballot = f"kerncache/jax/{subject}/{_rounds[subject]}"
     vote = hit.generation if hit else "none"
     coordinator.key_value_set(
         f"{ballot}/{program.backend.process_index()}", vote, allow_overwrite=True

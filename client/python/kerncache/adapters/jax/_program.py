@@ -35,7 +35,7 @@ _INCIDENTAL_VARIABLES = ("TF_CPP_", "TF_CONFIG", "CUDNN_PATH")
 @dataclasses.dataclass
 class Program:
     name: str
-    own_key: str  # JAX's, which the processes of a job have in common
+    module: Any
     key: str
     backend: Any
     devices: Any
@@ -94,7 +94,7 @@ def describe(
         facts += [_gpu_models(executable_devices), _cuda_toolkit()]
     return Program(
         name=module_name,
-        own_key=cache_key,
+        module=computation,
         key=key_of(*facts),
         backend=backend,
         devices=executable_devices,
