@@ -29,6 +29,14 @@ def listens(port):
         return probe.connect_ex((HOST, port)) == 0
 
 
+def make_certificate(folder, name=f"IP:{HOST}"):
+    """One that signs itself. Its key is the file `key` beside it."""
+    request = "openssl req -x509 -nodes -newkey ed25519 -subj /CN=test -keyout key -out cert"
+    argv = [*request.split(), "-addext", f"subjectAltName={name}"]
+    subprocess.run(argv, cwd=folder, check=True, capture_output=True)
+    return folder / "cert"
+
+
 class Server:
     def __init__(self):
         self.dir = Path(tempfile.mkdtemp(prefix="kc-store-"))
@@ -43,12 +51,6 @@ class Server:
             self.process = subprocess.Popen(argv, cwd=self.dir, stdout=log, stderr=log, env={})
         wait_for(lambda: listens(self.port) or self.process.poll() is not None, program)
         assert self.process.poll() is None, (self.dir / "log").read_text()
-
-    def certificate(self):
-        request = "openssl req -x509 -nodes -newkey ed25519 -subj /CN=test -keyout key -out cert"
-        argv = [*request.split(), "-addext", f"subjectAltName=IP:{HOST}"]
-        subprocess.run(argv, cwd=self.dir, check=True, capture_output=True)
-        return self.dir / "cert"
 
     def kill(self):
         self.process.kill()
@@ -84,13 +86,17 @@ class Folder:
 
 
 class Redis(Server):
-    def __init__(self, *flags, tls=False):
+    def __init__(self, *flags, tls=False, clients=None):
+        """With `clients`, a client must show that certificate."""
         super().__init__()
         self.flags = ["--bind", HOST, "--save", "", "--port", 0 if tls else self.port, *flags]
         self.url = f"{'rediss' if tls else 'redis'}://{HOST}:{self.port}"
         if tls:
-            self.ca = self.certificate()
-            self.flags += ["--tls-port", self.port, "--tls-auth-clients", "no"]
+            self.ca = make_certificate(self.dir)
+            self.flags += ["--tls-port", self.port]
+            self.flags += (
+                ["--tls-ca-cert-file", clients] if clients else ["--tls-auth-clients", "no"]
+            )
             self.flags += ["--tls-cert-file", "cert", "--tls-key-file", "key"]
         self.start()
 

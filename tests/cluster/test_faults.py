@@ -72,7 +72,7 @@ def test_a_store_is_used_again_after_its_rest_and_after_a_restart(new_node, redi
     node.wait_stats(remote_uploads=2, remote_errors=errors)
 
 
-@pytest.mark.parametrize(("answer", "tries"), [("503", 3), ("403", 1), ("302 /elsewhere", 1)])
+@pytest.mark.parametrize(("answer", "tries"), [("502", 3), ("403", 1), ("302 /elsewhere", 1)])
 def test_only_passing_errors_are_tried_again(new_node, stack, answer, tries):
     nginx = stack.enter_context(Nginx(f"return {answer};"))
     node = new_node(nginx)

@@ -12,30 +12,16 @@ from pathlib import Path
 
 import pytest
 from hanging_mount import MNT_DETACH, has_fuse
-from harness import ROOT, is_alive, returning, wait_for
+from harness import ROOT, is_alive, wait_for
 from servers import Folder
+from storing import LARGE, PATIENT, build, publish
 
-LARGE = "const char table[9 << 20] = {1, [5 << 20] = 2, [(9 << 20) - 1] = 3};"
-PATIENT = ("--remote-timeout", "1min")
 DAY = 86400
 
 
 @pytest.fixture
 def folder(stack):
     return stack.enter_context(Folder())
-
-
-def build(node, value=1, before=""):
-    module = node.build("-", input=returning(value, before))
-    assert module.value == value
-    return module
-
-
-def publish(node, *arguments):
-    uploads = node.stats()["remote_uploads"]
-    module = build(node, *arguments)
-    node.wait_stats(remote_uploads=uploads + 1)
-    return module
 
 
 def age(paths, seconds):

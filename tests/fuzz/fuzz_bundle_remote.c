@@ -1,5 +1,6 @@
-/* The same bytes as a remote index, a URL, a file of credentials and a key. */
+/* The same bytes as a remote index, a URL, files of credentials, S3's keys and a signing key. */
 #include "daemon/remote/remote_index.h"
+#include "daemon/remote/stores/key_command.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_remote_index(bytes_t bytes, struct arena *arena)
@@ -33,6 +34,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     credentials_parse(&credentials, text, &arena, &error);
     remote_url_parse(&(struct remote_url){0}, text, &credentials, &arena, &error);
     remote_url_parse(&(struct remote_url){0}, "s3://bucket", &credentials, &arena, &error);
+    struct aws_file file = {.path = "file", .text = text};
+    credentials_add_profile(&credentials, &file, &file, &arena, &error);
+    remote_url_parse(&(struct remote_url){0}, "s3://bucket", &credentials, &arena, &error);
+    key_command_parse(text, &(struct issued_keys){0}, &arena, &error);
     public_key_parse(text, &(struct public_key){0}, &error);
     key_pair_parse(text, &(struct key_pair){0}, &error);
     arena_free(&arena);

@@ -1,11 +1,10 @@
 #include "daemon/remote/stores/abandon.h"
 
 #include "base/process.h"
+#include "daemon/remote/stores/wall_time.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdint.h>
 
 enum {
     MOST_ABANDONED = 64
@@ -38,4 +37,13 @@ bool abandon_has_room(struct error *error)
     if (abandoned >= MOST_ABANDONED)
         return fail(error, ERR_BUSY, "%d earlier requests still hang", MOST_ABANDONED);
     return true;
+}
+
+bool join_or_abandon(pthread_t thread, int64_t timeout_ms)
+{
+    struct timespec until = timespec_of_ms(wall_ms() + timeout_ms);
+    if (!pthread_timedjoin_np(thread, NULL, &until))
+        return true;
+    pthread_detach(thread);
+    return false;
 }

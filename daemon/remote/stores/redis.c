@@ -45,6 +45,8 @@ bool redis_send(const struct remote_store *store, struct remote_conn *conn,
     redisReply *reply = send_request(store, conn, request, error);
     if (!reply) {
         request->transient = error->code == ERR_DAEMON;
+        if (request->transient && starts_with(store->url.base, "https:") && !store->tls.client_cert)
+            error_prefix(error, "without remote-client-cert");
         return false;
     }
     bool expected;
@@ -67,6 +69,27 @@ bool redis_send(const struct remote_store *store, struct remote_conn *conn,
     return true;
 }
 
+static redisReply *subscribe(const struct remote_store *store, struct remote_conn *conn,
+                             struct deadline deadline, struct error *error)
+{
+    if (!resp_connect(conn, store, deadline, error))
+        return NULL;
+    return resp_command(conn, deadline, error, "SUBSCRIBE %sreleased", store->url.prefix);
+}
+
+bool redis_try_listening(const struct remote_store *store, struct error *error)
+{
+    struct deadline deadline = {.at = now_ms() + store->timeout_ms, .cancel = -1};
+    struct remote_conn *conn = remote_conn_new();
+    if (!conn)
+        return fail_memory(error);
+    redisReply *reply = subscribe(store, conn, deadline, error);
+    bool ok = reply;
+    freeReplyObject(reply);
+    remote_conn_free(conn);
+    return ok;
+}
+
 void redis_listen(const struct remote_store *store, int stop, void (*on_release)(const char *name))
 {
     struct error ignored; /* waiting look-ups also poll on a timer */
@@ -74,9 +97,7 @@ void redis_listen(const struct remote_store *store, int stop, void (*on_release)
     struct remote_conn *conn = remote_conn_new();
     if (!conn)
         return;
-    redisReply *reply = NULL;
-    if (resp_connect(conn, store, deadline, &ignored))
-        reply = resp_command(conn, deadline, &ignored, "SUBSCRIBE %sreleased", store->url.prefix);
+    redisReply *reply = subscribe(store, conn, deadline, &ignored);
     deadline.at = INT64_MAX;
     for (; reply; reply = resp_receive(conn, deadline, &ignored)) {
         if (reply->type == REDIS_REPLY_ARRAY && reply->elements == 3)

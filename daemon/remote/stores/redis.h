@@ -13,4 +13,6 @@ bool redis_send(const struct remote_store *store, struct remote_conn *conn,
  * released, until the connection fails or the descriptor `stop` is readable. */
 void redis_listen(const struct remote_store *store, int stop, void (*on_release)(const char *name));
 
+bool redis_try_listening(const struct remote_store *store, struct error *error);
+
 #endif

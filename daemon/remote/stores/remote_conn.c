@@ -26,11 +26,27 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_s
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-void remote_conn_prepare(struct remote_conn *conn, const char *url, const char *ca_file,
+static void set_tls(CURL *curl, const struct remote_tls *tls)
+{
+    curl_easy_setopt(curl, CURLOPT_CAINFO, tls->ca_file);
+    curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, tls->ca_file);
+    if (tls->ca_folder) {
+        curl_easy_setopt(curl, CURLOPT_CAPATH, tls->ca_folder);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, tls->ca_folder);
+    }
+    if (tls->client_cert) {
+        curl_easy_setopt(curl, CURLOPT_SSLCERT, tls->client_cert);
+        curl_easy_setopt(curl, CURLOPT_SSLKEY, tls->client_key);
+        curl_easy_setopt(curl, CURLOPT_KEYPASSWD, ""); /* or OpenSSL asks on the terminal */
+    }
+}
+
+void remote_conn_prepare(struct remote_conn *conn, const char *url, const struct remote_tls *tls,
                          int64_t deadline)
 {
     CURL *curl = conn->curl;
     curl_easy_reset(curl);
+    conn->curl_error[0] = '\0';
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, conn->curl_error);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -40,8 +56,14 @@ void remote_conn_prepare(struct remote_conn *conn, const char *url, const char *
 #if LIBCURL_VERSION_NUM >= 0x075700
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* or a timeout waits for the resolver */
 #endif
-    if (*ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    set_tls(curl, tls);
+}
+
+bool remote_conn_fail(const struct remote_conn *conn, CURLcode result, struct error *error)
+{
+    return fail(error, ERR_SYSTEM, "%s",
+                *conn->curl_error ? conn->curl_error : curl_easy_strerror(result));
 }
 
 void remote_conn_free(struct remote_conn *conn)

@@ -3,6 +3,7 @@
 #ifndef DAEMON_REMOTE_STORES_REMOTE_STORE_H
 #define DAEMON_REMOTE_STORES_REMOTE_STORE_H
 
+#include "daemon/remote/stores/backoff.h"
 #include "daemon/remote/stores/counter_deltas.h"
 #include "daemon/remote/stores/remote_conn.h"
 #include "daemon/remote/stores/remote_url.h"
@@ -18,22 +19,19 @@ struct object_name {
     char text[160];
 };
 
-struct backoff {
-    int64_t until; /* no request is sent before this time of now_ms() */
-    int failures;  /* in a row; each doubles the next back-off */
-};
-
 struct remote_store {
     struct remote_url url;
     bool home; /* it lies in a cache folder on a network filesystem, and no setting names it */
-    const char *ca_file;
+    struct remote_tls tls;
+    struct key_renewer *key_renewer; /* NULL unless S3's keys come from a command */
     int64_t timeout_ms, backoff_ms, expiry_ms;
 
     pthread_mutex_t mutex; /* guards the fields below */
     struct remote_conn *idle[MOST_IDLE_CONNS];
     size_t idle_count;
     struct backoff all_requests;
-    struct backoff writes; /* a store that is full still serves what it has */
+    struct backoff writes;   /* a store that is full still serves what it has */
+    struct backoff refusals; /* of a deletion, renewal or release: it holds back only warnings */
 };
 
 struct remote_request {
@@ -59,6 +57,9 @@ struct remote_request {
     /* Between remote_store_send() and the function that sends to one kind of store. */
     int64_t deadline;
     bool transient; /* the failure is worth another attempt */
+    bool busy;      /* the store asks for patience, as with 503 */
+    int64_t retry_after_ms;
+    int attempts;
 };
 
 /* These follow `settings`, and keep what they need in `arena`. Loop thread. */
@@ -70,6 +71,10 @@ void remote_store_open_folder(struct remote_store *store, const char *path, stru
 /* False if the store failed, which is logged and counted, or if its back-off has not ended. */
 bool remote_store_send(struct remote_store *store, struct remote_request *request,
                        struct counter_deltas *deltas);
+
+/* The same, apart from back-offs, the log and the counters. */
+bool remote_store_try(struct remote_store *store, struct remote_request *request);
+void remote_store_end_backoff(struct remote_store *store);
 
 void remote_store_close(struct remote_store *store); /* once no thread uses `store` */
 

@@ -2,70 +2,11 @@
 
 #include "base/shared_folder/url.h"
 #include "base/text.h"
-
-#include <curl/curl.h>
+#include "daemon/remote/stores/login_file.h"
+#include "daemon/remote/stores/s3_endpoint.h"
 
 #define DIGITS "0123456789"
 #define PLAIN_PATH DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-._~/"
-
-struct url_parts {
-    char *scheme, *user, *password, *host, *port, *path;
-};
-
-static char *part_of(CURLU *handle, CURLUPart part, unsigned flags, struct arena *arena)
-{
-    char *text = NULL;
-    char *copy = NULL;
-    CURLUcode result = curl_url_get(handle, part, &text, flags);
-    if (!result && *text)
-        copy = arena_strdup(arena, text);
-    curl_free(text);
-    return copy;
-}
-
-/* The path comes without its slashes at either end. */
-static bool split(const char *text, struct url_parts *parts, struct arena *arena,
-                  struct error *error)
-{
-    CURLU *handle = curl_url();
-    bool parsed = false;
-    if (handle)
-        parsed = !curl_url_set(handle, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME);
-    bool ok = parsed && !part_of(handle, CURLUPART_QUERY, 0, arena) &&
-              !part_of(handle, CURLUPART_FRAGMENT, 0, arena);
-    *parts =
-        (struct url_parts){.scheme = part_of(handle, CURLUPART_SCHEME, 0, arena),
-                           .user = part_of(handle, CURLUPART_USER, CURLU_URLDECODE, arena),
-                           .password = part_of(handle, CURLUPART_PASSWORD, CURLU_URLDECODE, arena),
-                           .host = part_of(handle, CURLUPART_HOST, 0, arena),
-                           .port = part_of(handle, CURLUPART_PORT, 0, arena),
-                           .path = part_of(handle, CURLUPART_PATH, 0, arena)};
-    curl_url_cleanup(handle);
-    if (!ok || !parts->scheme || !parts->host || !parts->path || arena->failed)
-        return fail(error, ERR_INVALID,
-                    "it is not of the form SCHEME://[USER:PASSWORD@]HOST[:PORT][/PATH]");
-    parts->path += strspn(parts->path, "/");
-    for (size_t size = strlen(parts->path); size && parts->path[size - 1] == '/';)
-        parts->path[--size] = '\0';
-    return true;
-}
-
-static char *joined_url(const struct url_parts *parts, struct arena *arena)
-{
-    return arena_printf(arena, "%s://%s%s%s/%s%s", parts->scheme, parts->host,
-                        parts->port ? ":" : "", parts->port ? parts->port : "", parts->path,
-                        *parts->path ? "/" : "");
-}
-
-static const char *first_set(const char *first, const char *second)
-{
-    return first ? first : second;
-}
-
-static bool is_web(const struct url_parts *parts)
-{
-    return !strcmp(parts->scheme, "http") || !strcmp(parts->scheme, "https");
-}
 
 static bool parse_redis(struct remote_url *url, const struct url_parts *parts,
                         const char *const *secrets, struct arena *arena, struct error *error)
@@ -88,30 +29,70 @@ static bool parse_redis(struct remote_url *url, const struct url_parts *parts,
     return true;
 }
 
-/* No host is assumed: nothing is ever sent to an address that the operator did not write. */
-static bool parse_s3(struct remote_url *url, const struct url_parts *parts,
-                     const char *const *secrets, struct arena *arena, struct error *error)
+/* AWS's tools read HTTP_PROXY. libcurl, and so an HTTP store, reads only http_proxy. */
+static const char *proxy_for(const struct remote_url *url, const char *const *values)
 {
-    const char *endpoint = first_set(secrets[AWS_ENDPOINT_URL_S3], secrets[AWS_ENDPOINT_URL]);
-    struct url_parts server;
-    if (!endpoint)
-        return fail(error, ERR_INVALID, "S3 needs its server's address in AWS_ENDPOINT_URL");
-    if (!split(endpoint, &server, arena, error) || !is_web(&server))
-        return fail(error, ERR_INVALID, "AWS_ENDPOINT_URL is no http or https URL");
-    if (parts->user || parts->port || parts->path[strspn(parts->path, PLAIN_PATH)])
-        return fail(error, ERR_INVALID,
-                    "it is not s3://BUCKET[/PREFIX], of letters, digits and -._~/");
-    url->kind = REMOTE_URL_S3;
-    url->base = arena_printf(arena, "%s%s/%s%s", joined_url(&server, arena), parts->host,
-                             parts->path, *parts->path ? "/" : "");
+    const char *proxy = values[http_proxy];
+    if (starts_with(url->base, "https:"))
+        proxy = first_set(values[https_proxy], values[HTTPS_PROXY]);
+    else if (url->kind == REMOTE_URL_S3)
+        proxy = first_set(proxy, values[HTTP_PROXY]);
+    return first_set(proxy, first_set(values[all_proxy], values[ALL_PROXY]));
+}
+
+/* The login is kept apart, since libcurl's errors quote a proxy's URL. */
+static bool parse_proxy(struct remote_url *url, const char *const *values, struct arena *arena,
+                        struct error *error)
+{
+    const char *text = proxy_for(url, values);
+    struct url_parts parts;
+    if (!text)
+        return true;
+    if (!strstr(text, "://"))
+        text = arena_printf(arena, "http://%s", text);
+    if (!url_split(text, &parts, arena, error))
+        return fail_within(error, "its proxy");
+    url->proxy = (struct remote_proxy){.url = url_join(&parts, arena),
+                                       .user = parts.user,
+                                       .password = parts.password,
+                                       .exceptions = first_set(values[no_proxy], values[NO_PROXY])};
+    return true;
+}
+
+static bool parse_s3_login(struct remote_url *url, const char *const *secrets, struct arena *arena,
+                           struct error *error)
+{
+    const char *command = secrets[KERNCACHE_CREDENTIAL_PROCESS];
     url->user = secrets[AWS_ACCESS_KEY_ID];
     url->password = secrets[AWS_SECRET_ACCESS_KEY];
     url->token = secrets[AWS_SESSION_TOKEN];
-    url->region =
-        first_set(secrets[AWS_REGION], first_set(secrets[AWS_DEFAULT_REGION], "us-east-1"));
     if (!url->user != !url->password)
         return fail(error, ERR_INVALID, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together");
+    if (command && !url->user && !login_split_words(command, &url->key_command, arena, error))
+        return fail_within(error, "credential_process");
     return true;
+}
+
+static bool parse_s3(struct remote_url *url, const struct url_parts *parts,
+                     const struct credentials *credentials, struct arena *arena,
+                     struct error *error)
+{
+    struct url_parts address;
+    if (parts->user || parts->port || parts->host[strspn(parts->host, PLAIN_PATH)] ||
+        parts->path[strspn(parts->path, PLAIN_PATH)])
+        return fail(error, ERR_INVALID,
+                    "it is not s3://BUCKET[/PREFIX], of letters, digits and -._~/");
+    if (!s3_endpoint_find(parts->host, credentials, &address, &url->region, arena, error))
+        return false;
+    url_add_path(&address, parts->path, arena);
+    const char *usual_port = strcmp(address.scheme, "http") ? "443" : "80";
+    if (address.port && !strcmp(address.port, usual_port))
+        address.port = NULL; /* libcurl leaves it out of the header Host, which is signed */
+    url->kind = REMOTE_URL_S3;
+    url->base = url_join(&address, arena);
+    if (!parse_s3_login(url, credentials->values, arena, error))
+        return false;
+    return parse_proxy(url, credentials->values, arena, error);
 }
 
 void remote_url_of_folder(struct remote_url *url, const char *path, struct arena *arena)
@@ -120,6 +101,11 @@ void remote_url_of_folder(struct remote_url *url, const char *path, struct arena
                                .name = arena_printf(arena, "file://%s", path),
                                .base = arena_strdup(arena, path),
                                .prefix = ""};
+}
+
+bool remote_url_is_s3(const char *text)
+{
+    return !strncasecmp(text, "s3:", strlen("s3:"));
 }
 
 bool remote_url_parse(struct remote_url *url, const char *text,
@@ -133,19 +119,19 @@ bool remote_url_parse(struct remote_url *url, const char *text,
         return path;
     }
     struct url_parts parts;
-    if (!split(text, &parts, arena, error))
+    if (!url_split(text, &parts, arena, error))
         return false;
-    *url = (struct remote_url){
-        .kind = REMOTE_URL_HTTP, .name = joined_url(&parts, arena), .prefix = ""};
+    *url =
+        (struct remote_url){.kind = REMOTE_URL_HTTP, .name = url_join(&parts, arena), .prefix = ""};
     if (!strcmp(parts.scheme, "redis") || !strcmp(parts.scheme, "rediss"))
         return parse_redis(url, &parts, credentials->values, arena, error);
-    if (!strcmp(parts.scheme, "s3"))
-        return parse_s3(url, &parts, credentials->values, arena, error);
+    if (remote_url_is_s3(text))
+        return parse_s3(url, &parts, credentials, arena, error);
     url->base = url->name;
     url->user = parts.user;
     url->password = parts.password;
     url->token = credentials->values[KERNCACHE_HTTP_TOKEN];
-    if (!is_web(&parts))
+    if (!url_is_web(&parts))
         return fail(error, ERR_INVALID, "its scheme is not file, redis, rediss, s3, http or https");
-    return true;
+    return parse_proxy(url, credentials->values, arena, error);
 }

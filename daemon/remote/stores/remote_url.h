@@ -4,6 +4,12 @@
 
 #include "daemon/remote/stores/credentials.h"
 
+/* Each is NULL where there is none. */
+struct remote_proxy {
+    const char *url, *user, *password;
+    const char *exceptions; /* a list like no_proxy */
+};
+
 struct remote_url {
     enum {
         REMOTE_URL_REDIS,
@@ -17,6 +23,8 @@ struct remote_url {
 
     /* NULL where there is none. */
     const char *database, *user, *password, *token, *region;
+    struct strings key_command; /* the words of a credential_process, if S3's keys come from one */
+    struct remote_proxy proxy;
 };
 
 /* No message quotes the URL, which may have a password. */
@@ -24,6 +32,7 @@ bool remote_url_parse(struct remote_url *url, const char *text,
                       const struct credentials *credentials, struct arena *arena,
                       struct error *error);
 
+bool remote_url_is_s3(const char *text);
 void remote_url_of_folder(struct remote_url *url, const char *path, struct arena *arena);
 
 #endif

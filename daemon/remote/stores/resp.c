@@ -3,13 +3,17 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <poll.h>
+
+#define QUOTES "'`\""
 
 static bool wait_for(struct remote_conn *conn, CURLcode result, short events,
                      struct deadline deadline, struct error *error)
 {
     if (result != CURLE_AGAIN)
-        return fail(error, ERR_DAEMON, "the connection was lost");
+        return fail(error, ERR_DAEMON, "the connection was lost%s%s", *conn->curl_error ? ": " : "",
+                    conn->curl_error);
     return deadline_wait(deadline, conn->socket, events, error);
 }
 
@@ -34,8 +38,10 @@ redisReply *resp_receive(struct remote_conn *conn, struct deadline deadline, str
     }
     if (reply->type != REDIS_REPLY_ERROR)
         return reply;
-    /* The message is cut at the first quote: Redis quotes arguments, such as a password. */
-    error_set(error, ERR_DENIED, "%.*s", (int)strcspn(reply->str, "'`\""), reply->str);
+    /* Of a command that it does not know, Redis repeats the arguments, such as a password. */
+    const char *arguments = strstr(reply->str, ", with args");
+    int size = arguments ? (int)(arguments - reply->str) : (int)reply->len;
+    error_set(error, ERR_DENIED, "%.*s", size, reply->str);
     freeReplyObject(reply);
     return NULL;
 }
@@ -73,13 +79,29 @@ static bool succeeded(redisReply *reply)
     return ok;
 }
 
+/* A server that only speaks Redis's protocol may quote the password in words of its own. */
+static void cut_at_quotation(char *message)
+{
+    for (char *at = strpbrk(message, QUOTES); at; at = strpbrk(at + 1, QUOTES)) {
+        bool apostrophe = at > message && isalpha((unsigned char)at[-1]);
+        if (!apostrophe) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
 static bool log_in(struct remote_conn *conn, const struct remote_url *url, struct deadline deadline,
                    struct error *error)
 {
+    redisReply *reply;
     if (url->user)
-        return succeeded(
-            resp_command(conn, deadline, error, "AUTH %s %s", url->user, url->password));
-    return succeeded(resp_command(conn, deadline, error, "AUTH %s", url->password));
+        reply = resp_command(conn, deadline, error, "AUTH %s %s", url->user, url->password);
+    else
+        reply = resp_command(conn, deadline, error, "AUTH %s", url->password);
+    if (!reply && error->code == ERR_DENIED)
+        cut_at_quotation(error->message);
+    return succeeded(reply);
 }
 
 bool resp_connect(struct remote_conn *conn, const struct remote_store *store,
@@ -88,16 +110,14 @@ bool resp_connect(struct remote_conn *conn, const struct remote_store *store,
     const struct remote_url *url = &store->url;
     if (conn->reader)
         return true;
-    remote_conn_prepare(conn, url->base, store->ca_file, deadline.at);
+    remote_conn_prepare(conn, url->base, &store->tls, deadline.at);
     curl_easy_setopt(conn->curl, CURLOPT_CONNECT_ONLY, 1L);
-    curl_easy_setopt(conn->curl, CURLOPT_PROXY, "");
     curl_easy_setopt(conn->curl, CURLOPT_SSL_ENABLE_ALPN, 0L);
     CURLcode result = curl_easy_perform(conn->curl);
     if (!result)
         result = curl_easy_getinfo(conn->curl, CURLINFO_ACTIVESOCKET, &conn->socket);
     if (result)
-        return fail(error, ERR_SYSTEM, "%s",
-                    *conn->curl_error ? conn->curl_error : curl_easy_strerror(result));
+        return remote_conn_fail(conn, result, error);
     conn->reader = redisReaderCreate();
     if (!conn->reader)
         return fail_memory(error);

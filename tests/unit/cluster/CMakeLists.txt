@@ -1,5 +1,5 @@
 if(KERNCACHE_REMOTE)
   kerncache_unit_tests(unit-cluster
-    SOURCES file.c settings.c
+    SOURCES backoff.c file.c s3.c settings.c
     LIBRARIES daemon client-cli-bundle)
 endif()
