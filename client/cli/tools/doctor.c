@@ -68,6 +68,7 @@ static int run_checks(struct tool *tool)
     struct doctor doctor = {tool, &tool->arena};
     const Admin__Health *health = doctor_check_daemon(&doctor);
     doctor_check_folders(&doctor, health);
+    doctor_check_stores(&doctor, health);
     doctor_check_programs(&doctor, health);
     doctor_check_frameworks(&doctor);
     check_variables(&doctor);

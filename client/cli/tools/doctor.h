@@ -25,6 +25,7 @@ void doctor_note(struct doctor *doctor, const char *check, enum severity severit
 const Admin__Health *doctor_check_daemon(struct doctor *doctor);
 void doctor_check_folders(struct doctor *doctor, const Admin__Health *health);
 void doctor_check_programs(struct doctor *doctor, const Admin__Health *health);
+void doctor_check_stores(struct doctor *doctor, const Admin__Health *health);
 void doctor_check_frameworks(struct doctor *doctor);
 
 #endif
