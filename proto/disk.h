@@ -6,6 +6,13 @@
 #include "admin.pb-c.h"
 #include "base/arena.h"
 
+/* What an ordinary user may still take. INT64_MAX where there is no limit, or it is not known. */
+struct disk_room {
+    int64_t bytes, inodes;
+};
+
+struct disk_room disk_free(const char *folder);
+
 Admin__Disk disk_inspect(struct arena *arena, const char *folder);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "proto/disk.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -107,8 +107,5 @@ bool cache_dir_open(const char *cache_dir, struct error *error)
 
 uint64_t cache_dir_free_bytes(void)
 {
-    struct statvfs status;
-    if (statvfs(folder, &status) || !status.f_blocks)
-        return INT64_MAX;
-    return (uint64_t)status.f_bavail * status.f_frsize;
+    return disk_free(folder).bytes;
 }

@@ -5,6 +5,7 @@
 #include "daemon/store/disk_usage.h"
 #include "daemon/store/eviction_policy.h"
 #include "daemon/store/index.h"
+#include "daemon/store/room.h"
 
 #include "daemon/store/db.h"
 #include <endian.h>
@@ -87,6 +88,7 @@ void catalog_insert(struct db *db, const struct entry *entry)
            now + eviction_policy_credit(product.cost_ms), (int64_t)pinned);
     db_run(db, "INSERT INTO bodies VALUES (?, ?, ?)", "ibb", entry->id, body, parts);
     disk_usage_count(db, entry->scope, entry->id);
+    room_check(db);
     index_changed(db, &entry->key);
     arena_free(&arena);
 }

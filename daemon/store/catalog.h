@@ -6,7 +6,8 @@
 #include "daemon/store/index.h"
 
 /* The entry's folder must be in place. The entry replaces one with the same key, scope and
- * manifest, and pushes out the least recently used beyond MAX_VARIANTS. */
+ * manifest, and pushes out the least recently used beyond MAX_VARIANTS. The task fails if the
+ * store must leave the room to others. */
 void catalog_insert(struct db *db, const struct entry *entry);
 
 /* A new reference. NULL if there is none; a row that cannot be understood is removed. */

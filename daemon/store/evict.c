@@ -7,6 +7,7 @@
 #include "daemon/core/settings.h"
 #include "daemon/store/cache_dir.h"
 #include "daemon/store/eviction_round.h"
+#include "daemon/store/room.h"
 #include "daemon/store/store.h"
 
 #include "daemon/store/db.h"
@@ -116,6 +117,7 @@ static void start_round(bool first)
                                  .entries = (int64_t)or_unlimited(settings->max_entries)};
     round->user_bytes = (int64_t)or_unlimited(settings->max_size_per_user);
     round->min_free = (int64_t)settings->min_free;
+    room_set_min_free(settings->min_free);
     round->max_age = (int64_t)or_unlimited(settings->max_age);
     round->grace = (int64_t)settings->grace_period;
     round->forced = pass.waiters;

@@ -5,6 +5,7 @@
 #include "daemon/store/catalog.h"
 #include "daemon/store/disk_usage.h"
 #include "daemon/store/holds.h"
+#include "daemon/store/room.h"
 
 #include <stdio.h>
 
@@ -103,6 +104,7 @@ static struct store_totals read_totals(struct db *db, const struct eviction_roun
         .in_grace = {.bytes = retired.bytes - due.bytes, .entries = retired.entries - due.entries},
         .min_free = round->min_free,
         .free = (int64_t)cache_dir_free_bytes(),
+        .folder_limits = room_folder_limits(db),
     };
 }
 

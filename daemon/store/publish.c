@@ -9,10 +9,12 @@
 #include "daemon/store/evict.h"
 #include "daemon/store/holds.h"
 #include "daemon/store/receiver.h"
+#include "daemon/store/room.h"
 #include "daemon/store/store.h"
 #include "legacy/marks.h"
 
 #include "daemon/store/db.h"
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,10 +77,8 @@ static void release_threads(struct scope_threads *threads)
     free(threads);
 }
 
-static void finish(uv_work_t *work, int status)
+static void finish(struct publication *publication)
 {
-    (void)status;
-    struct publication *publication = container_of(work, struct publication, work);
     if (publication->failed) {
         error_prefix(&publication->error, "store %s", publication->entry->wire->label);
         publication->done(publication->data, NULL, &publication->error);
@@ -89,6 +89,29 @@ static void finish(uv_work_t *work, int status)
     entry_unref(publication->entry);
     free(publication);
     evict_start(NULL, NULL);
+}
+
+static void after_eviction(void *data, struct amount freed, const struct error *error)
+{
+    (void)freed, (void)error;
+    finish(data);
+}
+
+/* At a quota, the caller hears of the failure only when there is room again for its own files. */
+static void finish_failed(struct publication *publication)
+{
+    if (publication->error.system == EDQUOT) {
+        room_note_quota();
+        evict_start(after_eviction, publication);
+    } else {
+        finish(publication);
+    }
+}
+
+static void after_discarding(uv_work_t *work, int status)
+{
+    (void)status;
+    finish_failed(container_of(work, struct publication, work));
 }
 
 static void discard(uv_work_t *work)
@@ -117,10 +140,10 @@ static void after_commit(struct task *task, const struct error *error)
     if (error) {
         publication->failed = true;
         publication->error = *error;
-        uv_queue_work(uv_default_loop(), &publication->work, discard, finish);
+        uv_queue_work(uv_default_loop(), &publication->work, discard, after_discarding);
     } else {
         pause_point("after-commit");
-        finish(&publication->work, 0);
+        finish(publication);
     }
 }
 
@@ -168,7 +191,7 @@ static void after_stage(struct thread_job *job)
     release_threads(publication->threads);
     descriptors_close(&publication->outputs); /* if no thread could be started */
     if (publication->failed)
-        finish(&publication->work, 0);
+        finish_failed(publication);
     else
         store_submit(&publication->task);
 }
