@@ -28,19 +28,35 @@
 /* A file of the installation or build tree that holds the running program or library. */
 bool installed_path(char *path, const char *relative, struct error *error);
 
-/* Creates and names this user's cache folder: $KERNCACHE_DIR, else kerncache/ in $XDG_CACHE_HOME
- * or ~/.cache, else a private folder in $TMPDIR. */
+#define CACHE_TAG "CACHEDIR.TAG"
+#define INDEX_FILE "private/index.db"
+
+/* In a cache folder on a network filesystem: a folder for each host that keeps its store there. */
+#define HOST_FOLDERS "hosts"
+
+struct cache_folders {
+    char named[PATH_MAX]; /* the cache folder as the user knows it */
+    /* Where the daemon has its index, its store and its socket: `named`, unless that is read-only
+     * or on a network filesystem. Then it is a node folder, which is this user's on this host. */
+    char working[PATH_MAX];
+};
+
+/* These create the folders. A user's is $KERNCACHE_DIR, else kerncache/ in $XDG_CACHE_HOME or
+ * ~/.cache, else a private folder in $TMPDIR. */
+bool user_cache_folders(struct cache_folders *folders, struct error *error);
+bool named_cache_folders(struct cache_folders *folders, const char *named, struct error *error);
+
+/* The one of this user's cache folders that can be written; the named one if both can. */
 bool user_cache_folder(char *path, struct error *error);
+
+/* Where this user's nodes share their entries. False with errno. */
+bool home_store_folder(char *path, const char *cache_folder);
 
 /* Creates and names a folder in $TMPDIR that only this user can enter. */
 bool private_temporary_folder(char *path, struct error *error);
 
-/* The part of an existing cache folder that belongs to this host: the folder itself, or hosts/NAME
- * on a network filesystem, where a lock may not keep out another host. */
-bool host_cache_folder(char *path, const char *cache_folder, struct error *error);
-
-/* The socket of the daemon that is started on demand for a cache folder. */
-bool on_demand_socket(char *path, const char *cache_folder, struct error *error);
+/* Creates a folder unless it exists. ERR_DENIED if it is a link, or another user can change it. */
+bool make_own_folder(const char *path, struct error *error);
 
 const char *system_temporary_folder(void);
 

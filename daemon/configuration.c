@@ -8,6 +8,7 @@
 #include "daemon/core/service.h"
 #include "daemon/core/settings.h"
 #include "daemon/core/thread_job.h"
+#include "daemon/home/home.h"
 #include "daemon/remote/remote.h"
 #include "daemon/scheduler/job.h"
 #include "daemon/server/listener.h"
@@ -23,6 +24,7 @@ enum {
 struct named_parts {
     struct access_rules *access;
     struct trust trust;
+    struct home_folder home;
     struct buf credentials;
     struct error trust_error, credentials_error;
 };
@@ -50,6 +52,7 @@ static void read_parts(struct named_parts *parts, const struct settings *from, b
 {
     struct error error;
     *parts = (struct named_parts){.access = access_read(from, private_socket, cache_dir_root())};
+    home_folder_open(&parts->home);
     if (!trust_read(&parts->trust, from, &error))
         parts->trust_error = error;
     if (!from->remote.count || !*from->remote_credentials)
@@ -69,6 +72,7 @@ static void use_settings(struct settings *next)
 static bool use_trust_and_remote(struct named_parts *parts, struct error *error)
 {
     trust_use(&parts->trust);
+    home_use(&parts->home);
     bool ok = false;
     if (parts->trust_error.code) {
         *error = parts->trust_error;

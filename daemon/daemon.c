@@ -10,6 +10,8 @@
 #include "daemon/core/settings.h"
 #include "daemon/core/thread_job.h"
 #include "daemon/detach.h"
+#include "daemon/folder_choice.h"
+#include "daemon/home/home.h"
 #include "daemon/remote/remote.h"
 #include "daemon/scheduler/inherited_limits.h"
 #include "daemon/scheduler/job.h"
@@ -48,6 +50,7 @@ static void daemon_stop(const char *why)
     listener_close_all();
     session_close_all();
     transfers_stop();
+    home_stop();
     remote_stop();
     store_stop();
     thread_jobs_stop();
@@ -81,6 +84,7 @@ static void on_tick(uv_timer_t *timer)
     requests_tick();
     jobs_tick();
     store_tick();
+    home_tick();
     listener_tick();
     service_tick();
     if (options->on_demand && now_ms() - busy_at > (int64_t)settings->idle_exit)
@@ -110,6 +114,15 @@ static void start_handles(uv_loop_t *loop)
     uv_timer_start(&ticker, on_tick, TICK_MS, TICK_MS);
 }
 
+static bool open_cache_dir(struct error *error)
+{
+    struct folder_choice choice;
+    if (!folder_choice_make(&choice, options->node_folder, error))
+        return false;
+    home_open(configuration_reload, choice.per_host ? settings->cache_dir : NULL);
+    return cache_dir_open(&choice.folders, error);
+}
+
 static bool start_serving(struct error *error)
 {
     if (!jobs_open(error))
@@ -132,7 +145,7 @@ bool daemon_run(const struct daemon_options *given, struct error *error)
         return false;
     if (!configuration_load_settings(options, error))
         return false;
-    if (!cache_dir_open(settings->cache_dir, error))
+    if (!open_cache_dir(error))
         return false;
     start_handles(loop);
     admin_hooks = (struct admin_hooks){.count_clients = session_count, .stop_daemon = daemon_stop};

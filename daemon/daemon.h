@@ -12,8 +12,9 @@ struct daemon_options {
     bool config_optional;   /* it need not exist */
     char *const *overrides; /* settings from flags: name, value, name, value, ... */
     size_t override_count;
-    bool on_demand; /* started by a client */
-    int ready;      /* with `on_demand`: the descriptor for detach_ready() */
+    bool on_demand;          /* started by a client */
+    int ready;               /* with `on_demand`: the descriptor for detach_ready() */
+    const char *node_folder; /* with `on_demand`: where the client looks for the daemon, or "" */
 };
 
 /* Serves until a signal, the method "stop" or idleness ends the daemon. False if it could not

@@ -17,6 +17,7 @@ enum {
     OPTION_CONFIG,
     OPTION_OPTIONAL_CONFIG,
     OPTION_ON_DEMAND,
+    OPTION_NODE_FOLDER,
     OPTION_HELP,
     OPTION_VERSION
 };
@@ -46,14 +47,15 @@ static int usage(const char *problem, const char *argument)
 /* Returns the exit status if there is nothing more to do, else -1. */
 static int parse_options(int argc, char **argv, struct arena *arena, struct daemon_options *parsed)
 {
-    struct option options[SETTING_COUNT + 6] = {
+    struct option options[SETTING_COUNT + 7] = {
         {"config", required_argument, NULL, OPTION_CONFIG},
         {"optional-config", required_argument, NULL, OPTION_OPTIONAL_CONFIG},
         {"on-demand", no_argument, NULL, OPTION_ON_DEMAND},
+        {"node-folder", required_argument, NULL, OPTION_NODE_FOLDER},
         {"help", no_argument, NULL, OPTION_HELP},
         {"version", no_argument, NULL, OPTION_VERSION}};
     for (size_t i = 0; i < SETTING_COUNT; i++)
-        options[5 + i] =
+        options[6 + i] =
             (struct option){setting_table[i].name, required_argument, NULL, OPTION_SETTING};
     struct strings overrides = {0};
     struct error error;
@@ -78,6 +80,9 @@ static int parse_options(int argc, char **argv, struct arena *arena, struct daem
         case OPTION_ON_DEMAND:
             parsed->on_demand = true;
             parsed->config_optional = true;
+            break;
+        case OPTION_NODE_FOLDER:
+            parsed->node_folder = optarg;
             break;
         case OPTION_HELP:
         case 'h':

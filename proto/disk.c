@@ -16,9 +16,9 @@ static int64_t at_most_int64(uint64_t number)
 static struct disk_room room_of(const struct statvfs *status)
 {
     uint64_t bytes = (uint64_t)status->f_bavail * status->f_frsize;
-    return (struct disk_room){
-        .bytes = status->f_blocks ? at_most_int64(bytes) : INT64_MAX,
-        .inodes = status->f_files ? at_most_int64(status->f_favail) : INT64_MAX};
+    return (struct disk_room){.bytes = status->f_blocks ? at_most_int64(bytes) : INT64_MAX,
+                              .inodes =
+                                  status->f_files ? at_most_int64(status->f_favail) : INT64_MAX};
 }
 
 struct disk_room disk_free(const char *folder)

@@ -1,6 +1,7 @@
 #include "daemon/remote/cluster.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "daemon/core/log.h"
 #include "daemon/core/settings.h"
@@ -8,6 +9,7 @@
 #include "daemon/store/trust.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #define AUDIENCE_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
@@ -18,6 +20,12 @@ enum {
 
 struct cluster *cluster_current;
 static _Atomic int64_t stop_at = INT64_MAX;
+
+static struct {
+    char folder[PATH_MAX]; /* "" for none */
+    struct key_pair key;
+    bool writable;
+} home;
 
 struct cluster *cluster_ref(struct cluster *cluster)
 {
@@ -70,9 +78,6 @@ static bool add_stores(struct cluster *cluster, const struct credentials *creden
                        struct error *error)
 {
     struct arena *arena = &cluster->arena;
-    cluster->stores = arena_array(arena, settings->remote.count, sizeof *cluster->stores);
-    if (!cluster->stores)
-        return fail_memory(error);
     for (size_t i = 0; i < settings->remote.count; i++) {
         struct remote_store *store = &cluster->stores[cluster->store_count++];
         if (!remote_store_open(store, settings->remote.items[i], credentials, arena, error))
@@ -83,7 +88,8 @@ static bool add_stores(struct cluster *cluster, const struct credentials *creden
     return true;
 }
 
-static bool load_cluster(struct cluster *cluster, const char *credentials_text, struct error *error)
+static bool add_named_stores(struct cluster *cluster, const char *credentials_text,
+                             struct error *error)
 {
     static bool curl_started;
     struct credentials credentials;
@@ -98,9 +104,6 @@ static bool load_cluster(struct cluster *cluster, const char *credentials_text, 
         return fail(error, ERR_SYSTEM, "libcurl could not start");
     cluster->writable = !settings->remote_read_only;
     cluster->trusted = trust_copy_keys(&cluster->arena);
-    cluster->lease_time_ms = (int64_t)settings->remote_lease_time;
-    cluster->wait_ms = (int64_t)settings->remote_wait;
-    cluster->max_size = or_unlimited(settings->remote_max_size);
     if (cluster->writable && !trust_signing_key())
         return fail(error, ERR_INVALID,
                     "remote: uploads need a signing-key, from 'kerncache keygen'; or set "
@@ -112,11 +115,86 @@ static bool load_cluster(struct cluster *cluster, const char *credentials_text, 
     for (size_t i = 0; i < settings->remote_scopes.count; i++)
         if (!add_shared_scope(cluster, settings->remote_scopes.items[i], error))
             return false;
-    if (!add_stores(cluster, &credentials, error))
+    return add_stores(cluster, &credentials, error);
+}
+
+/* The home's key is its user's own, so trusting it for the other stores too gives no one more. */
+static void add_home_store(struct cluster *cluster)
+{
+    struct arena *arena = &cluster->arena;
+    struct remote_store *store = &cluster->stores[cluster->store_count++];
+    remote_store_open_folder(store, home.folder, arena);
+    store->home = true;
+    struct shared_scope own = {.scope = SCOPE_OWN, .audience = HOME_AUDIENCE, .home = true};
+    ARENA_PUSH(arena, cluster->shared_scopes, cluster->shared_scope_count, own);
+    struct keyring trusted = {0};
+    for (size_t i = 0; i < cluster->trusted.count; i++)
+        ARENA_PUSH(arena, trusted.keys, trusted.count, cluster->trusted.keys[i]);
+    ARENA_PUSH(arena, trusted.keys, trusted.count, home.key.public);
+    cluster->trusted = trusted;
+    cluster->home_writable = home.writable;
+    if (!cluster->writable)
+        cluster->key = home.key;
+}
+
+/* With one reference, and room for so many stores. NULL if memory ran out. */
+static struct cluster *new_cluster(size_t stores)
+{
+    struct cluster *cluster = malloc(sizeof *cluster);
+    if (!cluster)
+        return NULL;
+    *cluster = (struct cluster){.lease_time_ms = (int64_t)settings->remote_lease_time,
+                                .wait_ms = (int64_t)settings->remote_wait,
+                                .max_size = or_unlimited(settings->remote_max_size),
+                                .references = 1};
+    cluster->stores = arena_array(&cluster->arena, stores, sizeof *cluster->stores);
+    if (cluster->stores)
+        return cluster;
+    cluster_unref(cluster);
+    return NULL;
+}
+
+struct cluster *cluster_of_folder(const char *folder)
+{
+    struct cluster *cluster = new_cluster(1);
+    if (!cluster)
+        return NULL;
+    remote_store_open_folder(&cluster->stores[cluster->store_count++], folder, &cluster->arena);
+    if (!cluster->arena.failed)
+        return cluster;
+    cluster_unref(cluster);
+    return NULL;
+}
+
+void cluster_use_home(const char *folder, const struct key_pair *key, bool writable)
+{
+    path_format(home.folder, "%s", folder ? folder : "");
+    home.key = *key;
+    home.writable = writable;
+}
+
+static bool load_cluster(struct cluster *cluster, const char *credentials_text, struct error *error)
+{
+    if (!add_named_stores(cluster, credentials_text, error))
         return false;
+    if (*home.folder)
+        add_home_store(cluster);
     if (cluster->arena.failed)
         return fail_memory(error);
     return true;
+}
+
+static void log_cluster(const struct cluster *cluster)
+{
+    for (size_t i = 0; i < cluster->store_count; i++) {
+        const struct remote_store *store = &cluster->stores[i];
+        bool writable = store->home ? cluster->home_writable : cluster->writable;
+        log_info("remote store %s is %s", store->url.name,
+                 writable ? "read and written" : "only read");
+    }
+    for (size_t i = 0; i < cluster->shared_scope_count; i++)
+        log_info("the scope %s is shared with the audience %s", cluster->shared_scopes[i].scope,
+                 cluster->shared_scopes[i].audience);
 }
 
 void remote_switch_off(void)
@@ -128,21 +206,16 @@ void remote_switch_off(void)
 bool remote_configure(const char *credentials_text, struct error *error)
 {
     remote_switch_off();
-    struct cluster *cluster = calloc(1, sizeof *cluster);
+    struct cluster *cluster = new_cluster(settings->remote.count + 1);
     if (!cluster)
         return fail_memory(error);
-    bool ok = load_cluster(cluster_ref(cluster), credentials_text, error);
+    bool ok = load_cluster(cluster, credentials_text, error);
     if (!ok || !cluster->store_count) {
         cluster_unref(cluster);
         return ok;
     }
     cluster_current = cluster;
-    for (size_t i = 0; i < cluster->store_count; i++)
-        log_info("remote store %s is %s", cluster->stores[i].url.name,
-                 cluster->writable ? "read and written" : "only read");
-    for (size_t i = 0; i < cluster->shared_scope_count; i++)
-        log_info("the scope %s is shared with the audience %s", cluster->shared_scopes[i].scope,
-                 cluster->shared_scopes[i].audience);
+    log_cluster(cluster);
     return true;
 }
 

@@ -6,6 +6,8 @@
 #include "base/signing.h"
 #include "daemon/remote/stores/remote_store.h"
 
+#define HOME_AUDIENCE "home"
+
 /* A scope on this node, and its audience: the name under which the cluster knows the scope. */
 struct shared_scope {
     const char *scope, *audience;
@@ -26,7 +28,8 @@ struct cluster {
     size_t shared_scope_count;
     struct keyring trusted;
     struct key_pair key;
-    bool writable;
+    bool writable;      /* the stores that the settings name */
+    bool home_writable; /* the home store */
     int64_t lease_time_ms, wait_ms;
     uint64_t max_size;
 
@@ -35,6 +38,13 @@ struct cluster {
 };
 
 extern struct cluster *cluster_current; /* NULL without remote stores */
+
+/* The next remote_configure() adds this folder as the home store, or none for NULL. */
+void cluster_use_home(const char *folder, const struct key_pair *key, bool writable);
+
+/* A new reference to a cluster with that folder as its one store, and no key. NULL if memory ran
+ * out. */
+struct cluster *cluster_of_folder(const char *folder);
 
 struct cluster *cluster_ref(struct cluster *cluster);
 void cluster_unref(struct cluster *cluster); /* takes NULL */

@@ -1,4 +1,4 @@
-/* The cache folder, which one daemon has at a time.
+/* The working folder, which one daemon has at a time: the cache folder, or a node folder for it.
  *
  *     private/   the index, the reserve, and an on-demand daemon's socket and log
  *     store/     SCOPE/ID/NAME: the outputs
@@ -9,18 +9,30 @@
 #ifndef DAEMON_STORE_CACHE_DIR_H
 #define DAEMON_STORE_CACHE_DIR_H
 
-#include "base/error.h"
+#include "base/paths.h"
 
-#include <limits.h>
-#include <stdint.h>
+#include <inttypes.h>
+#include <sys/stat.h>
 
-/* With "" for the user's own folder. ERR_BUSY if another daemon has it. */
-bool cache_dir_open(const char *cache_dir, struct error *error);
+#define ENTRY_FOLDER "store/%s/%016" PRIx64 /* a format for a scope and an id */
 
-/* Makes and locks again whatever has been removed. ERR_BUSY if another daemon was faster. */
+/* ERR_BUSY if another daemon has the working folder. */
+bool cache_dir_open(const struct cache_folders *folders, struct error *error);
+
+/* Makes and locks again whatever has been removed. ERR_BUSY if another daemon was faster, or
+ * another user has taken a node folder's name. */
 bool cache_dir_restore(struct error *error);
 
-const char *cache_dir_root(void);
+const char *cache_dir_root(void);  /* the working folder */
+const char *cache_dir_named(void); /* the cache folder as the user knows it */
+bool cache_dir_is_on_node(void);   /* whether those two differ */
+
+/* Whether only this user or root can have written the open file or folder `fd` in the named folder.
+ * `forbidden` has the rights that others must not have on it. This blocks. */
+bool cache_dir_trusts(int fd, const char *path, mode_t forbidden, struct error *error);
+
+/* Tells backup programs to skip a folder. This blocks. */
+bool cache_dir_tag(const char *tagged, struct error *error);
 
 struct path {
     char text[PATH_MAX];

@@ -143,7 +143,7 @@ static bool decode_row(struct db *db, struct entry *entry, sqlite3_stmt *row)
     return key.len == DIGEST_SIZE && digest_equal(&entry->key, key.data);
 }
 
-struct entry *catalog_load(struct db *db, uint64_t id)
+struct entry *catalog_read(struct db *db, uint64_t id)
 {
     sqlite3_stmt *query = db_query(db,
                                    "SELECT scope, used_ms, entry, parts, identity, key"
@@ -161,11 +161,28 @@ struct entry *catalog_load(struct db *db, uint64_t id)
         return entry;
     if (entry->arena.failed)
         db_out_of_memory(db);
-    else if (!db->failure)
-        log_warning("the index's entry %016" PRIx64 " is damaged, and is removed", id);
-    catalog_remove(db, id);
     entry_unref(entry);
     return NULL;
+}
+
+struct entry *catalog_load(struct db *db, uint64_t id)
+{
+    struct entry *entry = catalog_read(db, id);
+    if (entry || !db_number(db, "SELECT 1 FROM entries WHERE id = ?", "i", id))
+        return entry;
+    log_warning("the index's entry %016" PRIx64 " is damaged, and is removed", id);
+    catalog_remove(db, id);
+    return NULL;
+}
+
+bool catalog_find_key(struct db *db, uint64_t id, struct digest *key)
+{
+    sqlite3_stmt *query = db_query(db, "SELECT key FROM entries WHERE id = ?", "i", id);
+    bytes_t found = db_row(db, query) ? db_bytes(query, 0) : (bytes_t){0};
+    if (found.len == DIGEST_SIZE)
+        memcpy(key, found.data, DIGEST_SIZE);
+    sqlite3_reset(query);
+    return found.len == DIGEST_SIZE;
 }
 
 void catalog_remove(struct db *db, uint64_t id)

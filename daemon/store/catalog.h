@@ -13,6 +13,11 @@ void catalog_insert(struct db *db, const struct entry *entry);
 /* A new reference. NULL if there is none; a row that cannot be understood is removed. */
 struct entry *catalog_load(struct db *db, uint64_t id);
 
+/* The same without the removal, and so also for a lower store's index, on its own thread. */
+struct entry *catalog_read(struct db *db, uint64_t id);
+
+bool catalog_find_key(struct db *db, uint64_t id, struct digest *key); /* false if there is none */
+
 /* Removes the row. The folder is retired: eviction deletes it once its paths are out of use. */
 void catalog_remove(struct db *db, uint64_t id);
 

@@ -8,15 +8,21 @@
 #include <assert.h>
 #include <stdio.h>
 
+uint64_t entry_new_id(void)
+{
+    uint64_t id;
+    randombytes_buf(&id, sizeof id);
+    return id >> 1 | 1; /* positive in SQLite, and never 0 */
+}
+
 struct entry *entry_new(const char *scope)
 {
     struct arena arena = {0};
     struct entry *entry = arena_alloc(&arena, sizeof *entry);
     if (!entry)
         return NULL;
-    *entry = (struct entry){.used_ms = wall_ms(), .references = 1, .arena = arena};
-    randombytes_buf(&entry->id, sizeof entry->id);
-    entry->id = entry->id >> 1 | 1; /* positive in SQLite, and never 0 */
+    *entry =
+        (struct entry){.id = entry_new_id(), .used_ms = wall_ms(), .references = 1, .arena = arena};
     snprintf(entry->scope, sizeof entry->scope, "%s", scope);
     return entry;
 }

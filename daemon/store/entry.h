@@ -12,6 +12,7 @@ struct entry {
     struct digest key;
     char scope[SCOPE_SIZE];
     Wire__Entry *wire;
+    const char *lower_store; /* the folder of the store that has it, or NULL for the daemon's own */
 
     const uint8_t **digests; /* of the manifest's files, then of the outputs */
     size_t digest_count;
@@ -20,6 +21,8 @@ struct entry {
     size_t references;
     struct arena arena; /* holds the entry itself too */
 };
+
+uint64_t entry_new_id(void);
 
 /* With a new id, one reference, and no `wire` yet. NULL if memory ran out. */
 struct entry *entry_new(const char *scope);

@@ -87,11 +87,13 @@ void entry_folder_discard(const struct entry *entry)
 bool entry_folder_open(const struct entry *entry, struct descriptors *outputs, struct error *error)
 {
     const Wire__Product *product = entry->wire->product;
+    const char *root = entry->lower_store ? entry->lower_store : cache_dir_root();
     for (outputs->count = 0; outputs->count < product->n_outputs; outputs->count++) {
         char path[PATH_MAX];
         const char *name = product->outputs[outputs->count]->name;
-        path_format(path, "%s/%s", cache_dir_entry_path(entry->scope, entry->id).text, name);
-        outputs->fds[outputs->count] = open_to_hash(path);
+        bool fits =
+            path_format(path, "%s/" ENTRY_FOLDER "/%s", root, entry->scope, entry->id, name);
+        outputs->fds[outputs->count] = fits ? open_to_hash(path) : -1;
         if (outputs->fds[outputs->count] >= 0)
             continue;
         descriptors_close(outputs);

@@ -48,9 +48,9 @@ struct folder_limits eviction_policy_folder_limits(int64_t folders, int64_t free
 struct amount eviction_policy_folder_excess(const struct store_totals *totals)
 {
     int64_t most = smaller(totals->cap.entries, totals->folder_limits.most);
-    return (struct amount){
-        .bytes = totals->listed.bytes + totals->in_grace.bytes - totals->cap.bytes,
-        .entries = totals->listed.entries + totals->in_grace.entries - most};
+    return (struct amount){.bytes =
+                               totals->listed.bytes + totals->in_grace.bytes - totals->cap.bytes,
+                           .entries = totals->listed.entries + totals->in_grace.entries - most};
 }
 
 struct amount eviction_policy_excess(const struct store_totals *totals, enum tier tier)

@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define INDEX "private/index.db"
 #define RESERVE "private/reserve"
 
 enum {
@@ -32,12 +31,12 @@ static bool is_full(const struct db *db)
 
 static void set_aside(struct db *db)
 {
-    struct path aside = cache_dir_path(INDEX ".corrupt");
+    struct path aside = cache_dir_path(INDEX_FILE ".corrupt");
     log_error("the index is corrupt (%s); it is set aside as %s, and entries will be rebuilt",
               db->error.message, aside.text);
     db_close(db);
-    rename(cache_dir_path(INDEX).text, aside.text);
-    unlink(cache_dir_path(INDEX "-wal").text);
+    rename(cache_dir_path(INDEX_FILE).text, aside.text);
+    unlink(cache_dir_path(INDEX_FILE "-wal").text);
 }
 
 /* Deleting rows takes room too, so a reserve file is kept back for when the disk is full. */
@@ -54,7 +53,7 @@ static void keep_reserve(void)
 
 static bool try_open(struct db *db)
 {
-    struct path path = cache_dir_path(INDEX);
+    struct path path = cache_dir_path(INDEX_FILE);
     struct stat status;
     if (!schema_open(db, path.text, schema_migrations, schema_version))
         return false;
@@ -84,7 +83,7 @@ bool index_file_open(struct db *db)
 static bool was_removed_or_replaced(void)
 {
     struct stat status;
-    if (stat(cache_dir_path(INDEX).text, &status))
+    if (stat(cache_dir_path(INDEX_FILE).text, &status))
         return errno == ENOENT;
     return status.st_ino != opened;
 }

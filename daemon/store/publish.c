@@ -34,6 +34,7 @@ struct scope_threads {
 };
 
 static struct scope_threads *scopes;
+static share_fn *share_entry;
 
 struct publication {
     struct thread_job staging;
@@ -77,8 +78,9 @@ static void release_threads(struct scope_threads *threads)
     free(threads);
 }
 
-static void finish(struct publication *publication)
+static void finish(void *data)
 {
+    struct publication *publication = data;
     if (publication->failed) {
         error_prefix(&publication->error, "store %s", publication->entry->wire->label);
         publication->done(publication->data, NULL, &publication->error);
@@ -141,10 +143,13 @@ static void after_commit(struct task *task, const struct error *error)
         publication->failed = true;
         publication->error = *error;
         uv_queue_work(uv_default_loop(), &publication->work, discard, after_discarding);
-    } else {
-        pause_point("after-commit");
-        finish(publication);
+        return;
     }
+    pause_point("after-commit");
+    if (publication->listed && share_entry)
+        share_entry(publication->entry, finish, publication);
+    else
+        finish(publication);
 }
 
 /* A client of release 0.1 can still record a faulty entry, which no waiter may get. */
@@ -211,6 +216,11 @@ static struct entry *new_held_entry(const Wire__Entry *wire, const char *scope)
 failed:
     entry_unref(entry);
     return NULL;
+}
+
+void store_share_with(share_fn *share)
+{
+    share_entry = share;
 }
 
 void store_publish(const Wire__Entry *wire, const char *scope, struct descriptors *outputs,

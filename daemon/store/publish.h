@@ -14,4 +14,8 @@ typedef void published_fn(void *data, struct entry *entry, const struct error *e
 void store_publish(const Wire__Entry *wire, const char *scope, struct descriptors *outputs,
                    bool listed, published_fn *done, void *data);
 
+/* `share` gets each new entry that is listed, and calls `shared` when its publication may end. */
+typedef void share_fn(struct entry *entry, void (*shared)(void *data), void *data);
+void store_share_with(share_fn *share);
+
 #endif

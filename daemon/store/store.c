@@ -4,6 +4,7 @@
 #include "daemon/core/counters.h"
 #include "daemon/core/log.h"
 #include "daemon/store/catalog.h"
+#include "daemon/store/copy_up.h"
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/evict.h"
 #include "daemon/store/holds.h"
@@ -74,6 +75,7 @@ bool store_open(void (*cache_dir_taken)(void), struct error *error)
         return false;
     sweep_start();
     evict_start(NULL, NULL);
+    copy_up_tick();
     return true;
 }
 
@@ -95,6 +97,7 @@ void store_tick(void)
 {
     save_changes(true);
     evict_start(NULL, NULL);
+    copy_up_tick();
 }
 
 struct lookup_task {
@@ -141,6 +144,11 @@ static void end_lookup(struct task *task, const struct error *error)
     free(lookup);
 }
 
+static void submit_lookup(void *task)
+{
+    index_submit(task);
+}
+
 void store_look_up(const struct digest *key, void (*found)(void *data, const struct entry_list *),
                    void *data)
 {
@@ -156,7 +164,7 @@ void store_look_up(const struct digest *key, void (*found)(void *data, const str
     }
     *lookup = (struct lookup_task){
         .task = {.run = run_lookup, .done = end_lookup}, .key = *key, .found = found, .data = data};
-    index_submit(&lookup->task);
+    copy_up(key, submit_lookup, &lookup->task);
 }
 
 struct verify_task {

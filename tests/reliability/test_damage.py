@@ -7,10 +7,9 @@ import shutil
 import sqlite3
 
 import pytest
+from folders import SmallDisk, needs_root
 from harness import BUILD, KERNCACHED, World, accepts, returning, wait_for
 from wire import Raw
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a filesystem")
 
 
 @pytest.fixture(autouse=True)
@@ -116,20 +115,6 @@ def test_an_on_demand_daemon_gets_its_socket_back(world):
     assert outcomes(world) == ["built", "hit"] and world.stats()["pid"] == pid
 
 
-class SmallDisk:
-    """The daemon's cache folder as a tmpfs, which only it sees."""
-
-    def __init__(self, world, options):
-        self.world = world
-        world.cache.mkdir()
-        script = f'mount -t tmpfs -o {options} small "{world.cache}" && exec "$@"'
-        world.start("--min-free", 0, prefix=["unshare", "--mount", "sh", "-c", script, "sh"])
-        self.enter = ["nsenter", f"--target={world.daemon.pid}", "--mount", f"--wd={world.dir}"]
-
-    def run(self, script):
-        self.world.run(*self.enter, "sh", "-c", script, "sh", self.world.cache, status=None)
-
-
 @needs_root
 @pytest.mark.parametrize(
     ("options", "fill"),
@@ -140,7 +125,7 @@ class SmallDisk:
     ids=["bytes", "inodes"],
 )
 def test_a_full_disk(world, options, fill):
-    disk = SmallDisk(world, options)
+    disk = SmallDisk(world, world.cache, options, "--min-free", 0)
     world.build("-", input=returning(1))
     disk.run(fill)
     world.build("-", input=returning(2))  # may use up the reserve
@@ -157,7 +142,7 @@ def test_a_full_disk(world, options, fill):
 
 @needs_root
 def test_a_disk_that_turns_read_only(world):
-    disk = SmallDisk(world, "size=64m")
+    disk = SmallDisk(world, world.cache, "size=64m", "--min-free", 0)
     disk.run('mount --bind -o ro "$1/store" "$1/store"')
     module = world.build("a.c")
     assert module.value == 7 and "Read-only file system" in module["reason"]
@@ -182,7 +167,7 @@ def test_running_out_of_descriptors(kc):
 
 
 @needs_root
-def test_two_hosts_that_share_a_folder_keep_separate_stores(world):
+def test_two_services_that_share_a_folder_keep_separate_stores(world):
     nfs = {"LD_PRELOAD": BUILD / "tests" / "libfaults.so", "FAULT_NFS": 1}
     with World() as other:
         other.cache = world.cache

@@ -21,9 +21,23 @@ enum {
     START_MS = 15000
 };
 
+static bool find_on_demand(struct daemon_address *address, struct error *error)
+{
+    struct cache_folders folders;
+    if (!user_cache_folders(&folders, error))
+        return false;
+    strcpy(address->cache_dir, folders.named);
+    if (strcmp(folders.named, folders.working) != 0)
+        strcpy(address->node_folder, folders.working);
+    if (!path_format(address->socket, "%s/private/socket", folders.working))
+        return fail_errno(error, "%s", folders.working);
+    return true;
+}
+
 bool connect_find_address(const char *chosen, struct daemon_address *address, struct error *error)
 {
     address->cache_dir[0] = '\0';
+    address->node_folder[0] = '\0';
     if (!chosen)
         chosen = getenv("KERNCACHE_SOCKET");
     if (!chosen || !*chosen)
@@ -39,9 +53,7 @@ bool connect_find_address(const char *chosen, struct daemon_address *address, st
         if (fits && !access(address->socket, F_OK))
             return true;
     }
-    if (!user_cache_folder(address->cache_dir, error))
-        return false;
-    return on_demand_socket(address->socket, address->cache_dir, error);
+    return find_on_demand(address, error);
 }
 
 bool connect_pause(struct deadline deadline, struct error *error)
@@ -77,11 +89,16 @@ static bool is_mounted(const char *path)
     return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 }
 
-static bool is_trusted(int fd, const char *path, struct error *error)
+static bool is_trusted(int fd, const struct daemon_address *address, struct error *error)
 {
+    const char *path = address->socket;
     struct ucred daemon;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}))
         return fail_errno(error, "identify the daemon");
+    /* Once a node folder is cleared away, any user can make one of that name. */
+    if (*address->node_folder && daemon.uid != geteuid())
+        return fail(error, ERR_DAEMON, "the daemon on %s is not trusted: its user, %u, is not you",
+                    path, daemon.uid);
     /* In a user namespace, one uid stands for every user outside it, so that uid identifies no one.
      */
     bool unmapped = daemon.uid == USUAL_UNMAPPED_UID && daemon.uid == unmapped_uid();
@@ -94,20 +111,20 @@ static bool is_trusted(int fd, const char *path, struct error *error)
                 path, daemon.uid);
 }
 
-static struct connection *connect_to(const char *path, struct deadline deadline,
+static struct connection *connect_to(const struct daemon_address *address, struct deadline deadline,
                                      struct error *error)
 {
     struct connection *connection = connection_new(NULL, error);
     if (!connection)
         return NULL;
-    bool ok = silence_connect(connection, path, deadline, error);
+    bool ok = silence_connect(connection, address->socket, deadline, error);
     if (!ok && error->code == ERR_SYSTEM) {
         error->code = ERR_DAEMON;
         error_prefix(error, "no daemon");
     }
     Wire__Hello hello = hello_message();
     if (ok)
-        ok = is_trusted(connection->channel.fd, path, error);
+        ok = is_trusted(connection->channel.fd, address, error);
     if (ok)
         ok = channel_queue(&connection->channel, &hello.base, NULL, error);
     if (ok)
@@ -121,7 +138,7 @@ struct connection *connect_daemon(const struct daemon_address *address, bool may
 {
     /* Another client's daemon may have the folder but no socket yet, or be exiting. */
     for (int64_t first = now_ms(), started = 0;;) {
-        struct connection *connection = connect_to(address->socket, deadline, error);
+        struct connection *connection = connect_to(address, deadline, error);
         if (connection)
             connection->on_demand = *address->cache_dir;
         if (connection || !may_start || !*address->cache_dir ||
@@ -134,7 +151,7 @@ struct connection *connect_daemon(const struct daemon_address *address, bool may
             return NULL;
         }
         if (!started || now_ms() - started > START_AGAIN_MS) {
-            if (!start_daemon(address->cache_dir, deadline, error))
+            if (!start_daemon(address->cache_dir, address->node_folder, deadline, error))
                 return NULL;
             started = now_ms();
         } else if (!connect_pause(deadline, error)) {

@@ -9,7 +9,8 @@
 
 struct daemon_address {
     char socket[PATH_MAX];
-    char cache_dir[PATH_MAX]; /* of the daemon to start on demand; "" if none may be started */
+    char cache_dir[PATH_MAX];   /* of the daemon to start on demand; "" if none may be started */
+    char node_folder[PATH_MAX]; /* in which that daemon works; "" if it works in `cache_dir` */
 };
 
 /* `chosen` is the caller's socket, or NULL. */

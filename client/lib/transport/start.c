@@ -117,12 +117,14 @@ bool start_daemon_has_succeeded(void)
     return daemon_started;
 }
 
-bool start_daemon(const char *cache_dir, struct deadline deadline, struct error *error)
+bool start_daemon(const char *cache_dir, const char *node_folder, struct deadline deadline,
+                  struct error *error)
 {
     struct arena arena = {0};
     char path[PATH_MAX];
-    char *argv[] = {path,       "--on-demand",       "--cache-dir", (char *)cache_dir,
-                    "--config", config_file(&arena), NULL};
+    char *argv[] = {path,       "--on-demand",       "--cache-dir",   (char *)cache_dir,
+                    "--config", config_file(&arena), "--node-folder", (char *)node_folder,
+                    NULL};
     int other = -1;
     pid_t pid;
     char *const *environment = daemon_environment(&arena);

@@ -6,8 +6,10 @@
 
 #include <sys/types.h>
 
-/* Returns once the daemon listens, or has found that another daemon has `cache_dir`. */
-bool start_daemon(const char *cache_dir, struct deadline deadline, struct error *error);
+/* Returns once the daemon listens, or has found that another daemon has `cache_dir`, or
+ * `node_folder` unless that is "". */
+bool start_daemon(const char *cache_dir, const char *node_folder, struct deadline deadline,
+                  struct error *error);
 
 /* Whether this process has started a daemon that took its cache folder. */
 bool start_daemon_has_succeeded(void);

@@ -31,7 +31,9 @@ void scheduler_set_up(void)
     log_set_level(LOG_LEVEL_ERROR);
     cr_assert_not_null(mkdtemp(folder));
     change_setting("jobs", "1");
-    cr_assert(cache_dir_open(folder, &error), "%s", error.message);
+    struct cache_folders folders;
+    cr_assert(named_cache_folders(&folders, folder, &error), "%s", error.message);
+    cr_assert(cache_dir_open(&folders, &error), "%s", error.message);
     cr_assert(store_open(abort, &error), "%s", error.message);
     cr_assert(jobs_open(&error), "%s", error.message);
 }
