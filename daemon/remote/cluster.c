@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "daemon/core/log.h"
 #include "daemon/core/settings.h"
+#include "daemon/remote/background.h"
 #include "daemon/remote/remote.h"
 #include "daemon/store/trust.h"
 
@@ -199,6 +200,7 @@ static void log_cluster(const struct cluster *cluster)
 
 void remote_switch_off(void)
 {
+    background_end();
     cluster_unref(cluster_current);
     cluster_current = NULL;
 }
@@ -215,6 +217,7 @@ bool remote_configure(const char *credentials_text, struct error *error)
         return ok;
     }
     cluster_current = cluster;
+    background_start();
     log_cluster(cluster);
     return true;
 }
