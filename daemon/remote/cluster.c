@@ -7,7 +7,10 @@
 #include "daemon/core/settings.h"
 #include "daemon/remote/background.h"
 #include "daemon/remote/remote.h"
+#include "daemon/remote/withdrawals.h"
+#include "daemon/store/copy_up.h"
 #include "daemon/store/trust.h"
+#include "proto/request.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -51,6 +54,26 @@ void cluster_unref(struct cluster *cluster)
 bool cluster_is_out_of_time(void)
 {
     return now_ms() > stop_at;
+}
+
+bool cluster_has_withdrawn(const struct cluster *cluster, const char *scope,
+                           const struct digest *build)
+{
+    for (size_t i = 0; i < cluster->shared_scope_count; i++) {
+        const struct shared_scope *shared_scope = &cluster->shared_scopes[i];
+        if (!strcmp(shared_scope->scope, scope) &&
+            withdrawals_contain(shared_scope->audience, build))
+            return true;
+    }
+    return false;
+}
+
+static bool is_withdrawn(const struct entry *entry)
+{
+    if (!cluster_current)
+        return false;
+    struct digest build = product_build_digest(entry->wire->product, &entry->key);
+    return cluster_has_withdrawn(cluster_current, entry->scope, &build);
 }
 
 static bool add_shared_scope(struct cluster *cluster, const char *item, struct error *error)
@@ -217,6 +240,7 @@ bool remote_configure(const char *credentials_text, struct error *error)
         return ok;
     }
     cluster_current = cluster;
+    copy_up_refuse(is_withdrawn);
     background_start();
     log_cluster(cluster);
     return true;

@@ -49,6 +49,10 @@ struct cluster *cluster_of_folder(const char *folder);
 struct cluster *cluster_ref(struct cluster *cluster);
 void cluster_unref(struct cluster *cluster); /* takes NULL */
 
+/* Whether a product_build_digest() was withdrawn from any audience of the scope. Any thread. */
+bool cluster_has_withdrawn(const struct cluster *cluster, const char *scope,
+                           const struct digest *build);
+
 /* True from LAST_UPLOADS_MS after remote_stop(): no further request may start. Any thread. */
 bool cluster_is_out_of_time(void);
 

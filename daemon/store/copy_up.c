@@ -156,6 +156,19 @@ struct copy {
     bool wanted;
 };
 
+static bool (*is_refused)(const struct entry *entry);
+
+void copy_up_refuse(bool (*given)(const struct entry *entry))
+{
+    is_refused = given;
+}
+
+static void check_refused(void *data)
+{
+    struct copy *copy = data;
+    copy->wanted = !is_refused || !is_refused(copy->entry);
+}
+
 /* A variant that is here already, and may be in use, never makes way for a copy. */
 static void check_wanted(void *data, struct db *db)
 {
@@ -210,6 +223,8 @@ static bool copy_entry(struct entry *entry, struct error *error)
     struct copy copy = {.entry = entry};
     if (!index_call(check_wanted, &copy, error))
         return false;
+    if (copy.wanted)
+        thread_job_call_loop(check_refused, &copy);
     if (!copy.wanted)
         return true;
     bool ok = stage(entry, error);

@@ -4,7 +4,7 @@
 #ifndef DAEMON_STORE_COPY_UP_H
 #define DAEMON_STORE_COPY_UP_H
 
-#include "base/digest.h"
+#include "daemon/store/entry.h"
 
 /* Looks for lower stores, at the first call and now and then afterwards. */
 void copy_up_tick(void);
@@ -12,6 +12,9 @@ void copy_up_tick(void);
 /* Calls `done` when the store has what the lower stores hold for this key; at once if there are
  * none. A lower store that fails or hangs counts as empty. */
 void copy_up(const struct digest *key, void (*done)(void *data), void *data);
+
+/* From here on, no entry is copied of which `is_refused` says so. */
+void copy_up_refuse(bool (*is_refused)(const struct entry *entry));
 
 /* Calls `done` once the first search has ended, or has taken too long; perhaps at once. */
 void copy_up_await_search(void (*done)(void *data), void *data);
