@@ -1,6 +1,7 @@
 /* The method "import". Every entry is first staged in tmp/, with its record in a spool file, so
  * that memory does not grow. Only a bundle that proved whole then enters the index, in batches. */
 #include "daemon/store/import.h"
+#include "base/clock.h"
 #include "base/container_of.h"
 #include "base/files.h"
 #include "daemon/admin/bundle_reader.h"
@@ -9,6 +10,7 @@
 #include "daemon/core/log.h"
 #include "daemon/core/pause_point.h"
 #include "daemon/core/settings.h"
+#include "daemon/home/home.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/trust.h"
@@ -26,6 +28,7 @@ enum {
 
 struct bundle_import {
     struct transfer transfer;
+    int64_t started_ms;
     struct keyring trusted;
     uint64_t max_size, max_entries, max_output_size;
 
@@ -220,6 +223,7 @@ static void undo(struct bundle_import *import)
 static void count_import(void *data)
 {
     const struct bundle_import *import = data;
+    home_share_since(import->started_ms);
     counters[COUNTER_imported] += import->transfer.outcome.entries;
     log_info("imported %" PRIu64 " entries into the scope %s", import->transfer.outcome.entries,
              import->reader.scope);
@@ -263,6 +267,7 @@ void call_import(struct admin_call *call, const Bundle__Import *body)
     struct bundle_import *import = calloc(1, sizeof *import);
     if (import) {
         uint64_t share = or_unlimited(body->node ? 0 : settings->max_size_per_user);
+        import->started_ms = wall_ms();
         import->trusted = trust_copy_keys(&import->transfer.arena);
         import->max_size = or_unlimited(settings->max_size);
         import->max_size = share < import->max_size ? share : import->max_size;

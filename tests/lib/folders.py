@@ -1,5 +1,6 @@
 """Cache folders as clusters have them: on a network, read-only, or short of inodes."""
 
+import contextlib
 import json
 import os
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import BUILD, World, returning
+from harness import BUILD, World, returning, wait_for
 
 FILESYSTEMS = BUILD / "tests" / "libfilesystems.so"
 DAY = 24 * 3600
@@ -28,13 +29,20 @@ def findings(world: World, check: str) -> list[dict[str, Any]]:
 
 
 def snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
-    return {path: (path.lstat().st_size, path.lstat().st_mtime_ns) for path in folder.rglob("*")}
+    """Each file's size and time, but for those of builds in progress."""
+    found = {}
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with contextlib.suppress(FileNotFoundError):
+                found[path] = (path.lstat().st_size, path.lstat().st_mtime_ns)
+    return {path: facts for path, facts in found.items() if folder / "tmp" not in path.parents}
 
 
 def make_older(folder: Path, seconds: float) -> None:
     then = time.time() - seconds
-    for path in folder.rglob("*"):
-        os.utime(path, (then, then))
+    for path in snapshot(folder):
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(path, (then, then))
 
 
 def give_node_disk(world: World) -> Path:
@@ -81,6 +89,7 @@ class SmallDisk:
         self.world.run(*self.enter, "sh", "-c", script, "sh", self.folder, status=None)
 
     def free_inodes(self) -> int:
+        wait_for(lambda: not os.listdir(self.seen / "tmp"), "the last build's folder to go")
         return os.statvfs(self.seen).f_favail
 
     def take_inodes(self, count: int) -> None:

@@ -102,18 +102,54 @@ static void check_disk(struct doctor *doctor, const char *check, const Admin__Di
 
 static void check_store(struct doctor *doctor, const Admin__Disk *disk, uint64_t min_free)
 {
-    const char *move = "Set cache-dir, or KERNCACHE_DIR for a daemon on demand, to another folder";
+    const char *move = "Set cache-dir, or KERNCACHE_DIR for a daemon on demand, to another folder; "
+                       "or KERNCACHE_NODE_DIR, if that one is read-only or on a network";
     check_disk(doctor, "store", disk, min_free, move);
     if (disk->noexec)
         doctor_note(doctor, "mount", SEVERITY_WARNING, move,
                     "the store is mounted noexec, so each module is copied before it is loaded");
     if (disk->network)
         doctor_note(doctor, "mount", SEVERITY_WARNING, move,
-                    "the store is on a network filesystem, where hits are slower and each host "
-                    "keeps its own entries");
+                    "the store is on a network filesystem, where hits are slower");
     if (!disk->noexec && !disk->network && !*disk->problem)
         doctor_note(doctor, "mount", SEVERITY_OK, NULL,
                     "the store is local, and modules load from it");
+}
+
+static void check_home_store(struct doctor *doctor, const Admin__OtherFolder *home)
+{
+    if (*home->problem)
+        doctor_note(doctor, "home", SEVERITY_WARNING,
+                    arena_printf(doctor->arena, "Make %s yours alone, or remove it", home->folder),
+                    "entries stay on this node: %s", home->problem);
+    else if (home->writable)
+        doctor_note(doctor, "home", SEVERITY_OK, NULL, "your nodes share their entries through %s",
+                    home->folder);
+    else
+        doctor_note(doctor, "home", SEVERITY_OK, NULL,
+                    "entries are taken from %s, which cannot be written", home->folder);
+}
+
+/* A user may have the folders of hundreds of hosts, so those that are in use get one line. */
+static void check_lower_stores(struct doctor *doctor, const Admin__Health *health)
+{
+    const char *first = NULL;
+    size_t used = 0;
+    for (size_t i = 0; i < health->n_lower_stores; i++) {
+        const Admin__OtherFolder *lower = health->lower_stores[i];
+        if (*lower->problem)
+            doctor_note(doctor, "read-only", SEVERITY_WARNING,
+                        "Its index must be readable, yours or root's, and closed to other writers",
+                        "the entries in %s are not used: %s", lower->folder, lower->problem);
+        else if (!used++)
+            first = lower->folder;
+    }
+    if (used == 1)
+        doctor_note(doctor, "read-only", SEVERITY_OK, NULL, "entries are also taken from %s",
+                    first);
+    else if (used)
+        doctor_note(doctor, "read-only", SEVERITY_OK, NULL,
+                    "entries are also taken from %s and %zu more", first, used - 1);
 }
 
 void doctor_check_folders(struct doctor *doctor, const Admin__Health *health)
@@ -124,9 +160,14 @@ void doctor_check_folders(struct doctor *doctor, const Admin__Health *health)
     if (health && health->disk) {
         check_store(doctor, health->disk, health->min_free);
     } else if (client_address(doctor->tool->client, &address, &ignored) && *address.cache_dir) {
-        disk = disk_inspect(doctor->arena, address.cache_dir);
+        disk = disk_inspect(doctor->arena,
+                            *address.node_folder ? address.node_folder : address.cache_dir);
         check_store(doctor, &disk, 0);
     }
+    if (health && health->home_store)
+        check_home_store(doctor, health->home_store);
+    if (health)
+        check_lower_stores(doctor, health);
     const char *chosen = getenv("TMPDIR"), *used = system_temporary_folder();
     if (chosen && *chosen && strcmp(chosen, used))
         doctor_note(doctor, "environment", SEVERITY_WARNING,
