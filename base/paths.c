@@ -164,7 +164,7 @@ static bool make_node_folder(char *path, const char *identity, struct error *err
 
 static bool work_in_place(struct cache_folders *folders)
 {
-    strcpy(folders->working, folders->named);
+    path_format(folders->working, "%s", folders->named);
     return true;
 }
 
@@ -253,7 +253,7 @@ bool user_cache_folder(char *path, struct error *error)
     struct cache_folders folders;
     if (!user_cache_folders(&folders, error))
         return false;
-    strcpy(path, access(folders.named, W_OK) ? folders.working : folders.named);
+    path_format(path, "%s", access(folders.named, W_OK) ? folders.working : folders.named);
     return true;
 }
 

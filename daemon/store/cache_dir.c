@@ -138,8 +138,8 @@ bool cache_dir_tag(const char *tagged, struct error *error)
 
 bool cache_dir_open(const struct cache_folders *folders, struct error *error)
 {
-    strcpy(folder, folders->working);
-    strcpy(named_folder, folders->named);
+    path_format(folder, "%s", folders->working);
+    path_format(named_folder, "%s", folders->named);
     if (strlen(folder) > PATH_MAX - ROOM_BELOW || strlen(named_folder) > PATH_MAX - ROOM_BELOW)
         return fail(error, ERR_INVALID, "the cache folder's path has at most %d bytes",
                     PATH_MAX - ROOM_BELOW);

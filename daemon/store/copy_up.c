@@ -21,15 +21,15 @@ enum {
     LONGEST_REPORT_WAIT_MS = 2000
 };
 
-struct source {
+struct found_store {
     const char *folder;
     struct fingerprint stamp;
     struct lower_store *store; /* NULL if it has a problem */
 };
 
 /* The result of one search. */
-struct sources {
-    struct source *items;
+struct lower_stores {
+    struct found_store *items;
     struct lower_report *reports;
     size_t count, report_count;
     struct arena arena;
@@ -37,23 +37,24 @@ struct sources {
 
 /* One job runs at a time, so the jobs share `in_use` without a lock. */
 static struct awaited_group group = {.threads = {.limit = 1, .expendable = true}};
-static struct sources in_use;
+static struct lower_stores in_use;
 
 static struct {
     struct thread_job job;
     int64_t started_ms;
     bool running, ended_once;
-    struct sources replaced; /* the loop frees these, since `reported` points into them */
-    struct sources reported; /* the loop's copy of `in_use` */
+    struct lower_stores replaced; /* the loop frees these, since `reported` points into them */
+    struct lower_stores reported; /* the loop's copy of `in_use` */
 } search;
 
 /* ---- Finding the lower stores ---- */
 
 /* The open store of an earlier search, if its index has not changed since. */
-static struct lower_store *take_unchanged(struct sources *earlier, const struct source *source)
+static struct lower_store *take_unchanged(struct lower_stores *earlier,
+                                          const struct found_store *source)
 {
     for (size_t i = 0; i < earlier->count; i++) {
-        struct source *other = &earlier->items[i];
+        struct found_store *other = &earlier->items[i];
         if (strcmp(other->folder, source->folder) != 0 ||
             memcmp(&other->stamp, &source->stamp, sizeof source->stamp) != 0)
             continue;
@@ -64,13 +65,14 @@ static struct lower_store *take_unchanged(struct sources *earlier, const struct 
     return NULL;
 }
 
-static void add_source(struct sources *found, const char *folder)
+static void add_source(struct lower_stores *found, const char *folder)
 {
     struct index_state state = lower_store_state(folder);
     if (!state.exists)
         return;
     struct error error = {0};
-    struct source source = {.folder = arena_strdup(&found->arena, folder), .stamp = state.stamp};
+    struct found_store source = {.folder = arena_strdup(&found->arena, folder),
+                                 .stamp = state.stamp};
     source.store = take_unchanged(&in_use, &source);
     if (!source.store)
         source.store = lower_store_open(folder, &error);
@@ -90,7 +92,7 @@ static void add_source(struct sources *found, const char *folder)
 static void run_search(struct thread_job *job)
 {
     (void)job;
-    struct sources found = {0};
+    struct lower_stores found = {0};
     if (cache_dir_is_on_node())
         add_source(&found, cache_dir_named());
     struct strings hosts = host_folders_list(&found.arena, cache_dir_named());
@@ -109,7 +111,7 @@ static void after_search(struct thread_job *job)
     search.ended_once = true;
     search.reported = in_use;
     arena_free(&search.replaced.arena);
-    search.replaced = (struct sources){0};
+    search.replaced = (struct lower_stores){0};
 }
 
 void copy_up_tick(void)
@@ -151,28 +153,28 @@ const struct lower_report *copy_up_reports(size_t *count)
 
 /* ---- Copying one entry ---- */
 
-struct copy {
+struct entry_copy {
     struct entry *entry;
     bool wanted;
 };
 
-static bool (*is_refused)(const struct entry *entry);
+static bool (*refuses)(const struct entry *entry);
 
-void copy_up_refuse(bool (*given)(const struct entry *entry))
+void copy_up_refuse(bool (*is_refused)(const struct entry *entry))
 {
-    is_refused = given;
+    refuses = is_refused;
 }
 
 static void check_refused(void *data)
 {
-    struct copy *copy = data;
-    copy->wanted = !is_refused || !is_refused(copy->entry);
+    struct entry_copy *copy = data;
+    copy->wanted = !refuses || !refuses(copy->entry);
 }
 
 /* A variant that is here already, and may be in use, never makes way for a copy. */
 static void check_wanted(void *data, struct db *db)
 {
-    struct copy *copy = data;
+    struct entry_copy *copy = data;
     const struct entry *entry = copy->entry;
     int64_t variants = db_number(
         db, "SELECT count(*) FROM entries INDEXED BY entries_by_key WHERE key = ? AND scope = ?",
@@ -182,7 +184,7 @@ static void check_wanted(void *data, struct db *db)
 
 static void commit(void *data, struct db *db)
 {
-    struct copy *copy = data;
+    struct entry_copy *copy = data;
     check_wanted(data, db); /* a build may have been faster */
     if (copy->wanted)
         store_import_commit(db, copy->entry);
@@ -220,7 +222,7 @@ static bool stage(struct entry *entry, struct error *error)
 
 static bool copy_entry(struct entry *entry, struct error *error)
 {
-    struct copy copy = {.entry = entry};
+    struct entry_copy copy = {.entry = entry};
     if (!index_call(check_wanted, &copy, error))
         return false;
     if (copy.wanted)
@@ -242,7 +244,7 @@ struct key_copy {
     struct digest key;
 };
 
-static void copy_from(const struct source *source, const struct digest *key)
+static void copy_from(const struct found_store *source, const struct digest *key)
 {
     struct buf ids = {0};
     lower_store_find(source->store, key, &ids);

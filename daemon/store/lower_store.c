@@ -72,7 +72,7 @@ static bool open_copy(struct lower_store *store, const char *copies, struct erro
     char path[PATH_MAX];
     path_format(path, "%s/index", copies);
     if (schema_open(db, path, schema_migrations, schema_version))
-        db_script(db, "PRAGMA wal_checkpoint(TRUNCATE); PRAGMA cache_size = -256;"
+        db_script(db, "PRAGMA synchronous = OFF; PRAGMA cache_size = -256;"
                       "SELECT 1 FROM entries JOIN bodies USING (id) LIMIT 1");
     if (!db->failure)
         return true;

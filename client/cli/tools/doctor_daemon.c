@@ -119,9 +119,12 @@ static void check_store(struct doctor *doctor, const Admin__Disk *disk, uint64_t
 static void check_home_store(struct doctor *doctor, const Admin__OtherFolder *home)
 {
     if (*home->problem)
-        doctor_note(doctor, "home", SEVERITY_WARNING,
-                    arena_printf(doctor->arena, "Make %s yours alone, or remove it", home->folder),
-                    "entries stay on this node: %s", home->problem);
+        doctor_note(
+            doctor, "home", SEVERITY_WARNING,
+            arena_printf(doctor->arena,
+                         "%s must be yours alone, on a disk with room. Remove it to start afresh",
+                         home->folder),
+            "entries stay on this node: %s", home->problem);
     else if (home->writable)
         doctor_note(doctor, "home", SEVERITY_OK, NULL, "your nodes share their entries through %s",
                     home->folder);

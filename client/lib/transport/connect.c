@@ -26,9 +26,9 @@ static bool find_on_demand(struct daemon_address *address, struct error *error)
     struct cache_folders folders;
     if (!user_cache_folders(&folders, error))
         return false;
-    strcpy(address->cache_dir, folders.named);
+    path_format(address->cache_dir, "%s", folders.named);
     if (strcmp(folders.named, folders.working) != 0)
-        strcpy(address->node_folder, folders.working);
+        path_format(address->node_folder, "%s", folders.working);
     if (!path_format(address->socket, "%s/private/socket", folders.working))
         return fail_errno(error, "%s", folders.working);
     return true;
