@@ -2,6 +2,7 @@
 
 import os
 import types
+from unittest import mock
 
 import fake_cuda
 import helion
@@ -43,6 +44,7 @@ def add(a, b):
 def tune(size=4096, prepare=lambda bound: None, **settings):
     """The winner's block size, and whether this process searched for it."""
     searches.clear()
+    torch.cuda.is_available = lambda: False
     with FakeTensorMode():
         arguments = [torch.empty(size, device="cuda:0") for _ in range(2)]
     torch.cuda.is_available = lambda: True
@@ -56,3 +58,7 @@ def tune(size=4096, prepare=lambda bound: None, **settings):
 LFBOTreeSearch.autotune = search
 torch.cuda.current_device = lambda: 0
 torch.cuda.get_device_properties = lambda device=None: PROPERTIES
+
+# What only a first tuning does takes seconds, and so is done before the jobs are forked.
+with mock.patch.dict(os.environ, KERNCACHE_TUNING="off", HELION_SKIP_CACHE="1"):
+    tune(autotune_cache="StrictLocalAutotuneCache")
