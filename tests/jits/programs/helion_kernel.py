@@ -4,7 +4,6 @@ import os
 import types
 from unittest import mock
 
-import fake_cuda
 import helion
 import helion.language as hl
 import torch
