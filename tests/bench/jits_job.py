@@ -1,4 +1,4 @@
-"""One process of bench_jits.py. It imports its framework, waits for a line, and prints its times."""
+"""One process of bench_jits.py: it imports, waits for a line, and prints its work's times."""
 
 import json
 import sys

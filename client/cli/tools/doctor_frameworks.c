@@ -56,11 +56,16 @@ void doctor_check_frameworks(struct doctor *doctor)
     bool succeeded = doctor_run(doctor->arena, argv, CHECK_SECONDS, &printed);
     struct strings lines = strings_split(doctor->arena, printed, '\n');
     size_t found = 0;
-    for (size_t i = 0; i < lines.count; i++)
-        found += note_framework(doctor, lines.items[i]);
+    const char *last_message = "it failed without a message";
+    for (size_t i = 0; i < lines.count; i++) {
+        if (note_framework(doctor, lines.items[i]))
+            found++;
+        else if (*lines.items[i])
+            last_message = lines.items[i];
+    }
     if (!succeeded)
         doctor_note(doctor, "python", SEVERITY_WARNING, remedy, "no frameworks were checked: %s",
-                    lines.count ? lines.items[lines.count - 1] : printed);
+                    last_message);
     else if (!found)
         doctor_note(doctor, "python", SEVERITY_OK, NULL,
                     "the first python3 in PATH has no framework that kerncache adapts");
