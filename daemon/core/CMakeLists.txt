@@ -1,9 +1,8 @@
-pkg_check_modules(inih REQUIRED IMPORTED_TARGET GLOBAL inih)
 kerncache_folder(
   SOURCES config_file.c counters.c log.c loop_channel.c pause_point.c settings.c state_machine.c
           thread_job.c
   USES proto
-  LIBRARIES PkgConfig::libuv PkgConfig::inih)
+  LIBRARIES PkgConfig::libuv)
 
 # A wheel serves one user, and should not depend on the build machine's libsystemd.
 if(SKBUILD)

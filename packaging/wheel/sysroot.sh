@@ -15,8 +15,7 @@ libsodium      libsodium-dev      -lsodium -lpthread
 libuv          libuv1-dev         -luv_a -lpthread -ldl
 libzstd        libzstd-dev        -lzstd -lpthread
 openssl        libssl-dev         -lssl -lcrypto -lpthread -ldl
-sqlite3        libsqlite3-dev     -lsqlite3 -lm -lpthread -ldl
-inih           libinih-dev        -linih'
+sqlite3        libsqlite3-dev     -lsqlite3 -lm -lpthread -ldl'
 bundled_headers=(libdlpack-dev uthash-dev)
 
 debian_architecture() {

@@ -19,3 +19,6 @@ execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=include OUTPUT_VARI
 set(CMAKE_C_FLAGS_INIT
     "-nostdinc -isystem ${gcc_headers} -isystem =/usr/include \"-B${CMAKE_SYSROOT}/usr/lib64\"")
 set(CMAKE_C_FLAGS_RELEASE "-O2 -D_FORTIFY_SOURCE=2" CACHE STRING "As Debian builds its packages")
+
+# The old libpthread also defines errno. With libc first, a program without threads does not load it.
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,--push-state,--no-as-needed -lc -Wl,--pop-state")
