@@ -1,12 +1,13 @@
-"""The Debian package, on a throwaway copy of this machine that runs a real systemd."""
+"""The Debian package and the RPM, on a throwaway copy of this machine that runs a real systemd."""
 
 import contextlib
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
-from harness import BUILD, finish, returning, wait_for
+from harness import BUILD, ROOT, finish, returning, wait_for
 from node import ALICE, BOB, WHY_NOT
 
 SEVEN = returning(7, "#include <stdio.h>")
@@ -15,7 +16,7 @@ SEVEN = returning(7, "#include <stdio.h>")
 BOOT = """
 mount -t tmpfs -o mode=755 tmpfs "$1"; cd "$1"; mkdir upper work root
 mount -t overlay -o lowerdir=/,upperdir=upper,workdir=work overlay root; cd root
-cp "$2" package.deb
+cp "$2" "package.${2##*.}"
 mount -t proc proc proc; mount --bind -o ro proc/sys proc/sys
 mount -t sysfs -o ro sysfs sys; mount -t cgroup2 cgroup2 sys/fs/cgroup
 for folder in dev run tmp; do mount -t tmpfs -o mode=755 tmpfs $folder; done; chmod 1777 tmp
@@ -68,12 +69,20 @@ def remove_cgroup(top):
 
 
 @pytest.fixture
-def machine(world):
+def package(request, world):
+    """The .deb, unless a test asks for "rpm"."""
+    if getattr(request, "param", "deb") == "rpm":
+        built = world.run(ROOT / "scripts/rpm", world.dir, env=os.environ, timeout=1200)
+        return Path(built.stdout.strip())
+    world.run("cpack", "-B", world.dir, cwd=BUILD, env={"PATH": os.environ["PATH"]}, timeout=300)
+    (made,) = world.dir.glob("kerncache_*.deb")
+    return made
+
+
+@pytest.fixture
+def machine(world, package):
     if WHY_NOT:
         pytest.skip(WHY_NOT)
-    world.run("cpack", "-B", world.dir, cwd=BUILD, env={"PATH": os.environ["PATH"]}, timeout=300)
-    (package,) = world.dir.glob("kerncache_*.deb")
-
     mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
     hierarchy = next(mount[1] for mount in mounts if mount[2] == "cgroup2")
     own = Path("/proc/self/cgroup").read_text().partition("0::/")[2].strip()
@@ -119,10 +128,12 @@ def test_the_user_units_serve_their_user(machine):
 
 
 def test_the_package_installs_serves_upgrades_and_goes(machine):
-    config = "/etc/kerncache/kerncached.conf"
+    config, profile = "/etc/kerncache/kerncached.conf", "/etc/apparmor.d/kerncached"
     machine.run("dpkg", "-i", "/package.deb")
     assert machine.run("systemctl", "is-enabled", "kerncache.socket") == "enabled\n"
     assert machine.show("ActiveState") == "inactive"
+    assert machine.has(machine.show("Documentation").removeprefix("file:"))
+    machine.run("rm", "/usr/bin/kill")  # it is procps's
 
     # The hardening leaves tracing and the sandbox working.
     assert [machine.send(uid, SEVEN) for uid in (ALICE, BOB)] == [
@@ -140,7 +151,10 @@ def test_the_package_installs_serves_upgrades_and_goes(machine):
     assert machine.send(BOB, SEVEN, "--", "-I/tmp")[0] == "hit"
 
     before = machine.show("MainPID")
+    assert not machine.has(profile)
+    machine.run("install", "-D", "/dev/null", "/etc/apparmor.d/abi/4.0")  # as on Ubuntu 24.04
     machine.run("dpkg", "-i", "/package.deb")
+    assert "profile kerncached " in machine.run("cat", profile)
     assert machine.show("MainPID") not in (before, "0")
     assert machine.send(BOB, SEVEN, "--", "-I/tmp")[0] == "hit"  # the cache and the setting stayed
 
@@ -158,7 +172,46 @@ def test_the_package_installs_serves_upgrades_and_goes(machine):
     machine.run("dpkg", "--remove", "kerncache")
     assert not any(map(machine.has, ["/usr/bin/kerncached", "/run/kerncache/socket"]))
     machine.run("pgrep", "kerncached", status=1)
+    machine.run("test", "-L", profile, status=1)
     assert all(map(machine.has, [config, "/var/cache/kerncache/store/node"]))
     machine.run("dpkg", "--purge", "kerncache")
     assert not any(map(machine.has, ["/etc/kerncache", "/var/cache/kerncache"]))
     assert machine.run("find", "/etc/systemd", "-name", "kerncache*") == ""
+
+
+@pytest.mark.slow
+def test_lintian_finds_no_error(world, package):
+    done = world.run("lintian", "--fail-on", "error", package, timeout=600, status=None)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("package", ["rpm"], indirect=True)
+def test_the_rpm_installs_serves_upgrades_and_goes(machine):
+    needs = machine.run("rpm", "--query", "--requires", "--package", "/package.rpm")
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs))) <= 28
+    assert max(map(int, re.findall(r"LIBSYSTEMD_(\d+)", needs))) <= 239
+    assert not re.search("curl|sqlite|libuv|python", needs)
+
+    config = "/etc/kerncache/kerncached.conf"
+    rpm = ["rpm", "--force-debian", "--nodeps"]  # rpm does not know what dpkg has installed
+    machine.run(*rpm, "--install", "/package.rpm")
+    assert machine.run("systemctl", "is-enabled", "kerncache.socket") == "enabled\n"
+    assert [machine.send(uid, SEVEN) for uid in (ALICE, BOB)] == [
+        ("built", "node"),
+        ("hit", "node"),
+    ]
+
+    machine.run("sh", "-c", f"echo 'jobs = 3' >> {config}")
+    before = machine.show("MainPID")
+    machine.run(*rpm, "--reinstall", "/package.rpm")
+    assert machine.show("MainPID") not in (before, "0")
+    assert json.loads(machine.run("kerncache", "stats", "--json"))["workers"] == 3
+    assert machine.send(BOB, SEVEN)[0] == "hit"
+
+    machine.run("systemctl", "enable", "kerncache-tenant@red.socket")
+    machine.run(*rpm, "--erase", "kerncache")
+    assert not any(map(machine.has, ["/usr/bin/kerncached", "/run/kerncache/socket"]))
+    machine.run("pgrep", "kerncached", status=1)
+    assert machine.run("find", "/etc/systemd", "-name", "kerncache*") == ""
+    assert machine.has(f"{config}.rpmsave")
