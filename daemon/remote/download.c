@@ -4,7 +4,6 @@
 #include "base/container_of.h"
 #include "daemon/core/thread_job.h"
 #include "daemon/remote/remote_index.h"
-#include "daemon/remote/withdrawals.h"
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/evict.h"
 #include "daemon/store/import.h"
@@ -80,8 +79,9 @@ static void commit(void *data, struct db *db)
     struct download *download = data;
     const struct remote_entry *remote = download->remote;
     check_known(data, db); /* an import or a build may have been faster */
-    download->gained = !download->known &&
-                       !withdrawals_contain(remote->source.shared_scope->audience, &remote->build);
+    download->gained =
+        !download->known &&
+        !cluster_has_withdrawn(remote->cluster, remote->entry->scope, &remote->build);
     if (download->gained)
         store_import_commit(db, remote->entry);
 }

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "daemon/core/log.h"
 #include "daemon/remote/remote_index.h"
-#include "daemon/remote/withdrawals.h"
 #include "legacy/marks.h"
 #include "proto/manifest.h"
 #include "proto/request.h"
@@ -118,7 +117,7 @@ static struct remote_entry *describe(struct entry *entry, const struct cluster *
     struct remote_entry *kept = NULL;
     if (mark)
         error_set(error, ERR_MISS, "it is from release 0.1, and %s", mark);
-    else if (withdrawals_contain(audience, &remote.build))
+    else if (cluster_has_withdrawn(cluster, entry->scope, &remote.build))
         error_set(error, ERR_MISS, "it was withdrawn");
     else if (entry_output_bytes(entry) > cluster->max_size)
         error_set(error, ERR_LIMIT, "it is over remote-max-size");

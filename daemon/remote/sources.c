@@ -20,7 +20,7 @@ struct sources sources_of(const struct cluster *cluster, const struct peer *peer
 
 bool source_is_writable(const struct cluster *cluster, struct source source)
 {
-    return cluster->writable || source.store->home;
+    return source.store->home ? cluster->home_writable : cluster->writable;
 }
 
 bool scope_has_audience(const struct cluster *cluster, const char *scope, const char *audience)

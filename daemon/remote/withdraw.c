@@ -33,7 +33,7 @@ struct withdrawing {
 };
 
 /* The builds of one key that one audience has. */
-struct survey {
+struct key_survey {
     struct withdrawing *withdrawing;
     const char *audience;
     struct digest key;
@@ -55,7 +55,7 @@ static void note_failure(struct withdrawing *withdrawing, const struct source *s
         error_prefix(first, "remote store %s", source->store->url.name);
 }
 
-static void add_build(struct survey *survey, const struct entry *entry)
+static void add_build(struct key_survey *survey, const struct entry *entry)
 {
     struct digest build = product_build_digest(entry->wire->product, &survey->key);
     for (size_t i = 0; i < survey->count; i++)
@@ -70,7 +70,8 @@ static void doom(struct withdrawing *withdrawing, struct doomed doomed)
 }
 
 /* A record of any signer is withdrawn. Only a trusted one is believed about its size. */
-static void survey_record(struct survey *survey, struct source source, const Bundle__Record *record)
+static void survey_record(struct key_survey *survey, struct source source,
+                          const Bundle__Record *record)
 {
     struct error ignored;
     struct entry *entry = store_import_parse(record->entry, source.shared_scope->scope, &ignored);
@@ -89,7 +90,7 @@ static void survey_record(struct survey *survey, struct source source, const Bun
     entry_unref(entry);
 }
 
-static void survey_source(struct survey *survey, struct source source)
+static void survey_source(struct key_survey *survey, struct source source)
 {
     struct withdrawing *withdrawing = survey->withdrawing;
     struct arena arena = {0};
@@ -113,7 +114,7 @@ static void survey_source(struct survey *survey, struct source source)
 
 static bool on_local_row(void *data, const struct entry_row *row)
 {
-    struct survey *survey = data;
+    struct key_survey *survey = data;
     if (!scope_has_audience(survey->withdrawing->cluster, row->scope, survey->audience))
         return true;
     struct entry *entry = catalog_load(survey->db, row->id);
@@ -125,7 +126,7 @@ static bool on_local_row(void *data, const struct entry_row *row)
 
 static void survey_index(void *data, struct db *db)
 {
-    struct survey *survey = data;
+    struct key_survey *survey = data;
     survey->db = db;
     query_by_key(db, (struct key_cursor){.key = survey->key}, &survey->key, on_local_row, survey);
 }
@@ -138,7 +139,7 @@ static bool has_audience(struct source source, const char *audience)
 static void sign_withdrawal(struct withdrawing *withdrawing, const char *audience, const void *key)
 {
     struct error error;
-    struct survey survey = {.withdrawing = withdrawing, .audience = audience};
+    struct key_survey survey = {.withdrawing = withdrawing, .audience = audience};
     memcpy(&survey.key, key, DIGEST_SIZE);
     for (size_t i = 0; i < withdrawing->sources.count; i++)
         if (has_audience(withdrawing->sources.items[i], audience))
@@ -181,6 +182,8 @@ static void run(struct thread_job *job)
     struct sources sources = withdrawing->sources;
     bytes_t keys = withdrawing->asked->keys;
     struct error error;
+    for (size_t i = 0; i < sources.count; i++) /* the operator may just have mended one */
+        remote_store_end_backoff(sources.items[i].store);
     for (size_t i = 0; i < sources.count; i++)
         for (size_t at = 0; is_first_of_its_audience(sources, i) && at < keys.len;
              at += DIGEST_SIZE)

@@ -66,6 +66,18 @@ bool withdrawals_contain(const char *audience, const struct digest *build)
     return found;
 }
 
+static void add_build(const char *audience, const struct digest *build)
+{
+    struct withdrawn_build *added =
+        withdrawals_contain(audience, build) ? NULL : arena_alloc(&memory, sizeof *added);
+    if (!added)
+        return;
+    added->digest = digest_build(audience, build);
+    pthread_mutex_lock(&builds_mutex);
+    HASH_ADD(hh, builds, digest, DIGEST_SIZE, added);
+    pthread_mutex_unlock(&builds_mutex);
+}
+
 static struct digest digest_withdrawal(const char *audience, const Bundle__Withdrawal *withdrawal)
 {
     hasher_t hasher;
@@ -89,8 +101,8 @@ static struct known *find_known(const char *audience, const Bundle__Withdrawal *
 /* For a well-formed withdrawal with a trusted signature. NULL if memory ran out. */
 static struct known *remember(const char *audience, const Bundle__Withdrawal *withdrawal)
 {
-    size_t count = withdrawal->builds.len / DIGEST_SIZE;
-    struct withdrawn_build *added = arena_array(&memory, count, sizeof *added);
+    for (size_t at = 0; at < withdrawal->builds.len; at += DIGEST_SIZE)
+        add_build(audience, (const struct digest *)(withdrawal->builds.data + at));
     struct known known = {.digest = digest_withdrawal(audience, withdrawal),
                           .audience = arena_strdup(&memory, audience),
                           .withdrawal = message_copy(&memory, &withdrawal->base)};
@@ -98,12 +110,6 @@ static struct known *remember(const char *audience, const Bundle__Withdrawal *wi
     if (memory.failed || !kept)
         return NULL;
     HASH_ADD(hh, knowns, digest, DIGEST_SIZE, kept);
-    pthread_mutex_lock(&builds_mutex);
-    for (size_t i = 0; i < count; i++) {
-        added[i].digest = digest_build(audience, withdrawal->builds.data + i * DIGEST_SIZE);
-        HASH_ADD(hh, builds, digest, DIGEST_SIZE, &added[i]);
-    }
-    pthread_mutex_unlock(&builds_mutex);
     return kept;
 }
 
@@ -273,9 +279,9 @@ static bool on_row(void *data, const struct entry_row *row)
 static bool is_withdrawn(const struct known *known, const struct entry *entry, int64_t created_ms)
 {
     uint64_t time_ms = known->withdrawal->time_ms;
-    if ((uint64_t)created_ms <= time_ms && time_ms <= (uint64_t)wall_ms())
-        return true;
     struct digest build = product_build_digest(entry->wire->product, &entry->key);
+    if ((uint64_t)created_ms <= time_ms && time_ms <= (uint64_t)wall_ms())
+        add_build(known->audience, &build);
     return withdrawals_contain(known->audience, &build);
 }
 

@@ -1,6 +1,9 @@
 """Bundles beside tar, and remote hits beside sccache, which must be on PATH with redis-server.
 
-bench_cluster.py [crowd] [hit] [costs] [import] [triton]
+bench_cluster.py [crowd] [hit] [costs] [import] [triton] [many] [cold-modules] [cold-triton]
+                 [cold-torch]
+
+The parts that need Triton or PyTorch are left out where Python lacks them.
 """
 
 import importlib.util
@@ -9,8 +12,11 @@ import json
 import os
 import re
 import shutil
+import socket
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "lib"))
@@ -18,21 +24,22 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "cluster"))
 
 import bundles
 from harness import KERNCACHE, ROOT, World, built, returning
+from jobs import RedisApart, run_everywhere, run_job, total
 from measure import medians, memory_of, seconds, table
-from servers import Redis
+from servers import Redis, Relay
 
 GCC, SCCACHE, TAR = (shutil.which(name) for name in ("gcc", "sccache", "tar"))
 HEADERS = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "math", "pthread"))
 ROUNDS, ENTRIES = 21, 10_000
 
 
-def nodes(stack, count, redis=None):
+def nodes(stack, count, redis=None, **options):
     made = [stack.enter_context(World()) for _ in range(count)]
     made[0].cli("keygen")
     key = made[0].dir / "kerncache.key"
     for node in made:
         shared = redis and ["--remote", redis.url, "--remote-scopes", "own=a", "--signing-key", key]
-        node.start(*shared or [])
+        node.start(*shared or [], **options)
     return made
 
 
@@ -148,6 +155,103 @@ def triton(stack):
     yield "Triton kernels on a node warmed by import", "0 compiles", f"{warm}; cold {cold}", ""
 
 
+def many(stack):
+    cluster = nodes(stack, 32, stack.enter_context(RedisApart()), start_new_session=True)
+    start = time.perf_counter()
+    failed = run_everywhere(cluster, "modules", 200, threads=4, timeout=300)
+    took = time.perf_counter() - start
+    figure = f"{total(cluster, 'builds')} builds, {failed} failed jobs, in {took:.0f} s"
+    yield "32 cold daemons, the same 200 modules, on Redis", "200 builds, 0 failed", figure, ""
+
+
+class Distant(Relay):
+    """Adds 20 ms to each request. One that takes several reads here, an upload, takes longer."""
+
+    def __init__(self, server):
+        super().__init__(server, budget=0, then=None)
+
+    def _pump(self, source, sink):
+        with suppress(OSError):
+            to_server = sink.getpeername()[1] == self.server.port
+            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while data := source.recv(1 << 20):
+                if to_server:
+                    time.sleep(0.02)
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_RDWR)
+
+
+def modules_step(node):
+    """The whole process, since it has nothing to import."""
+    start = time.perf_counter()
+    assert run_job(node, "modules", 0, 200) == [*range(200)]
+    return time.perf_counter() - start
+
+
+def framework_step(framework, node):
+    """The framework's own folders are empty, on the warm node too."""
+    for path in [*node.tmp.glob("torchinductor_*"), node.home / ".triton"]:
+        shutil.rmtree(path, ignore_errors=True)
+    env = {"PYTHONPATH": ROOT / "tests/python/programs", "SALT": "", "KERNCACHE_STRICT": 1}
+    env |= {"TORCHINDUCTOR_COMPILE_THREADS": 1}
+    job = Path(__file__).with_name("cold_node_job.py")
+    return float(node.cli("run", "--", sys.executable, job, framework, env=env, timeout=900).stdout)
+
+
+def cold(name, step, rounds, stack):
+    """All nodes have the same paths, as a cluster's do. A cold one has hashed none of its files."""
+    redis = stack.enter_context(Redis())
+    distant = stack.enter_context(Distant(redis))
+    node = stack.enter_context(World())
+    node.cli("keygen")
+    shared = ("--remote-scopes", "own=a", "--signing-key", node.dir / "kerncache.key")
+    caches, counts = itertools.count(), []
+
+    def run(store, *flags, cache=None):
+        node.cache = node.root / (cache or f"cache-{next(caches)}")
+        node.start("--remote", store.url, *shared, *flags)
+        took, stats = step(node), node.stats()
+        node.stop()
+        return took, stats
+
+    def fetch(store, *flags, cache=None):
+        took, stats = run(store, *flags, cache=cache)
+        assert stats["builds"] == stats["leases"] <= 1, "only a private memo may be made again"
+        counts.append(f"{stats['remote_prefetched']} of {stats['remote_hits']} entries prefetched")
+        return took
+
+    def without_entries():
+        """A node that has run other jobs, and so has hashed its compilers and frameworks."""
+        node.cache = node.root / "used"
+        node.start()
+        entries = json.loads(node.cli("ls", "--json").stdout)
+        node.cli("rm", *(entry["key"] for entry in entries if entry["program"] != "triton-key"))
+        node.stop()
+        return "used"
+
+    run(redis, cache="warm")
+    fetch(redis, cache="used")
+    ways = {
+        "warm": lambda _: fetch(distant, cache="warm"),
+        "cold": lambda _: fetch(distant),
+        "cold, files hashed before": lambda _: fetch(distant, cache=without_entries()),
+        "no prefetch": lambda _: fetch(distant, "--remote-prefetch", 0),
+    }
+    took = medians(ways, rounds)
+    figure = "; ".join(f"{way} {spent:.2f} s" for way, spent in took.items())
+    yield (
+        f"Cold node, 20 ms a request: {name} ({counts[-2]})",
+        "within 1.25x a warm node",
+        figure,
+        "; ".join(f"{took[way] / took['warm']:.2f}x" for way in list(ways)[1:3]),
+    )
+
+
+def cold_framework(framework, rounds, stack):
+    if importlib.util.find_spec(framework):
+        yield from cold(framework, partial(framework_step, framework), rounds, stack)
+
+
 def measure(part):
     with ExitStack() as stack:
         yield from part(stack)
@@ -156,5 +260,11 @@ def measure(part):
 
 if __name__ == "__main__":
     parts = {"crowd": crowd, "hit": hit, "costs": costs, "import": importing, "triton": triton}
+    parts |= {
+        "many": many,
+        "cold-modules": partial(cold, "200 modules", modules_step, 5),
+        "cold-triton": partial(cold_framework, "triton", 3),
+        "cold-torch": partial(cold_framework, "torch", 2),
+    }
     rows = itertools.chain.from_iterable(measure(parts[name]) for name in sys.argv[1:] or parts)
     table(["Measure", "Target", "Figure", "Ratio"], list(rows))
