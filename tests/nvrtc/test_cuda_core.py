@@ -6,7 +6,7 @@ import cuda.core._program
 from cuda.bindings import nvrtc
 from cuda.core import Program, ProgramOptions
 
-cuda.core._program._can_load_generated_ptx = lambda: True  # which would ask the driver
+cuda.core._program.driver_version = lambda: (99, 0, 0)
 SOURCE = '#include "n.h"\\ntemplate <class T> __global__ void k(T *x) { int unused; *x = N; }'
 
 def say(*items): print(json.dumps(items, default=repr))

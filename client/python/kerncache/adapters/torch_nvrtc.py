@@ -4,11 +4,12 @@ import ctypes
 import functools
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .._nvrtc import NvrtcResult
-from ._nvrtc import try_compile
 from ._seams import Seams
+
+if TYPE_CHECKING:
+    from .._nvrtc import NvrtcResult
 
 seams = Seams("PyTorch", ())
 
@@ -43,6 +44,8 @@ class _Nvrtc:
         return self._library.nvrtcAddNameExpression(program, expression)
 
     def nvrtcCompileProgram(self, program: Any, count: int, options: Any) -> int:
+        from ._nvrtc import try_compile  # not earlier: every `import torch` loads this module
+
         self._compile = lambda: self._library.nvrtcCompileProgram(program, count, options)
         if self._source:
             library = os.fspath(self._library._name)
