@@ -21,6 +21,7 @@ enum family_list {
     LIST_RESPONSE_FILE_OPTIONS, /* options that name response files, in place of @FILE */
     LIST_HOST_COMPILER_OPTIONS, /* options that name the host compiler */
     LIST_RUN_OPTIONS,           /* options that run the program once it is built */
+    LIST_NAMED_GPU_OPTIONS,     /* if any: without one of these, it compiles for the host's GPUs */
 
     /* Every family's entries apply to any command, since a wrapper or a driver may run that
      * family's compiler under another name. */
@@ -56,6 +57,7 @@ enum family_list {
     LIST_MOVABLE_LINKER_OPTIONS,      /* without a path */
     LIST_MOVABLE_LINKER_PATH_OPTIONS, /* of a linker */
     LIST_MOVABLE_STEP_OPTIONS,        /* of an assembler or another step, without a path */
+    LIST_MOVABLE_LLVM_OPTIONS, /* after -mllvm, without a path */
     LIST_UNMOVABLE_OPTIONS,           /* exceptions to the lists of options without a path */
     LIST_PREFIX_MAP_OPTIONS,          /* options whose value is OLD=NEW */
     LIST_MAPPED_DEBUG_OPTIONS, /* for debug information whose every path a prefix map changes */
@@ -109,6 +111,7 @@ struct compiler_family {
     /* Optional: whether a file name of this family may also be a link to another family. */
     bool (*name_is_generic)(const char *name);
     bool known_behind_links;   /* a link of a generic or unknown name to it counts as this family */
+    bool only_starts_compiler; /* the launcher runs it each time, and catches that compiler */
     bool no_joined_output;     /* -oNAME is some other option, not -o NAME */
     bool reports_repeat;       /* LIST_REPORT_OPTIONS print the same on every run */
     bool words_pass_a_shell;   /* it hands a response file's words to its steps through a shell */

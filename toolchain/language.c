@@ -8,6 +8,7 @@ static const struct {
     [LANGUAGE_C] = {.title = "C", .variable = "CC", .extensions = {".c"}},
     [LANGUAGE_CXX] = {.title = "C++", .variable = "CXX", .extensions = {".cc", ".cpp", ".cxx"}},
     [LANGUAGE_CUDA] = {.title = "CUDA", .variable = "NVCC", .extensions = {".cu"}},
+    [LANGUAGE_HIP] = {.title = "HIP", .variable = "HIPCC", .extensions = {".hip"}},
 };
 
 bool language_of(const char *name, enum language *language, struct error *error)
@@ -20,7 +21,7 @@ bool language_of(const char *name, enum language *language, struct error *error)
         }
     }
     return fail(error, ERR_INVALID,
-                "%s has an unknown extension: a source ends in .c, .cc, .cpp, .cxx or .cu", name);
+                "%s has an unknown extension: a source ends in .c, .cc, .cpp, .cxx, .cu or .hip", name);
 }
 
 const char *language_title(enum language language)

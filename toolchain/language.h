@@ -9,6 +9,7 @@ enum language {
     LANGUAGE_C,
     LANGUAGE_CXX,
     LANGUAGE_CUDA,
+    LANGUAGE_HIP,
     LANGUAGE_COUNT
 };
 

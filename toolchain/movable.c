@@ -98,6 +98,10 @@ bool arguments_are_movable(char *const *arguments, size_t count)
         if (*word != '-' || !word[1])
             continue;
         const char *next = i + 1 < count ? arguments[i + 1] : "";
+        if (!strcmp(word, "-mllvm") && family_any_lists(LIST_MOVABLE_LLVM_OPTIONS, next)) {
+            i++;
+            continue;
+        }
         const struct option_reader *tool = passes_on(word, &list);
         if (tool && !list) {
             list = next;

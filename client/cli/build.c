@@ -25,7 +25,7 @@ struct build_options {
 static const char *input_name_for(const char *language)
 {
     static const char *const names[][2] = {
-        {"c", "stdin.c"}, {"c++", "stdin.cpp"}, {"cuda", "stdin.cu"}};
+        {"c", "stdin.c"}, {"c++", "stdin.cpp"}, {"cuda", "stdin.cu"}, {"hip", "stdin.hip"}};
     for (size_t i = 0; i < COUNT(names); i++)
         if (!strcasecmp(language, names[i][0]))
             return names[i][1];
@@ -61,7 +61,7 @@ static int parse(int argc, char **argv, struct build_options *options)
         case 'l':
             options->input_name = input_name_for(optarg);
             if (!options->input_name)
-                return cli_usage("the language '%s' is not c, c++ or cuda", optarg);
+                return cli_usage("the language '%s' is not c, c++, cuda or hip", optarg);
             break;
         case 't':
             if (!parse_duration(optarg, &timeout, &error))

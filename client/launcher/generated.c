@@ -8,7 +8,8 @@
 #include <limits.h>
 
 enum {
-    STEM_SIZE = 52 /* "c", and 51 digits of base 32 */
+    STEM_SIZE = 52, /* "c", and 51 digits of base 32 */
+    RANDOM_LETTERS = 8 /* in a name from Python's tempfile */
 };
 
 /* A JIT's command has only the inputs of one row, and one of the row's marks in some word. */
@@ -70,6 +71,19 @@ static bool is_inductors(const char *path)
     return strstr(path, folder) || strstr(path, "/precompiled_headers/");
 }
 
+/* cuTile names a kernel's files by the kernel and random letters. Those with which it tests the
+ * compiler start with "probe", and each has letters of its own. Returns the stem's size, or 0. */
+static size_t cutiles_stem(const char *path)
+{
+    const char *name = path_name(path);
+    size_t size = strcspn(name, ".");
+    bool probe = starts_with(name, "probe") && !strcmp(name + size, ".cubin");
+    if (size <= RANDOM_LETTERS || !(probe || !strcmp(name + size, ".bytecode")))
+        return 0;
+    const char *letters = name + size - RANDOM_LETTERS;
+    return strspn(letters, "abcdefghijklmnopqrstuvwxyz0123456789_") == RANDOM_LETTERS ? size : 0;
+}
+
 bool generated_by_jit(const struct command_line *line, struct strings words)
 {
     if (!line->inputs.count || !line->output)
@@ -77,6 +91,8 @@ bool generated_by_jit(const struct command_line *line, struct strings words)
     /* With these a path reaches the loader: lld names the base version after the output's path. */
     if (has_mark(words, WORDS("-version-script", "-dynamic-linker")))
         return false;
+    if (line->inputs.count == 1 && cutiles_stem(line->inputs.items[0]))
+        return has_mark(words, WORDS("--gpu-name"));
     bool inductor = true;
     for (size_t i = 0; i < line->inputs.count; i++)
         inductor &= is_inductors(line->inputs.items[i]);
@@ -88,5 +104,6 @@ bool generated_by_jit(const struct command_line *line, struct strings words)
 
 char *generated_stem(struct arena *arena, const char *path)
 {
-    return is_inductors(path) ? arena_strndup(arena, path_name(path), STEM_SIZE) : NULL;
+    size_t size = is_inductors(path) ? STEM_SIZE : cutiles_stem(path);
+    return size ? arena_strndup(arena, path_name(path), size) : NULL;
 }

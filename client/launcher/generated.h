@@ -8,7 +8,8 @@
 bool generated_by_jit(const struct command_line *line, struct strings words);
 
 /* Inductor names a file after a hash of its text and its command, which has the paths of the
- * virtual environment. Returns that hash if it starts the name at the end of `path`, else NULL. */
+ * virtual environment, and cuTile picks random letters. Returns such a stem if it starts the name
+ * at the end of `path`, else NULL. */
 char *generated_stem(struct arena *arena, const char *path);
 
 #endif

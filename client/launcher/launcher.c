@@ -9,9 +9,11 @@
 #include "client/launcher/messages.h"
 #include "client/launcher/resolve.h"
 #include "client/lib/api/call.h"
+#include "toolchain/program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     EXIT_USAGE = 2,
@@ -109,8 +111,28 @@ static bool is_ccaches_look_up(const struct launch *launch)
     return false;
 }
 
+/* hipcc's own work depends on variables and devices that differ from release to release. All of
+ * that ends up in the command that it starts, so that one is cached. Returns only on an error. */
+static void run_catching(struct launch *launch)
+{
+    char launcher[PATH_MAX];
+    struct error error;
+    if (!installed_path(launcher, "bin/" LAUNCHER_NAME, &error))
+        return;
+    char *const first[] = {launcher, (char *)"run", (char *)"--", launch->program};
+    struct strings argv = {0};
+    for (size_t i = 0; i < COUNT(first); i++)
+        strings_add(&launch->arena, &argv, first[i]);
+    for (size_t i = 1; i < launch->count; i++)
+        strings_add(&launch->arena, &argv, launch->argv[i]);
+    if (!launch->arena.failed)
+        execv(launcher, argv.items);
+}
+
 static int run(struct launch *launch)
 {
+    if (launch->family->only_starts_compiler)
+        run_catching(launch);
     if (launch->start == START_CAUGHT && is_ccaches_look_up(launch))
         launch_bypass(launch, REASON_PROBE, "ccache is computing its key");
     struct error error;

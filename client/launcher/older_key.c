@@ -7,6 +7,7 @@ static enum exchange_step ask_to_fetch(struct exchange *exchange, struct error *
 {
     Wire__Build build = WIRE__BUILD__INIT;
     build.never = true;
+    build.checks_previews = true;
     build.quiet = true;
     return exchange_send(exchange, &build.base, error) ? EXCHANGE_CONTINUE : EXCHANGE_FAILED;
 }

@@ -1,6 +1,8 @@
 # `kerncache run` has these files too, since it starts the job's first program.
 set(shared child_environment.c executable.c redirect.c)
-list(TRANSFORM KERNCACHE_COMPILER_NAMES REPLACE "(.+)" "\"\\1\"" OUTPUT_VARIABLE names)
+set(names ${KERNCACHE_COMPILER_NAMES})
+list(REMOVE_ITEM names hipcc) # the compiler that it starts is caught
+list(TRANSFORM names REPLACE "(.+)" "\"\\1\"")
 list(JOIN names "," names)
 set_source_files_properties(executable.c PROPERTIES COMPILE_DEFINITIONS "COMPILER_NAMES=${names}")
 kerncache_folder(SOURCES ${shared} USES toolchain)

@@ -57,13 +57,13 @@ static bool was_sought(const struct build *build, const char *name)
     return false;
 }
 
-static bool output_name_matters(const struct build *build, const Wire__Alias *alias,
+static bool output_name_matters(const struct build *build, const struct relocation *relocation, const Wire__Alias *alias,
                                 const struct row_list *rows)
 {
     const char *name = alias->actual;
     if (build->product.n_outputs != 1 || strcmp(path_name(build->product.outputs[0]->path), name))
         return true;
-    if (was_sought(build, name))
+    if (was_sought(build, name) || relocation_reach(relocation) & TIE_OUTPUTS)
         return true;
     if (hidden_paths_in_steps(build) || is_in_rows(rows, name) || is_in_rows(rows, alias->keyed))
         return true;
@@ -118,7 +118,7 @@ void names_add_rows(struct build *build, const struct relocation *relocation, st
             aliases_swap_stems(&build->arena, context, rows->items[i].path, ALIAS_TO_KEYED);
     for (size_t i = 0; i < context->n_aliases; i++) {
         const Wire__Alias *alias = context->aliases[i];
-        bool matters = alias->output ? output_name_matters(build, alias, rows)
+        bool matters = alias->output ? output_name_matters(build, relocation, alias, rows)
                                      : stem_matters(build, relocation, alias);
         add_row(build, alias, matters, rows);
     }

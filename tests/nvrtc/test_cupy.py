@@ -11,7 +11,7 @@ say(digest(compile_module(elementwise("twice", "x *= 2")).cubin))
 log = io.StringIO()
 source = "template <class T> __global__ void k(T *x) {{ int unused; *x = 1; }}"
 module = compile_module(source, name_expressions=("k<int>", "k<float>"), log_stream=log)
-say(digest(module.cubin), module.mapping, log.getvalue().partition(".cu")[2])
+say(digest(module.cubin), module.mapping, log.getvalue().partition(".cu(")[2])
 say(len(compile_module('extern "C" __device__ int f() {{ return 1; }}', to_ltoir=True)) > 1000)
 """
 WITH_HEADER = f"""{START}

@@ -1,8 +1,10 @@
-/* Clang, which also compiles CUDA and HIP. */
+/* Clang, which also compiles CUDA and HIP, and AMD's build of it. */
 #include "toolchain/family.h"
 
 static const struct program_signature signatures[] = {
     SIGNATURE("clang", "CCC_OVERRIDE_OPTIONS", "Valid tools include", .role = ROLE_TOOL),
+    SIGNATURE("clang-offload-bundler", "A tool to bundle several input files", "unbundle",
+              .role = ROLE_TOOL, .variables = WORDS("OFFLOAD_BUNDLER_*", "COMPRESSED_BUNDLE_*")),
     {0},
 };
 
@@ -11,10 +13,10 @@ const struct compiler_family family_clang = {
     .signatures = signatures,
     .lists[LIST_STEPS] = WORDS("clang-*"),
     .default_programs = {[LANGUAGE_C] = "clang", [LANGUAGE_CXX] = "clang++"},
-    .also_compiles = {[LANGUAGE_CUDA] = true},
+    .also_compiles = {[LANGUAGE_CUDA] = true, [LANGUAGE_HIP] = true},
     .known_behind_links = true,
     .header_records_times = true,
-    .lists[LIST_PROGRAMS] = WORDS("clang", "clang++"),
+    .lists[LIST_PROGRAMS] = WORDS("clang", "clang++", "amdclang", "amdclang++"),
     .lists[LIST_SOURCE_EXTENSIONS] = WORDS(".hip", ".ll"),
     .lists[LIST_PATH_VARIABLES] = WORDS("ROCM_PATH=*", "HIP_PATH=*"),
     .lists[LIST_KEYED_VARIABLES] = WORDS(
@@ -33,13 +35,15 @@ const struct compiler_family family_clang = {
               "-fcolor-diagnostics", "-fansi-escape-codes", "-ferror-limit=*",
               "-fmacro-backtrace-limit=*", "-fbracket-depth=*", "-fvectorize", "-fslp-vectorize",
               "-fveclib=*", "-fdenormal-fp-math=*", "-fcxx-exceptions", "-fblocks", "-fdeclspec",
-              "-faddrsig", "-fintegrated-as", "-fclang-abi-compat=*"),
-    .lists[LIST_MOVABLE_PATH_OPTIONS] = WORDS("--gcc-toolchain=*", "--gcc-install-dir=*"),
+              "-faddrsig", "-fintegrated-as", "-fclang-abi-compat=*", "--driver-mode=*", "--offload-arch=gfx*", "--offload-arch=native", "--hip-version=*", "--hip-link", "-fgpu-flush-denormals-to-zero", "-fhip-new-launch-api", "--gpu-max-threads-per-block=*", "-fuse-cuid=none"),
+    .lists[LIST_MOVABLE_LLVM_OPTIONS] = WORDS("-amdgpu-early-inline-all=*", "-amdgpu-function-calls=*"),
+    .lists[LIST_MOVABLE_PATH_OPTIONS] = WORDS("--gcc-toolchain=*", "--gcc-install-dir=*", "--rocm-path=*", "--hip-path=*", "--hip-device-lib-path=*"),
     .lists[LIST_UNMOVABLE_OPTIONS] = WORDS("-fopenmp-targets*"),
-    .lists[LIST_MANGLED_PATH_MARKS] = WORDS("__omp_offloading_"),
+    /* HIP's id of a unit is a hash of the source's path and of the arguments. CCOB and a version
+     * start a compressed bundle of device code. */
+    .lists[LIST_MANGLED_PATH_MARKS] = WORDS("__omp_offloading_", "__hip_cuid_", "CCOB\1", "CCOB\2", "CCOB\3"),
     .lists[LIST_UNMOVABLE_VARIABLES] = WORDS("CCC_OVERRIDE_OPTIONS=*"),
     .lists[LIST_TYPE_PATH_PROGRAMS] = WORDS("clang*", "libclang*"),
-    .lists[LIST_DATA_FILES] = WORDS("/libclang_rt."),
-    .lists[LIST_UNMOVABLE_FILES] =
-        WORDS("/__clang_cuda_runtime_wrapper.h", "/__clang_hip_runtime_wrapper.h"),
+    .lists[LIST_DATA_FILES] = WORDS("/libclang_rt.", "/amdgcn/bitcode/"),
+    .lists[LIST_UNMOVABLE_FILES] = WORDS("/__clang_cuda_runtime_wrapper.h"),
 };

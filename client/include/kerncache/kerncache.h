@@ -87,12 +87,12 @@ KC_API kc_request *kc_request_nvrtc(void);
 KC_API kc_request *kc_request_group(const char *space, const void *key, size_t key_size);
 
 typedef enum kc_field {
-    KC_SOURCE_FILE = 1, /* .c, .cc, .cpp, .cxx or .cu */
+    KC_SOURCE_FILE = 1, /* .c, .cc, .cpp, .cxx, .cu or .hip */
     KC_INCLUDE_DIR = 2,
     KC_LIBRARY_DIR = 3,
     KC_LIBRARY = 4,  /* "m" becomes -lm; "libcuda.so.1" and "libx.a" become -l:NAME */
     KC_FLAG = 5,     /* one argument for the compiler, placed after all others */
-    KC_COMPILER = 6, /* replaces $CC, $CXX or $NVCC; the last one added counts */
+    KC_COMPILER = 6, /* replaces $CC, $CXX, $NVCC or $HIPCC; the last one added counts */
     KC_SUFFIX = 7,   /* replaces ".so"; the last one added counts */
     KC_LABEL = 8,    /* the name of a group or of NVRTC's result in listings; no part of its key */
     KC_RECEIPT = 9,  /* for adapters: a file that gets the list of a stored module's inputs */

@@ -196,6 +196,23 @@ static bool needs_own_step(const struct module_planner *module, const struct req
            ends_with(source->name, ".c");
 }
 
+/* hipcc puts "-x hip" before a source, and so would take an object after it for another. */
+static void add_inputs(struct module_planner *module)
+{
+    struct plan *plan = module->plan;
+    const kc_request *request = module->request;
+    bool objects_first = module->language == LANGUAGE_HIP;
+    for (size_t i = 0; i < request->source_count; i++) {
+        if (needs_own_step(module, &request->sources[i]))
+            planner_add_template(plan, arena_printf(&plan->arena, WORK "/tmp/%zu.o", i));
+        else if (!request->sources[i].header && !objects_first)
+            add_source_argument(module, &request->sources[i]);
+    }
+    for (size_t i = 0; objects_first && i < request->source_count; i++)
+        if (!needs_own_step(module, &request->sources[i]) && !request->sources[i].header)
+            add_source_argument(module, &request->sources[i]);
+}
+
 static void add_commands(struct module_planner *module)
 {
     struct plan *plan = module->plan;
@@ -213,12 +230,7 @@ static void add_commands(struct module_planner *module)
         add_options(module, LANGUAGE_C, true);
     }
     start_command(module, "-shared", module->language);
-    for (size_t i = 0; i < request->source_count; i++) {
-        if (needs_own_step(module, &request->sources[i]))
-            planner_add_template(plan, arena_printf(&plan->arena, WORK "/tmp/%zu.o", i));
-        else if (!request->sources[i].header)
-            add_source_argument(module, &request->sources[i]);
-    }
+    add_inputs(module);
     struct buf output = {0};
     buf_puts(&output, WORK "/out/");
     template_quote(&output, plan->request.name, strlen(plan->request.name));
@@ -227,6 +239,15 @@ static void add_commands(struct module_planner *module)
     planner_add_template(plan, buf_text(&output));
     buf_free(&output);
     add_options(module, module->language, mixed);
+}
+
+static bool names_no_gpu(const struct compiler_family *family, struct strings arguments)
+{
+    const char *const *options = family->lists[LIST_NAMED_GPU_OPTIONS];
+    for (size_t i = 0; options && i < arguments.count; i++)
+        if (matches_any(arguments.items[i], options))
+            return false;
+    return options;
 }
 
 bool module_plan(struct plan *plan, const kc_request *request, struct error *error)
@@ -240,7 +261,8 @@ bool module_plan(struct plan *plan, const kc_request *request, struct error *err
         return false;
     gather_options(&module);
     struct strings arguments = {0};
-    module.host_prefix = family_for_module(module.language, module.compiler)->host_option_prefix;
+    const struct compiler_family *family = family_for_module(module.language, module.compiler);
+    module.host_prefix = family->host_option_prefix;
     for (size_t i = 1; i < module.compiler.count; i++) {
 
         module.detached &=
@@ -249,6 +271,7 @@ bool module_plan(struct plan *plan, const kc_request *request, struct error *err
     }
     for (size_t i = 0; i < module.options.count; i++)
         strings_add(&plan->arena, &arguments, module.options.items[i]);
+    plan->native_gpu = names_no_gpu(family, arguments);
     if (!planner_prepare(plan, arguments.items, arguments.count, module.detached, error))
         return false;
     add_commands(&module);

@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES environment.c plan.c planner.c relocate.c
+  SOURCES amd_gpus.c environment.c plan.c planner.c relocate.c
   USES proto toolchain)

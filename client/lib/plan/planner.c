@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/paths.h"
 #include "base/units.h"
+#include "client/lib/plan/amd_gpus.h"
 #include "client/lib/plan/environment.h"
 #include "client/lib/plan/relocate.h"
 #include "toolchain/arguments.h"
@@ -66,7 +67,7 @@ bool planner_prepare(struct plan *plan, char *const *arguments, size_t count, bo
                      struct error *error)
 {
     struct arena *arena = &plan->arena;
-    bool cpu = false, gpu = false;
+    bool cpu = false, gpu = plan->native_gpu;
     struct strings hidden = environment_flags(arena);
     for (size_t i = 0; i < count + hidden.count; i++) {
         const char *argument = i < count ? arguments[i] : hidden.items[i - count];
@@ -94,7 +95,7 @@ bool planner_prepare(struct plan *plan, char *const *arguments, size_t count, bo
     if (cpu)
         plan_add_fact(plan, FACT_CPU, host_cpu(arena));
     if (gpu)
-        plan_add_fact(plan, FACT_GPU, host_gpus(arena));
+        plan_add_fact(plan, FACT_GPU, arena_printf(arena, "%s%s", host_gpus(arena), amd_gpus(arena)));
     environment_add(plan);
     plan->temporary_folder = arena_strdup(arena, system_temporary_folder());
     return true;

@@ -20,8 +20,8 @@ from ._library import Field, Option, library
 Paths = Sequence[StrPath] | None
 Words = Sequence[str] | None
 
-_EXTENSIONS = {"c": ".c", "c++": ".cpp", "cuda": ".cu"}
-_SOURCE_EXTENSIONS = (".c", ".cc", ".cpp", ".cxx", ".cu")
+_EXTENSIONS = {"c": ".c", "c++": ".cpp", "cuda": ".cu", "hip": ".hip"}
+_SOURCE_EXTENSIONS = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip")
 _SUFFIX = importlib.machinery.EXTENSION_SUFFIXES[0]
 
 # A path that was returned may be loaded much later, so its result is held against eviction.
@@ -38,7 +38,7 @@ def compile_so_from_src(
     ccflags: Words = None,
     language: str = "c",
 ) -> str:
-    """Returns the path of a shared object built from `src`, which is "c", "c++" or "cuda"."""
+    """Returns the path of a shared object built from `src`, which is "c", "c++", "cuda" or "hip"."""
     build = Build(name, library_dirs, include_dirs, libraries, ccflags)
     return build.from_text(src, language).path()
 
@@ -51,7 +51,7 @@ def compile_so_from_file(
     libraries: Words = None,
     ccflags: Words = None,
 ) -> str:
-    """Returns the path of a shared object built from a .c, .cc, .cpp, .cxx or .cu file."""
+    """Returns the path of a shared object built from a .c, .cc, .cpp, .cxx, .cu or .hip file."""
     return Build(name, library_dirs, include_dirs, libraries, ccflags).from_file(src_path).path()
 
 

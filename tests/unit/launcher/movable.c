@@ -24,6 +24,7 @@ Test(movable, the_options_of_usual_builds_move)
         "--compiler-options|'-fPIC'|-gencode=arch=compute_90,code=sm_90|--expt-relaxed-constexpr",
         "-Xcompiler=-fPIC,-I/a|-Xcudafe|--diag_suppress=177|-Xptxas|-v|--threads=4|-ccbin|/a/g++",
         "-Wp,-MD,/a/m.d|-ffile-prefix-map=/a=.|-frandom-seed=m.o|-Wl,--defsym=x=1|-MQ|/a b/m.o",
+        "-x|hip|--offload-arch=gfx90a:xnack+|--rocm-path=/a|-mllvm|-amdgpu-function-calls=false",
     };
     for (size_t i = 0; i < COUNT(lines); i++)
         cr_expect(is_movable(lines[i]), "%s", lines[i]);
@@ -44,6 +45,7 @@ Test(movable, an_unknown_option_or_a_path_that_is_text_does_not)
         "-Xcompiler=-O2,-fsanitize=address",
         "-Xclang|-load",
         "-mllvm|-x",
+        "--offload-arch=amdgcnspirv",
         "-I/a=/b",
         "-MT|/a b/m.o",
         "-MT/a$b/m.o",
