@@ -57,7 +57,7 @@ enum family_list {
     LIST_MOVABLE_LINKER_OPTIONS,      /* without a path */
     LIST_MOVABLE_LINKER_PATH_OPTIONS, /* of a linker */
     LIST_MOVABLE_STEP_OPTIONS,        /* of an assembler or another step, without a path */
-    LIST_MOVABLE_LLVM_OPTIONS, /* after -mllvm, without a path */
+    LIST_MOVABLE_LLVM_OPTIONS,        /* after -mllvm, without a path */
     LIST_UNMOVABLE_OPTIONS,           /* exceptions to the lists of options without a path */
     LIST_PREFIX_MAP_OPTIONS,          /* options whose value is OLD=NEW */
     LIST_MAPPED_DEBUG_OPTIONS, /* for debug information whose every path a prefix map changes */

@@ -21,7 +21,8 @@ bool language_of(const char *name, enum language *language, struct error *error)
         }
     }
     return fail(error, ERR_INVALID,
-                "%s has an unknown extension: a source ends in .c, .cc, .cpp, .cxx, .cu or .hip", name);
+                "%s has an unknown extension: a source ends in .c, .cc, .cpp, .cxx, .cu or .hip",
+                name);
 }
 
 const char *language_title(enum language language)

@@ -8,7 +8,7 @@
 #include <limits.h>
 
 enum {
-    STEM_SIZE = 52, /* "c", and 51 digits of base 32 */
+    STEM_SIZE = 52,    /* "c", and 51 digits of base 32 */
     RANDOM_LETTERS = 8 /* in a name from Python's tempfile */
 };
 

@@ -57,8 +57,8 @@ static bool was_sought(const struct build *build, const char *name)
     return false;
 }
 
-static bool output_name_matters(const struct build *build, const struct relocation *relocation, const Wire__Alias *alias,
-                                const struct row_list *rows)
+static bool output_name_matters(const struct build *build, const struct relocation *relocation,
+                                const Wire__Alias *alias, const struct row_list *rows)
 {
     const char *name = alias->actual;
     if (build->product.n_outputs != 1 || strcmp(path_name(build->product.outputs[0]->path), name))

@@ -34,15 +34,18 @@ def compare(world, title, job):
         {
             "stock cold": lambda _: seconds(world, job),
             "cold": lambda _: seconds(world, job, RUN, KERNCACHE_RECACHE=1),
+            "waiting": lambda _: seconds(world, job, RUN, KERNCACHE_RECACHE=1, WORLD_SIZE=8),
             "stock warm": lambda _: seconds(world, job, home=title),
             "fresh": lambda _: seconds(world, job, RUN),
         },
         ROUNDS,
     )
-    stock_cold, cold, stock_warm, fresh = (f"{each:.2f} s" for each in times.values())
+    stock_cold, cold, rank, stock_warm, fresh = (f"{each:.2f} s" for each in times.values())
     ratio, more = times["cold"] / times["stock cold"], times["fresh"] - times["stock warm"]
+    waiting = times["waiting"] / times["stock cold"]
     return [
         (f"{title}, cold", "1.10", stock_cold, cold, f"{ratio:.2f}"),
+        (f"{title}, cold, waiting for each build", "", stock_cold, rank, f"{waiting:.2f}"),
         (f"{title}, fresh container; stock is warm", "+0.5 s", stock_warm, fresh, f"{more:+.2f} s"),
     ]
 
@@ -59,7 +62,7 @@ def builds(job, processes):
 
 
 def main():
-    jobs = {"30 small kernels": ["small", 30], "3 kernels with CUB": ["large", 3]}
+    jobs = {"20 small kernels": ["small", 20], "2 kernels with CUB": ["large", 2]}
     if "--gpu" in sys.argv:
         jobs = {"Image processing": ["gpu"]}
     with World() as world:
@@ -69,7 +72,9 @@ def main():
         world.daemon = None
     job = next(iter(jobs.values()))
     one, eight = builds(job, 1), builds(job, 8)
-    rows.append(("Compiles by 8 cold processes", "1.00", f"{one} for one", eight, f"{eight / one:.2f}"))
+    rows.append(
+        ("Compiles by 8 cold processes", "1.00", f"{one} for one", eight, f"{eight / one:.2f}")
+    )
     table(("Measure", "Target", "Stock", "Under `run`", "Ratio or difference"), rows)
 
 

@@ -1,5 +1,6 @@
-"""CuPy's jobs for bench_nvrtc.py. Prints the seconds after the imports."""
+"""CuPy's jobs for bench_nvrtc.py. Prints the seconds from the end of the imports to the exit."""
 
+import atexit
 import sys
 import time
 from pathlib import Path
@@ -37,5 +38,6 @@ def on_gpu():
     return start
 
 
+# Registered before the adapter's own handler, and so run after its wait for the last builds.
+atexit.register(lambda: print(time.perf_counter() - started))
 started = on_gpu() if sys.argv[1] == "gpu" else without_gpu(sys.argv[1], int(sys.argv[2]))
-print(time.perf_counter() - started)

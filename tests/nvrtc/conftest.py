@@ -44,6 +44,8 @@ class Jobs:
 
     def __init__(self, node, folder):
         self.node, self.folder, self.count = node, folder, 0
+        # A rank waits for each build, whatever else runs on this host.
+        self.env = {"PYTHONPATH": HERE / "programs", "KERNCACHE_STRICT": 1, "WORLD_SIZE": 2}
 
     def start(self, text, stock=False, **variables):
         self.count += 1
@@ -52,7 +54,7 @@ class Jobs:
         script = self.folder / "job.py"
         if not script.exists() or script.read_text() != textwrap.dedent(text):
             script.write_text(textwrap.dedent(text))
-        env = {"HOME": home, "PYTHONPATH": HERE / "programs", "KERNCACHE_STRICT": 1} | variables
+        env = self.env | {"HOME": home} | variables
         prefix = [] if stock else [KERNCACHE, "run", "--"]
         return self.node.spawn(*prefix, sys.executable, script, env=env, cwd=self.folder)
 

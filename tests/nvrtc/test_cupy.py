@@ -34,7 +34,10 @@ def test_a_fresh_container_compiles_nothing_and_gets_what_cupy_would(jobs):
 
 
 def test_eight_cold_processes_compile_each_kernel_once(jobs):
-    job = f"{START}\nfor i in range(3): say(digest(compile_module(elementwise('k', f'x += {{i}}')).cubin))"
+    job = f"""{START}
+for i in range(3):
+    say(digest(compile_module(elementwise("k", f"x += {{i}}")).cubin))
+"""
     started = [jobs.start(job, RANK=rank) for rank in range(8)]
     first, *others = map(jobs.finish, started)
     assert others == [first] * 7
@@ -71,7 +74,8 @@ def test_an_error_is_cupys_own(jobs):
     job = f"""{START}
 try: compile_module("nonsense;")
 except compiler.CompileException as error:
-    say(str(error).replace(os.path.dirname(error.name), ""), error.options, error.__context__.status)
+    message = str(error).replace(os.path.dirname(error.name), "")
+    say(message, error.options, error.__context__.status)
 """
     [stock] = jobs.run(job, stock=True)
     assert jobs.run(job) == [stock]

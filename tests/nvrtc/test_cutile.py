@@ -17,7 +17,8 @@ def add(a, b):
 
 array = compilation.ArrayConstraint(ct.float32, 1, index_dtype=ct.int32, stride_lower_bound_incl=0,
                                     alias_groups=(), may_alias_internally=False)
-signature = compilation.KernelSignature([array] * 2, compilation.CallingConvention.cutile_python_v1())
+convention = compilation.CallingConvention.cutile_python_v1()
+signature = compilation.KernelSignature([array] * 2, convention)
 cubin = io.BytesIO()
 gpu = os.environ.get("GPU", "sm_100")
 compilation.export_kernel(add, [signature], cubin, gpu_code=gpu, output_format="cubin")

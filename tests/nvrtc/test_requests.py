@@ -7,10 +7,11 @@ import subprocess
 import sys
 import uuid
 
-import kerncache
 import pytest
 from harness import BUILD, ROOT
 from plain_nvrtc import LIBRARY, compile_plainly
+
+import kerncache
 
 ARCH = "-arch=sm_90"
 TEMPLATE = """
@@ -63,7 +64,9 @@ def test_a_build_and_a_hit_are_what_nvrtc_gives(options, formats):
     }
     assert [outcome(**call), outcome(**call)] == ["built", "hit"]
     result = ask(**call)
-    assert {name for name in ("ptx", "cubin", "ltoir", "optixir") if getattr(result, name)} == formats
+    assert {
+        name for name in ("ptx", "cubin", "ltoir", "optixir") if getattr(result, name)
+    } == formats
     assert result.lowered_names["fill<float>"] == "_Z4fillIfEvPT_"
     assert 'variable "unused" was declared' in result.log
 

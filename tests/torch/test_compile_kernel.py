@@ -38,7 +38,7 @@ compare(options=["-DM=2"])
 
 def test_each_kernel_is_compiled_once_and_is_what_pytorch_gives(job, kc):
     for number, builds in ((1, 5), (1, 5), (2, 10)):
-        done = job(EACH_INPUT, files={"n.h": f"#define N {number}"})
+        done = job(EACH_INPUT, files={"n.h": f"#define N {number}"}, WORLD_SIZE=2)
         assert (len(done.said), done.warnings) == (5, [])
         assert kc.stats()["builds"] == builds
 
@@ -49,6 +49,6 @@ compare(source="nonsense;")
 compile(options=["-DM=1", f"--time={{INCLUDE}}/times.csv"])
 os.remove(INCLUDE + "/times.csv")
 """
-    done = job(text, files={"n.h": "#define N 1"})
+    done = job(text, files={"n.h": "#define N 1"}, WORLD_SIZE=2)
     assert "Kernel compilation failed" in str(done.said)
     assert (kc.stats()["builds"], done.warnings) == (1, [])

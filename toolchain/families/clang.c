@@ -35,13 +35,20 @@ const struct compiler_family family_clang = {
               "-fcolor-diagnostics", "-fansi-escape-codes", "-ferror-limit=*",
               "-fmacro-backtrace-limit=*", "-fbracket-depth=*", "-fvectorize", "-fslp-vectorize",
               "-fveclib=*", "-fdenormal-fp-math=*", "-fcxx-exceptions", "-fblocks", "-fdeclspec",
-              "-faddrsig", "-fintegrated-as", "-fclang-abi-compat=*", "--driver-mode=*", "--offload-arch=gfx*", "--offload-arch=native", "--hip-version=*", "--hip-link", "-fgpu-flush-denormals-to-zero", "-fhip-new-launch-api", "--gpu-max-threads-per-block=*", "-fuse-cuid=none"),
-    .lists[LIST_MOVABLE_LLVM_OPTIONS] = WORDS("-amdgpu-early-inline-all=*", "-amdgpu-function-calls=*"),
-    .lists[LIST_MOVABLE_PATH_OPTIONS] = WORDS("--gcc-toolchain=*", "--gcc-install-dir=*", "--rocm-path=*", "--hip-path=*", "--hip-device-lib-path=*"),
+              "-faddrsig", "-fintegrated-as", "-fclang-abi-compat=*", "--driver-mode=*",
+              "--offload-arch=gfx*", "--offload-arch=native", "--hip-version=*", "--hip-link",
+              "-nogpuinc", "-nogpulib", "-fgpu-flush-denormals-to-zero", "-fhip-new-launch-api",
+              "--gpu-max-threads-per-block=*", "-fuse-cuid=none"),
+    .lists[LIST_MOVABLE_LLVM_OPTIONS] =
+        WORDS("-amdgpu-early-inline-all=*", "-amdgpu-function-calls=*"),
+    .lists[LIST_MOVABLE_PATH_OPTIONS] =
+        WORDS("--gcc-toolchain=*", "--gcc-install-dir=*", "--rocm-path=*", "--hip-path=*",
+              "--hip-device-lib-path=*"),
     .lists[LIST_UNMOVABLE_OPTIONS] = WORDS("-fopenmp-targets*"),
     /* HIP's id of a unit is a hash of the source's path and of the arguments. CCOB and a version
      * start a compressed bundle of device code. */
-    .lists[LIST_MANGLED_PATH_MARKS] = WORDS("__omp_offloading_", "__hip_cuid_", "CCOB\1", "CCOB\2", "CCOB\3"),
+    .lists[LIST_MANGLED_PATH_MARKS] =
+        WORDS("__omp_offloading_", "__hip_cuid_", "CCOB\1", "CCOB\2", "CCOB\3"),
     .lists[LIST_UNMOVABLE_VARIABLES] = WORDS("CCC_OVERRIDE_OPTIONS=*"),
     .lists[LIST_TYPE_PATH_PROGRAMS] = WORDS("clang*", "libclang*"),
     .lists[LIST_DATA_FILES] = WORDS("/libclang_rt.", "/amdgcn/bitcode/"),

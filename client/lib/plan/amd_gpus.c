@@ -27,8 +27,8 @@ static void add_node(struct arena *arena, const char *path, struct strings *gpus
     read_file(path, MOST_PROPERTY_BYTES, &text, &ignored);
     const char *lines = buf_text(&text);
     if (property(arena, lines, "simd_count")) { /* else it is a processor */
-        const char *device = arena_printf(arena, "/dev/dri/renderD%lu",
-                                          property(arena, lines, "drm_render_minor"));
+        const char *device =
+            arena_printf(arena, "/dev/dri/renderD%lu", property(arena, lines, "drm_render_minor"));
         strings_add(arena, gpus,
                     arena_printf(arena, "AMD %lu device %lu capability %lu%s",
                                  property(arena, lines, "gfx_target_version"),

@@ -1,4 +1,5 @@
-/* The host's AMD GPUs, as far as a compiler that is asked for "native" code can tell. Any thread. */
+/* The host's AMD GPUs, as far as a compiler that is asked for "native" code can tell. Any thread.
+ */
 #ifndef CLIENT_LIB_PLAN_AMD_GPUS_H
 #define CLIENT_LIB_PLAN_AMD_GPUS_H
 

@@ -31,7 +31,7 @@ struct plan {
     bool maps_paths;      /* an argument rewrites the paths that the output shows */
     bool through_shell;   /* the compiler hands its arguments to its steps through a shell */
     bool moves_toolkit;   /* a toolkit below /usr/local gets slots */
-    bool native_gpu; /* the compiler asks for the host's GPUs, although no argument says so */
+    bool native_gpu;      /* the compiler asks for the host's GPUs, although no argument says so */
     bool builds_here;     /* a module that no daemon may build, as its runner may be too old */
     /* Set where release 0.1 had another key for the command: returns its plan, or NULL. */
     struct plan *(*make_older)(void *data);

@@ -95,7 +95,8 @@ bool planner_prepare(struct plan *plan, char *const *arguments, size_t count, bo
     if (cpu)
         plan_add_fact(plan, FACT_CPU, host_cpu(arena));
     if (gpu)
-        plan_add_fact(plan, FACT_GPU, arena_printf(arena, "%s%s", host_gpus(arena), amd_gpus(arena)));
+        plan_add_fact(plan, FACT_GPU,
+                      arena_printf(arena, "%s%s", host_gpus(arena), amd_gpus(arena)));
     environment_add(plan);
     plan->temporary_folder = arena_strdup(arena, system_temporary_folder());
     return true;

@@ -89,12 +89,29 @@ class Result:
         raise BY_STATUS.get(name, Error)(message, name)
 
 
+class Job:
+    """A kc_job whose result nobody needs."""
+
+    def __init__(self, handle: int | None) -> None:
+        self._handle = handle
+
+    def end_by(self, deadline: float) -> None:
+        """Waits until the job is done or time.monotonic() is `deadline`, and frees the job."""
+        try:
+            while not library().kc_job_wait(self._handle, _SIGNAL_CHECK_MS):
+                if time.monotonic() >= deadline:
+                    break
+        finally:
+            library().kc_job_free(self._handle)
+
+
 class Request:
     """A kc_request. It remembers a call that failed, and get() raises that error."""
 
     def __init__(self, handle: int | None) -> None:
         self._library = library()
         self._handle = handle
+        self.lacks_daemon = False  # get() has had to do without one
 
     def __del__(self) -> None:
         self._library.kc_request_free(self._handle)
@@ -129,15 +146,23 @@ class Request:
                 if _daemon_failed or timed_out:
                     _daemon_paused_until = now + min(20 * (now - started), _LONGEST_PAUSE)
                 _daemon_failed = True
+        self.lacks_daemon = True
         self.set(Option.DISABLE)
         return self._wait(timeout)
+
+    def start(self) -> Job:
+        return Job(self._start(DEFAULT_TIMEOUT))
+
+    def _start(self, limit: int) -> int | None:
+        client = _client(os.environ.get("KERNCACHE_SOCKET"))
+        job: int | None = self._library.kc_start(client, self._handle, limit)
+        return job
 
     def _wait(self, timeout: float | None) -> Result:
         if timeout is not None and not timeout >= 0:
             raise ValueError(f"timeout must be 0 or more seconds, not {timeout}")
         limit = DEFAULT_TIMEOUT if timeout is None else math.ceil(min(timeout * 1000, 2**31 - 1))
-        client = _client(os.environ.get("KERNCACHE_SOCKET"))
-        job = self._library.kc_start(client, self._handle, limit)
+        job = self._start(limit)
         try:
             while not self._library.kc_job_wait(job, _SIGNAL_CHECK_MS):
                 pass

@@ -38,7 +38,7 @@ def compile_so_from_src(
     ccflags: Words = None,
     language: str = "c",
 ) -> str:
-    """Returns the path of a shared object built from `src`, which is "c", "c++", "cuda" or "hip"."""
+    """Returns the path of a shared object built from `src`: "c", "c++", "cuda" or "hip"."""
     build = Build(name, library_dirs, include_dirs, libraries, ccflags)
     return build.from_text(src, language).path()
 

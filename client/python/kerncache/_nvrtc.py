@@ -1,5 +1,6 @@
 """Compiles by NVRTC, with the caller's own libnvrtc."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -42,40 +43,58 @@ def compile_nvrtc(
     libnvrtc, or the name of one that is loaded; the default is the only one that is loaded.
     A CompileError has NVRTC's log as `diagnostics`, and the nvrtcResult as `exit_status`.
     """
-    expressions = _listed("name_expressions", name_expressions)
-    request = Request(kerncache_library().kc_request_nvrtc())
-    request.add_source(_encoded(name), _encoded(source))
-    for header, text in (headers or {}).items():
-        request.add_header(_encoded(header), _encoded(text))
-    for option in _listed("options", options):
-        request.add(Field.FLAG, _encoded(option))
-    for expression in expressions:
-        request.add(Field.NAME_EXPRESSION, _encoded(expression))
-    if library is not None:
-        request.add(Field.COMPILER, library)
-    if label is not None:
-        request.add(Field.LABEL, label)
-    result = request.get(timeout)
-    try:
-        files = _read_files(result)
-        lowered = files["names"].decode().splitlines()
-        return NvrtcResult(
-            ptx=files.get("ptx", b""),
-            cubin=files.get("cubin", b""),
-            ltoir=files.get("ltoir", b""),
-            optixir=files.get("optixir", b""),
-            tileir=files.get("tileir", b""),
-            lowered_names=dict(zip(expressions, lowered, strict=True)),
-            log=result.diagnostics,
-            outcome=result.outcome,
-            reason=result.reason,
-        )
-    finally:
-        result.close()
+    request = NvrtcRequest(source, name, options, headers or {}, name_expressions, library, label)
+    return request.compile(timeout)
+
+
+class NvrtcRequest(Request):
+    def __init__(
+        self,
+        source: Text,
+        name: Text,
+        options: Iterable[Text],
+        headers: Mapping[Text, Text],
+        name_expressions: Iterable[Text],
+        library: StrPath | None,
+        label: str | None,
+    ) -> None:
+        super().__init__(kerncache_library().kc_request_nvrtc())
+        self._expressions = _listed("name_expressions", name_expressions)
+        self.add_source(_encoded(name), _encoded(source))
+        for header, text in headers.items():
+            self.add_header(_encoded(header), _encoded(text))
+        for option in _listed("options", options):
+            self.add(Field.FLAG, _encoded(option))
+        for expression in self._expressions:
+            self.add(Field.NAME_EXPRESSION, _encoded(expression))
+        if library is not None:
+            self.add(Field.COMPILER, library)
+        if label is not None:
+            self.add(Field.LABEL, label)
+
+    def compile(self, timeout: float | None = None) -> NvrtcResult:
+        with contextlib.closing(self.get(timeout)) as result:
+            files = _read_files(result)
+            lowered = files["names"].decode().split("\n")[:-1]
+            return NvrtcResult(
+                ptx=files.get("ptx", b""),
+                cubin=files.get("cubin", b""),
+                ltoir=files.get("ltoir", b""),
+                optixir=files.get("optixir", b""),
+                tileir=files.get("tileir", b""),
+                lowered_names=dict(zip(self._expressions, lowered, strict=True)),
+                log=result.diagnostics,
+                outcome=result.outcome,
+                reason=result.reason,
+            )
 
 
 def _encoded(text: Text) -> bytes:
-    return text.encode(errors="surrogateescape") if isinstance(text, str) else bytes(text)
+    return (
+        text.encode(errors="surrogateescape")
+        if isinstance(text, str)
+        else memoryview(text).tobytes()
+    )
 
 
 def _listed(what: str, items: Iterable[Text]) -> list[Text]:

@@ -39,9 +39,9 @@ Test(command_line, a_compiler_is_known_with_a_target_and_a_version)
                  {"gcc-ar-12", &family_unknown},
                  {"clang-tidy", &family_unknown},
                  {"hipcc", &family_hipcc},
-{"amdclang++", &family_clang},
-{"tileiras", &family_tileiras},
-{"icpx", &family_unknown},
+                 {"amdclang++", &family_clang},
+                 {"tileiras", &family_tileiras},
+                 {"icpx", &family_unknown},
                  {"-12", &family_unknown},
                  {"", &family_unknown}};
     for (size_t i = 0; i < COUNT(cases); i++)

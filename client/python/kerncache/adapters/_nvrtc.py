@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Sequence
+from enum import Enum
 
 from .._errors import CompileError, Error, MissError
-from .._fallback import fall_back
-from .._nvrtc import NvrtcResult, Text, compile_nvrtc
+from .._fallback import fall_back, switched_on
+from .._library import Option
+from .._nvrtc import NvrtcRequest, NvrtcResult, Text
+from . import _overlap
 
 # These keep state in the caller's process, or write files of their own.
 _NOT_REPLAYED = re.compile(
@@ -18,6 +21,27 @@ _NOT_REPLAYED = re.compile(
 _USERS_ERRORS = (5, 6, 10)
 
 
+class Unanswered(Enum):
+    """Why the framework must call NVRTC itself, and so report any error in its own way."""
+
+    REFUSED = "the cache cannot give this result"
+    OVERLAPPED = "the result is being built and stored meanwhile"
+
+
+def _get(request: NvrtcRequest, may_overlap: bool) -> NvrtcResult | Unanswered:
+    may_overlap = may_overlap and not switched_on("KERNCACHE_REQUIRE_HIT")
+    if not (may_overlap and _overlap.is_alone() and _overlap.has_idle_core()):
+        return request.compile()
+    request.set(Option.REQUIRE_HIT)
+    try:
+        return request.compile()
+    except MissError:
+        request.set(Option.REQUIRE_HIT, False)
+        if not request.lacks_daemon:
+            _overlap.store_meanwhile(request)
+        return Unanswered.OVERLAPPED
+
+
 def try_compile(
     library: str,
     source: Text,
@@ -25,22 +49,22 @@ def try_compile(
     options: Sequence[Text],
     name_expressions: Sequence[Text] = (),
     label: str | None = None,
-) -> NvrtcResult | None:
-    """None means that the framework must call NVRTC itself, and so report any error in its way."""
+    may_overlap: bool = True,
+) -> NvrtcResult | Unanswered:
     try:
         if any(_NOT_REPLAYED.match(os.fsencode(option)) for option in options):
-            return None
-        return compile_nvrtc(
-            source, name, options, name_expressions=name_expressions, library=library, label=label
-        )
+            return Unanswered.REFUSED
+        request = NvrtcRequest(source, name, options, {}, name_expressions, library, label)
     except (TypeError, ValueError):  # the framework judges its own arguments
-        return None
+        return Unanswered.REFUSED
+    try:
+        return _get(request, may_overlap)
     except MissError:
         raise
     except (Error, OSError) as error:
         if not (isinstance(error, CompileError) and error.exit_status in _USERS_ERRORS):
             fall_back("nvrtc", error, "NVRTC runs without the cache")
-        return None
+        return Unanswered.REFUSED
 
 
 def library_name(major: int, minor: int) -> str:

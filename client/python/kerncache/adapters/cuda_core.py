@@ -6,7 +6,7 @@ Program is a compiled class that hides its source, so cuda.core.Program becomes 
 import functools
 from typing import Any
 
-from ._nvrtc import library_name, try_compile
+from ._nvrtc import Unanswered, library_name, try_compile
 from ._seams import Seams
 
 _PROGRAM = "cuda.core._program"
@@ -35,7 +35,7 @@ def _answer(code: str, name: str, options: Any, target: str, expressions: Any, l
     if target == "ptx" and not seams.find(_PROGRAM, "_can_load_generated_ptx")():
         return None  # Program warns of that
     result = try_compile(_library(), code, name, options.as_bytes("nvrtc", target), expressions)
-    if not result or not getattr(result, target):
+    if isinstance(result, Unanswered) or not getattr(result, target):
         return None
     if logs is not None and result.log:
         logs.write(result.log + "\0")  # Program keeps the final NUL of each of NVRTC's texts

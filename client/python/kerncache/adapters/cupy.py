@@ -15,11 +15,14 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from ._nvrtc import library_name, try_compile
+from .._nvrtc import NvrtcResult
+from . import _overlap
+from ._nvrtc import Unanswered, library_name, try_compile
 from ._seams import SeamError, Seams
 
 _COMPILER = "cupy.cuda.compiler"
 _KERNEL = re.compile(r"__global__\s+void\s+(\w+)")
+_FORMATS = {"cubin": "cubin", "ptx": "ptx", "lto": "ltoir"}  # by CuPy's name
 
 seams = Seams("CuPy", ("cupy.",))
 _answering = ContextVar("answering", default=False)
@@ -70,11 +73,11 @@ def _source_name(source: str) -> str:
     return f"/nonexistent/{hashlib.sha256(source.encode()).hexdigest()[:40]}.cu"
 
 
-def _answer(program: Any, options: Any, log_stream: Any) -> tuple[bytes, Any]:
+def _ask(program: Any, options: Any) -> NvrtcResult | Unanswered:
     global _nothing_is_stored
-    if program.method not in ("cubin", "ptx", "lto"):
-        raise _NotAnsweredError
     kernel = _KERNEL.search(program.src)
+    # CuPy compiles an empty source first. If even that is not stored, its own folder does better.
+    is_first = not program.src
     result = try_compile(
         library_name(*seams.find(_COMPILER, "_get_nvrtc_version")()),
         program.src,
@@ -82,35 +85,49 @@ def _answer(program: Any, options: Any, log_stream: Any) -> tuple[bytes, Any]:
         options,
         program.name_expressions or (),
         label=f"cupy {kernel[1] if kernel else 'module'}",
+        may_overlap=not is_first,
     )
-    # CuPy compiles an empty source first. If even that is not stored, its own folder does better.
-    if result and result.outcome == "uncached" and not program.src:
+    if is_first and isinstance(result, NvrtcResult) and result.outcome == "uncached":
         _nothing_is_stored = True
-    if not result or _nothing_is_stored:
-        raise _NotAnsweredError
-    if log_stream is not None:
-        log_stream.write(result.log)
-    code = {"cubin": result.cubin, "ptx": result.ptx, "lto": result.ltoir}[program.method]
-    return code, result.lowered_names or None
+        return Unanswered.REFUSED
+    return result
 
 
 def _through_cache(original: Callable[..., Any]) -> Callable[..., Any]:
+    def compile_here(program: Any, options: Any, log_stream: Any) -> Any:
+        twin = type(program)(program.src, _source_name(program.src))
+        twin.name_expressions, twin.method = program.name_expressions, program.method
+        try:
+            return original(twin, options, log_stream)
+        except seams.find(_COMPILER, "CompileException"):
+            raise _NotAnsweredError from None
+
     def compile(program: Any, options: Any = (), log_stream: Any = None) -> Any:
-        if _answering.get():
-            return _answer(program, options, log_stream)
-        return original(program, options, log_stream)
+        if not _answering.get():
+            return original(program, options, log_stream)
+        known = program.method in _FORMATS
+        result = _ask(program, options) if known else Unanswered.REFUSED
+        if result is Unanswered.OVERLAPPED:
+            return compile_here(program, options, log_stream)
+        if not isinstance(result, NvrtcResult):
+            raise _NotAnsweredError
+        if log_stream is not None:
+            log_stream.write(result.log)
+        return getattr(result, _FORMATS[program.method]), result.lowered_names or None
 
     return compile
 
 
 def _install() -> None:
     seams.find(_COMPILER, "_get_nvrtc_version")
+    seams.find(_COMPILER, "CompileException")
     seams.expect(_COMPILER, "_NVRTCProgram.compile", None, "options", "log_stream")
     stored = seams.find(_COMPILER, "_NVRTCProgram.__init__").__code__.co_names
     if not {"src", "name_expressions", "method"} <= set(stored):
         raise SeamError("this CuPy's _NVRTCProgram has other attributes")
     seams.replace(_COMPILER, "_compile_with_cache_cuda", _without_folder)
     seams.replace_method(_COMPILER, "_NVRTCProgram.compile", _through_cache)
+    _overlap.announce()
 
 
 seams.install([(_install, "it keeps its own cache")])

@@ -44,12 +44,13 @@ class _Nvrtc:
         return self._library.nvrtcAddNameExpression(program, expression)
 
     def nvrtcCompileProgram(self, program: Any, count: int, options: Any) -> int:
-        from ._nvrtc import try_compile  # not earlier: every `import torch` loads this module
+        from ._nvrtc import Unanswered, try_compile  # late, since every `import torch` comes here
 
         self._compile = lambda: self._library.nvrtcCompileProgram(program, count, options)
         if self._source:
             library = os.fspath(self._library._name)
-            self._result = try_compile(library, *self._source, options[:count], self._expressions)
+            result = try_compile(library, *self._source, options[:count], self._expressions)
+            self._result = None if isinstance(result, Unanswered) else result
         return 0 if self._result else self._compile()
 
     def nvrtcGetCUBINSize(self, program: Any, size: Any) -> Any:
