@@ -71,7 +71,8 @@ def test_an_object_that_may_show_its_folder_stays_there(launch, kc, more, flags)
 
 
 def test_amdclang_is_a_clang(launch, kc):
-    clang = kc.dir / "amdclang++"
+    clang = kc.root / "rocm/bin/amdclang++"
+    clang.parent.mkdir(parents=True)
     clang.symlink_to(shutil.which("clang++-15"))
     flags = ["-nogpulib", "-xhip"]
     assert compile_in(launch, checkout(kc, "a"), KERNCACHE, clang, flags=flags) == "built"
