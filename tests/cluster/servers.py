@@ -109,19 +109,19 @@ class Redis(Server):
 
 
 class Nginx(Server):
-    """`objects` is the folder that it serves. `rules` go into its location."""
+    """`objects` is the folder that it serves. `rules` go in its location, `variables` above."""
 
-    def __init__(self, rules=""):
+    def __init__(self, rules="", variables=""):
         super().__init__()
         self.objects = self.dir / "root" / "cache"
         self.objects.mkdir(parents=True)
         self.url = f"http://{HOST}:{self.port}/cache"
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         (self.dir / "conf").write_text(f"""
-            daemon off; master_process off; pid pid; events {{}}
+            daemon off; master_process off; pid pid; events {{ worker_connections 4096; }}
             http {{
                 {"".join(f"{kind}_temp_path {kind};" for kind in kinds)}
-                access_log access;
+                access_log access; {variables}
                 server {{
                     listen {HOST}:{self.port}; root root; client_max_body_size 5m;
                     location / {{ dav_methods PUT DELETE; {rules} }}

@@ -9,8 +9,8 @@ LARGE = "const char table[9 << 20] = {1, [5 << 20] = 2, [(9 << 20) - 1] = 3};"
 PATIENT = ("--remote-timeout", "1min")
 
 
-def build(node: World, value: int = 1, before: str = "") -> Module:
-    module = node.build("-", input=returning(value, before))
+def build(node: World, value: int = 1, before: str = "", **options: Any) -> Module:
+    module = node.build("-", input=returning(value, before), **options)
     assert module.value == value
     return module
 

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 import os
+import resource
 import signal
 import stat
 import sys
@@ -126,6 +127,19 @@ def test_a_killed_folder_process_is_replaced(new_node, folder):
         os.kill(pid, signal.SIGKILL)
     publish(node, 2)
     assert node.stats()["remote_errors"] == 0
+
+
+def test_a_folder_without_room_still_serves_what_it_has(new_node, folder):
+    publish(new_node(folder, *PATIENT), 1)
+    node = new_node(folder, *PATIENT, "--remote-backoff", "1h")
+    publish(node, 2)
+    whole = folder.files()
+    for pid in folder_processes(node):
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (100, 100))
+    build(node, 3)
+    node.wait_stats(remote_dropped=1)
+    assert "File too large; it gets no upload" in node.log.read_text()
+    assert (folder.files(), build(node, 1).outcome) == (whole, "hit")
 
 
 def test_a_missing_folder_is_not_made(new_node, folder):

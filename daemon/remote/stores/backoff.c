@@ -21,6 +21,12 @@ int64_t backoff_pause(int attempts, bool busy, int64_t retry_after_ms)
            randombytes_uniform(MIN(FIRST_PAUSE_MS << (attempts - 1), LONGEST_PAUSE_MS));
 }
 
+/* An answer from early in the request's time may be the last before the store stalled. */
+bool backoff_is_straggler(int64_t deadline, int64_t timeout_ms, int64_t served_at)
+{
+    return served_at && served_at > deadline - timeout_ms / 2;
+}
+
 int64_t backoff_after_failure(struct backoff *backoff, int64_t now, int64_t setting_ms)
 {
     int64_t length = setting_ms << backoff->failures;

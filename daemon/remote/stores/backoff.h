@@ -16,6 +16,10 @@ struct backoff {
  * nodes which were refused together do not come back together. */
 int64_t backoff_pause(int attempts, bool busy, int64_t retry_after_ms);
 
+/* Under load a store delays a few requests while it serves the rest, and needs no back-off for
+ * that. `served_at` is when it last served one. */
+bool backoff_is_straggler(int64_t deadline, int64_t timeout_ms, int64_t served_at);
+
 /* Each starts a back-off at `now`, and returns its length. `setting_ms` is remote-backoff. A busy
  * store is alive, and rests from under a second up to that. */
 int64_t backoff_after_failure(struct backoff *backoff, int64_t now, int64_t setting_ms);

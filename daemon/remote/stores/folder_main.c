@@ -6,6 +6,7 @@
 #include "daemon/remote/stores/folder_messages.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -70,6 +71,7 @@ int main(int argc, char **argv)
         return 2;
     }
     umask(0);
+    signal(SIGXFSZ, SIG_IGN);
     for (bool open = true; open;) {
         struct buf content = {0};
         open = serve_request(argv[2], &content);

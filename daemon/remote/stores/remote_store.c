@@ -132,9 +132,13 @@ static bool is_write(const struct remote_request *request)
 static struct backoff *backoff_for_failure(struct remote_store *store,
                                            const struct remote_request *request)
 {
+    bool slow = request->busy || !ms_until(request->deadline);
+    if (request->kind == REMOTE_GET && slow &&
+        backoff_is_straggler(request->deadline, store->timeout_ms, store->served_at))
+        return &store->warnings;
     if (request->kind == REMOTE_GET || request->error.code != ERR_DENIED)
         return &store->all_requests;
-    return is_write(request) ? &store->writes : &store->refusals;
+    return is_write(request) ? &store->writes : &store->warnings;
 }
 
 /* Requests that fail together count as one failure. The caller holds the mutex. */
@@ -148,7 +152,7 @@ static void start_backoff(struct remote_store *store, const struct remote_reques
         length = backoff_after_busy(backoff, now, store->backoff_ms, request->retry_after_ms);
     else
         length = backoff_after_failure(backoff, now, store->backoff_ms);
-    if (backoff == &store->refusals)
+    if (backoff == &store->warnings)
         log_warning("remote store %s: %s", store->url.name, request->error.message);
     else
         log_warning("remote store %s: %s; it gets no %s for %g s", store->url.name,
@@ -172,6 +176,8 @@ bool remote_store_send(struct remote_store *store, struct remote_request *reques
     }
     bool ok = remote_store_try(store, request);
     pthread_mutex_lock(&store->mutex);
+    if (ok && request->kind == REMOTE_GET)
+        store->served_at = now_ms();
     if (!ok)
         start_backoff(store, request);
     else if (request->kind != REMOTE_LEASE)

@@ -29,9 +29,10 @@ struct remote_store {
     pthread_mutex_t mutex; /* guards the fields below */
     struct remote_conn *idle[MOST_IDLE_CONNS];
     size_t idle_count;
+    int64_t served_at; /* when a read last succeeded, as a time of now_ms() */
     struct backoff all_requests;
     struct backoff writes;   /* a store that is full still serves what it has */
-    struct backoff refusals; /* of a deletion, renewal or release: it holds back only warnings */
+    struct backoff warnings; /* of failures that pause nothing: it holds back only warnings */
 };
 
 struct remote_request {

@@ -35,3 +35,10 @@ Test(backoff, a_busy_store_rests_for_a_second_and_never_longer_than_the_setting)
     cr_assert_eq(backoff_after_failure(&backoff, 0, 30000), 30000);
     cr_assert_eq(backoff_after_failure(&backoff, 0, 30000), 60000);
 }
+
+Test(backoff, a_slow_request_is_a_straggler_only_if_others_were_served_lately)
+{
+    cr_assert(backoff_is_straggler(9000, 2000, 8500));
+    cr_assert_not(backoff_is_straggler(9000, 2000, 7100));
+    cr_assert_not(backoff_is_straggler(9000, 2000, 0));
+}
