@@ -7,6 +7,6 @@ pkg_check_modules(remote_libraries REQUIRED IMPORTED_TARGET GLOBAL libcurl hired
 
 add_subdirectory(stores)
 kerncache_folder(
-  SOURCES background.c cluster.c cluster_lease.c download.c lease_watch.c lookup.c prefetch.c
-          remote_entry.c remote_index.c sources.c trail.c upload.c withdraw.c withdrawals.c
+  SOURCES background.c cluster.c cluster_lease.c download.c lease_watch.c lookup.c pieces.c
+          prefetch.c remote_entry.c remote_index.c sources.c trail.c upload.c withdraw.c withdrawals.c
   USES daemon/remote/stores daemon/store)

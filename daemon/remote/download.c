@@ -1,9 +1,8 @@
 #include "daemon/remote/download.h"
 
-#include "base/clock.h"
 #include "base/container_of.h"
 #include "daemon/core/thread_job.h"
-#include "daemon/remote/remote_index.h"
+#include "daemon/remote/pieces.h"
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/evict.h"
 #include "daemon/store/import.h"
@@ -23,49 +22,11 @@ struct download {
     struct counter_deltas deltas;
     bool known;  /* the local store has the entry already */
     bool gained; /* it has the entry now, and had not */
-    struct buf piece;
-    size_t taken; /* bytes of `piece` that were consumed */
-    uint64_t next_piece;
-    int64_t deadline;
 };
 
 static struct thread_group for_requests = {.limit = 8};
 static struct thread_group for_prefetch = {.limit = MOST_PREFETCH_REQUESTS};
 static struct download *downloads;
-
-static bool next_piece(struct download *download, struct error *error)
-{
-    const struct remote_entry *remote = download->remote;
-    struct remote_request get = {
-        .kind = REMOTE_GET,
-        .name = remote_index_piece_name(remote->source.shared_scope->audience, &remote->record,
-                                        download->next_piece++),
-        .reply = &download->piece};
-    download->taken = 0;
-    if (now_ms() > download->deadline || cluster_is_out_of_time())
-        return fail(error, ERR_TIMEOUT, "fetching it takes longer than building it did");
-    if (!remote_store_send(remote->source.store, &get, &download->deltas))
-        return fail(error, ERR_DAEMON, "the store failed");
-    if (!get.found)
-        return fail(error, ERR_MISS, "its outputs are gone");
-    if (!download->piece.size)
-        return fail(error, ERR_INVALID, "a piece of its outputs is empty");
-    return true;
-}
-
-static bool read_pieces(void *data, void *bytes, size_t size, struct error *error)
-{
-    struct download *download = data;
-    while (size) {
-        if (download->taken == download->piece.size && !next_piece(download, error))
-            return false;
-        size_t left = download->piece.size - download->taken, some = left < size ? left : size;
-        bytes = mempcpy(bytes, download->piece.data + download->taken, some);
-        download->taken += some;
-        size -= some;
-    }
-    return true;
-}
 
 static void check_known(void *data, struct db *db)
 {
@@ -94,11 +55,13 @@ static bool import_entry(struct download *download, struct error *error)
         return false;
     if (download->known)
         return true;
-    download->deadline =
-        now_ms() + download->remote->source.store->timeout_ms + (uint32_t)product->cost_ms;
+    struct pieces *pieces = pieces_open(download->remote, &download->deltas);
+    if (!pieces)
+        return fail_memory(error);
     bool ok = store_import_begin(entry, error);
     for (size_t i = 0; ok && i < product->n_outputs; i++)
-        ok = store_import_output(entry, product->outputs[i], read_pieces, download, error);
+        ok = store_import_output(entry, product->outputs[i], pieces_read, pieces, error);
+    pieces_close(pieces);
     if (ok)
         ok = index_call(commit, download, error);
     download->gained &= ok;
@@ -115,7 +78,6 @@ static void run(struct thread_job *job)
     if (!import_entry(download, &error))
         remote_entry_log_ignored(remote->source, &remote->entry->key, error.code == ERR_INVALID,
                                  error.message, &download->deltas);
-    buf_free(&download->piece);
 }
 
 static void after_run(struct thread_job *job)

@@ -165,11 +165,17 @@ static void choose_entry(struct guess *guess)
             guess->chosen = guess->entries.items[i];
 }
 
+/* A large download widens beyond one piece only while the link proves fast. */
+static uint64_t at_most_a_piece(uint64_t size)
+{
+    return size < MAX_OBJECT_BYTES ? size : MAX_OBJECT_BYTES;
+}
+
 static void on_downloaded(struct remote_wait *wait)
 {
     struct guess *guess = container_of(wait, struct guess, download);
     in_flight--;
-    bytes_in_flight -= guess->output_bytes;
+    bytes_in_flight -= at_most_a_piece(guess->output_bytes);
     move(guess, READ);
     forget(guess); /* the local store answers from here on */
     unref(guess->forecast);
@@ -182,7 +188,7 @@ static void start_download(struct guess *guess)
     uint64_t size = entry_output_bytes(guess->chosen->entry);
     if (forecast->unasked_bytes + size > settings->remote_prefetch)
         return;
-    if (bytes_in_flight && bytes_in_flight + size > MOST_BYTES_IN_FLIGHT)
+    if (bytes_in_flight + at_most_a_piece(size) > MOST_BYTES_IN_FLIGHT)
         return;
     guess->download.done = on_downloaded;
     if (!download_ahead(&guess->download, guess->chosen))
@@ -191,7 +197,7 @@ static void start_download(struct guess *guess)
     guess->output_bytes = size;
     forecast->unasked_bytes += size;
     forecast->references++;
-    bytes_in_flight += size;
+    bytes_in_flight += at_most_a_piece(size);
     in_flight++;
 }
 

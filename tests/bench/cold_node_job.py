@@ -1,4 +1,4 @@
-"""One run of bench_cluster.py's cold node: prints the seconds from its imports to its first step."""
+"""A job for bench_cluster.py: prints the seconds from the end of its imports to its first step."""
 
 import sys
 import time

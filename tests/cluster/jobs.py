@@ -14,9 +14,8 @@ PACKAGE = {"PYTHONPATH": BUILD / "libexec/kerncache/python", "KERNCACHE_STRICT":
 
 
 class RedisApart(Redis):
-    """In a session of its own, as if on a machine of its own. Linux shares the cores out by session,
-    and each build has one, so dozens of daemons' builds would stall a Redis in the test's session.
-    """
+    """In a session of its own, as if on its own machine. Linux shares the cores out by session, and
+    each build has one, so dozens of daemons' builds would stall a Redis in the test's session."""
 
     def start(self) -> None:
         self.launch("setsid", shutil.which("redis-server", path=SEARCH), *self.flags)

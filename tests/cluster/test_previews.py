@@ -43,6 +43,18 @@ def test_the_ranks_of_a_node_share_one_download(new_node, nginx):
     assert pieces_read(nginx) == 1
 
 
+def test_pieces_that_come_side_by_side_keep_their_order_and_are_all_needed(new_node, nginx):
+    marks = ", ".join(f"[{number} << 22] = {number + 1}" for number in range(7))
+    source = returning(1, f"const char table[25 << 20] = {{{marks}}};")
+    writer, patient = new_node(nginx), ("--remote-timeout", "10min", "--remote-read-only", "yes")
+    made = writer.build("-", input=source)
+    writer.wait_stats(remote_uploads=1)
+    fetched = new_node(nginx, *patient).build("-", input=source)
+    assert (fetched.outcome, fetched.path.read_bytes()) == ("hit", made.path.read_bytes())
+    next(nginx.objects.glob("*.3")).unlink()
+    assert new_node(nginx, *patient).build("-", input=source).outcome == "built"
+
+
 def test_outputs_that_one_store_has_lost_come_from_the_next(new_node, nginx, redis):
     both = ("--remote", f"{nginx.url}, {redis.url}")
     writer = new_node(nginx, *both)
