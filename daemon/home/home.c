@@ -280,6 +280,8 @@ void home_use(const struct home_folder *folder)
     in_use = *folder;
     if (*in_use.path && !in_use.usable)
         log_warning("entries stay on this node: %s", in_use.problem.message);
+    if (!*in_use.path && !*service_cache_folder) /* a round could only find that a store has come */
+        rounds.due_ms = now_ms() + ROUND_EVERY_MS;
     home_store_use(&in_use);
     cluster_use_home(in_use.usable ? in_use.path : NULL, &in_use.key, in_use.writable);
 }

@@ -169,7 +169,7 @@ def test_a_store_that_is_only_read_gets_nothing_of_the_users(
     assert mine.stats()["remote_uploads"] == 1
 
 
-@pytest.mark.parametrize("copy", ["a host's folder"])
+@pytest.mark.parametrize("copy", ["the home store", "a host's folder"])
 def test_a_withdrawn_entry_does_not_come_back(
     site: Site, redis: Any, keys: tuple[Path, Path], new_node: Callable[..., World], copy: str
 ) -> None:
