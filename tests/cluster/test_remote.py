@@ -7,20 +7,9 @@ from pathlib import Path
 
 from harness import KERNCACHED, returning, wait_for
 from servers import HOST, S3, Nginx, Redis
+from storing import LARGE, build, publish
 
 WARM = {"KERNCACHE_REQUIRE_HIT": "1"}
-LARGE = "const char table[9 << 20] = {1, [5 << 20] = 2, [(9 << 20) - 1] = 3};"
-
-
-def build(node, value=1, before="", **options):
-    return node.build("-", input=returning(value, before), **options)
-
-
-def publish(node, *arguments):
-    uploads = node.stats()["remote_uploads"]
-    module = build(node, *arguments)
-    wait_for(lambda: node.stats()["remote_uploads"] > uploads, "the upload", 20)
-    return module
 
 
 def travels(first, second):
