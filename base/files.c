@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include "base/staged_file.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <linux/fs.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -148,6 +150,15 @@ bool path_format(char *path, const char *format, ...)
     if (size >= PATH_MAX)
         errno = ENAMETOOLONG;
     return size >= 0 && size < PATH_MAX;
+}
+
+char *path_with_real_folder(struct arena *arena, const char *path)
+{
+    char folder[PATH_MAX];
+    const char *name = path_name(path);
+    if (!realpath(arena_strndup(arena, path, name - path), folder))
+        return arena_strdup(arena, path);
+    return arena_printf(arena, "%s/%s", folder, name);
 }
 
 void close_fd(int *fd)

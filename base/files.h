@@ -2,6 +2,7 @@
 #ifndef BASE_FILES_H
 #define BASE_FILES_H
 
+#include "base/arena.h"
 #include "base/buf.h"
 
 #include <dirent.h>
@@ -29,6 +30,9 @@ bool remove_tree(const char *path, struct error *error);
 
 /* Formats into PATH_MAX bytes. False, with errno ENAMETOOLONG, if that is too few. */
 bool path_format(char *path, const char *format, ...) PRINTF_LIKE(2);
+
+/* `path` with the links and ".." of its folder resolved, or as it is if that folder is missing. */
+char *path_with_real_folder(struct arena *arena, const char *path);
 
 void close_fd(int *fd); /* takes -1, leaves -1, and keeps errno */
 

@@ -112,9 +112,17 @@ static bool is_ccaches_look_up(const struct launch *launch)
 }
 
 /* hipcc's own work depends on variables and devices that differ from release to release. All of
- * that ends up in the command that it starts, so that one is cached. Returns only on an error. */
+ * that ends up in the command that it starts, so that one is cached. Returns on an error,
+ * or if a wrapper that searches PATH has led back here. */
 static void run_catching(struct launch *launch)
 {
+    static const char marker[] = "KERNCACHE_CATCHING";
+    const char *earlier = getenv(marker);
+    if (earlier && !strcmp(earlier, launch->program))
+        return;
+    setenv(marker, launch->program, true);
+    if (getenv("PATH"))
+        setenv("PATH", program_compiler_path(&launch->arena), true);
     char launcher[PATH_MAX];
     struct error error;
     if (!installed_path(launcher, "bin/" LAUNCHER_NAME, &error))

@@ -1,21 +1,11 @@
 #include "runner/manifest/effects.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "runner/trace/changes.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-
-/* The path with the links and ".." of its folder resolved. */
-static char *resolve_folder(struct arena *arena, const char *path)
-{
-    char folder[PATH_MAX];
-    const char *name = path_name(path);
-    if (!realpath(arena_strndup(arena, path, name - path), folder))
-        return arena_strdup(arena, path);
-    return arena_printf(arena, "%s/%s", folder, name);
-}
 
 static bool is_command(const struct build *build)
 {
@@ -53,7 +43,7 @@ void effects_separate(struct build *build)
             traced->uses |= is_command(build) ? USE_PROBE : 0;
             continue;
         }
-        strings_add(&build->arena, &written, resolve_folder(&build->arena, traced->path));
+        strings_add(&build->arena, &written, path_with_real_folder(&build->arena, traced->path));
         strings_add(&build->arena, &names, path_name(traced->path));
         traced->dropped = !is_command(build) || !depends_on_state(build, traced);
         if (!traced->dropped)
@@ -64,7 +54,7 @@ void effects_separate(struct build *build)
         if (!(traced->uses & USES_CHANGING) &&
             strings_contain(names.items, names.count, path_name(traced->path)) &&
             strings_contain(written.items, written.count,
-                            resolve_folder(&build->arena, traced->path)))
+                            path_with_real_folder(&build->arena, traced->path)))
             traced->dropped = !traced_path_is_read(traced);
     /* A compiler only asks whether a file is there. Another program may depend on the file's size.
      */

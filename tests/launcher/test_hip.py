@@ -70,6 +70,16 @@ def test_an_object_that_may_show_its_folder_stays_there(launch, kc, more, flags)
         assert "built" in launch("hipcc", *words, cwd=folder).grew
 
 
+def test_a_users_link_and_a_wrapper_that_searches_path_do_not_loop(kc):
+    search = 'for d in $PATH; do [ $d/hipcc != "$0" -a -x $d/hipcc ] && exec $d/hipcc "$@"; done'
+    other = kc.script("other/hipcc", f"IFS=:; {search}").parent
+    (own := kc.dir / "bin").mkdir()
+    (own / "hipcc").symlink_to(KERNCACHE)
+    for folders in ((own, other), (LINKS, other)):
+        env = {"PATH": ":".join(map(str, [*folders, kc.env["PATH"]]))}
+        assert kc.run("hipcc", GPU, "--short-version", env=env).stdout[0].isdigit()
+
+
 def test_amdclang_is_a_clang(launch, kc):
     clang = kc.root / "rocm/bin/amdclang++"
     clang.parent.mkdir(parents=True)

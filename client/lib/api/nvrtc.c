@@ -1,5 +1,6 @@
 #include "client/lib/api/nvrtc.h"
 
+#include "base/files.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "client/lib/plan/planner.h"
@@ -7,7 +8,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <stdlib.h>
 
 _Static_assert(SLOT_WORK == 3, "add_command() spells the number of SLOT_WORK");
 
@@ -61,19 +61,9 @@ static bool choose_library(const struct loaded_libraries *loaded, const char *ch
     return true;
 }
 
-/* A search path such as $ORIGIN/../../nvidia/lib leaves ".." in a library's path, which would keep
- * it from moving. Only the folder is resolved, since the builtins lie beside the name that was
- * loaded. */
-static char *with_real_folder(struct arena *arena, const char *path)
-{
-    char folder[PATH_MAX];
-    const char *name = path_name(path);
-    if (!realpath(arena_strndup(arena, path, name - path), folder))
-        return arena_strdup(arena, path);
-    return arena_printf(arena, "%s/%s", folder, name);
-}
-
-/* The compiler, and then the loaded builtins that kerncache-nvrtc would not find beside it. */
+/* The compiler, and then the loaded builtins that kerncache-nvrtc would not find beside it. A
+ * search path such as $ORIGIN/../../nvidia/lib leaves ".." in a path, which would keep it from
+ * moving. */
 static bool find_libraries(struct plan *plan, const kc_request *request, struct strings *paths,
                            struct error *error)
 {
@@ -83,7 +73,7 @@ static bool find_libraries(struct plan *plan, const kc_request *request, struct 
     const char *compiler;
     if (!choose_library(&loaded, request_field(request, KC_COMPILER), &compiler, error))
         return false;
-    compiler = with_real_folder(arena, compiler);
+    compiler = path_with_real_folder(arena, compiler);
     if (!plan_add_input(plan, compiler)) {
         error_set_errno(error, "read the library %s", compiler);
         error->code = ERR_INVALID;
@@ -92,7 +82,7 @@ static bool find_libraries(struct plan *plan, const kc_request *request, struct 
     strings_add(arena, paths, compiler);
     size_t folder = path_name(compiler) - compiler;
     for (size_t i = 0; i < loaded.builtins.count; i++) {
-        const char *path = with_real_folder(arena, loaded.builtins.items[i]);
+        const char *path = path_with_real_folder(arena, loaded.builtins.items[i]);
         if (path_name(path) != path + folder || strncmp(path, compiler, folder))
             strings_add(arena, paths, path);
     }
