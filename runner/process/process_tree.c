@@ -77,6 +77,18 @@ pid_t process_tree_tracer_of(pid_t thread)
     return (pid_t)tracer;
 }
 
+bool process_tree_handles(pid_t thread, int signal)
+{
+    static const char title[] = "\nSigCgt:\t";
+    char path[PATH_MAX];
+    struct buf text = {0};
+    path_format(path, "%d/status", thread);
+    const char *line = read_proc(path, &text) ? strstr(buf_text(&text), title) : NULL;
+    uint64_t handled = line ? strtoull(line + strlen(title), NULL, 16) : 0;
+    buf_free(&text);
+    return handled >> (signal - 1) & 1;
+}
+
 bool process_tree_is_running(pid_t pid)
 {
     uint64_t ignored;

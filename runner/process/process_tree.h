@@ -16,10 +16,11 @@ int process_tree_proc_fd(void);
 /* process_tree_kill() will skip `child`, which must end by itself when the runner does. */
 void process_tree_spare(pid_t child);
 
-pid_t process_tree_process_of(pid_t thread); /* `thread` itself if that has ended */
-pid_t process_tree_tracer_of(pid_t thread);  /* 0 for none */
-bool process_tree_is_running(pid_t pid);     /* it exists, and is no zombie */
-bool process_tree_contains(pid_t pid);       /* it is a descendant, or a thread of one */
+pid_t process_tree_process_of(pid_t thread);         /* `thread` itself if that has ended */
+pid_t process_tree_tracer_of(pid_t thread);          /* 0 for none */
+bool process_tree_handles(pid_t thread, int signal); /* it has a handler for the signal */
+bool process_tree_is_running(pid_t pid);             /* it exists, and is no zombie */
+bool process_tree_contains(pid_t pid);               /* it is a descendant, or a thread of one */
 
 /* Appends the arguments of the process, each with a NUL after it. */
 bool process_tree_read_arguments(pid_t pid, struct buf *words);

@@ -48,10 +48,11 @@ bool registers_set_result(pid_t thread, long result)
 #endif
 }
 
-void registers_hide_ignored_signal(const struct stopped_call *stopped)
+bool registers_hide_ignored_signal(const struct stopped_call *stopped)
 {
     static const char *const waits[] = {"epoll_wait", "epoll_pwait*", "rt_sigtimedwait", NULL};
     const char *name = stopped->call.arch ? syscall_name(stopped->call.number) : NULL;
     if (stopped->result == -EINTR && name && matches_any(name, waits))
-        registers_set_result(stopped->call.pid, RESTART_UNLESS_HANDLED);
+        return registers_set_result(stopped->call.pid, RESTART_UNLESS_HANDLED);
+    return true;
 }

@@ -26,7 +26,8 @@ bool registers_read(pid_t thread, struct stopped_call *stopped);
 bool registers_set_result(pid_t thread, long result);
 
 /* At a stop for a signal. Under ptrace even an ignored signal wakes a thread, and makes
- * epoll_wait() and sigtimedwait() fail with EINTR. This restarts them, unless a handler runs. */
-void registers_hide_ignored_signal(const struct stopped_call *stopped);
+ * epoll_wait() and sigtimedwait() fail with EINTR. This restarts them, unless a handler runs.
+ * False if such a call stays failed, as on aarch64, which has lost its first argument by now. */
+bool registers_hide_ignored_signal(const struct stopped_call *stopped);
 
 #endif

@@ -204,12 +204,12 @@ static bool is_same_call(const struct syscall *a, const struct syscall *b)
 }
 
 /* A signal is about to be delivered to the thread. */
-static void protect_call(struct tracer *tracer, const struct guarded_thread *thread)
+static void protect_call(struct tracer *tracer, const struct guarded_thread *thread, int signal)
 {
     struct stopped_call stopped;
     if (!registers_read(thread->id, &stopped))
         return;
-    registers_hide_ignored_signal(&stopped);
+    tracer_hide_ignored_signal(tracer, &stopped, signal);
     const struct syscall *call = &stopped.call;
 #if defined(__x86_64__) /* elsewhere the registers do not tell whether a call was interrupted */
     if (call->number < 0 || stopped.result != RESTART_IF_SA_RESTART)
@@ -229,7 +229,7 @@ uint64_t signal_guard_resume(struct tracer *tracer, pid_t id, int status)
     long event = status >> 16, signal = event ? 0 : WSTOPSIG(status);
     struct guarded_thread *thread = find_or_add(tracer, id); /* a new child starts with a stop */
     if (thread && signal)
-        protect_call(tracer, thread);
+        protect_call(tracer, thread, (int)signal);
     if (event == PTRACE_EVENT_EXEC) {
         unsigned long former_id; /* a thread that calls execve() takes its process's id */
         if (!ptrace(PTRACE_GETEVENTMSG, id, 0L, &former_id) && (pid_t)former_id != id)

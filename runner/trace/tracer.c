@@ -1,6 +1,8 @@
 #include "runner/trace/tracer.h"
 
 #include "base/files.h"
+#include "runner/process/process_tree.h"
+#include "runner/trace/registers.h"
 #include "runner/trace/signal_guard.h"
 #include "runner/trace/syscall_filter.h"
 
@@ -67,4 +69,14 @@ void tracer_detach(struct tracer *tracer)
     signal_guard_end(tracer);
     close_fd(&tracer->fd);
     buf_free(&tracer->filter);
+}
+
+void tracer_hide_ignored_signal(struct tracer *tracer, const struct stopped_call *stopped,
+                                int signal)
+{
+    if (registers_hide_ignored_signal(stopped) || process_tree_handles(stopped->call.pid, signal))
+        return;
+    trace_mark_uncached(tracer->trace, REASON_NO_TRACING,
+                        "a signal without a handler made %s fail under ptrace",
+                        syscall_name(stopped->call.number));
 }

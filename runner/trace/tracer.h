@@ -43,4 +43,9 @@ void tracer_resume(struct tracer *tracer, pid_t pid, int status);
 void tracer_forget(struct tracer *tracer, pid_t pid); /* when wait() reports an end */
 void tracer_detach(struct tracer *tracer);
 
+/* For the kinds, when ptrace has stopped a thread for `signal`: see registers.h. */
+struct stopped_call;
+void tracer_hide_ignored_signal(struct tracer *tracer, const struct stopped_call *stopped,
+                                int signal);
+
 #endif

@@ -70,7 +70,7 @@ static void resume(struct tracer *tracer, pid_t pid, int status)
     if (event == PTRACE_EVENT_SECCOMP || signal == SYSCALL_STOP)
         observe(tracer, pid);
     else if (!event && registers_read(pid, &stopped))
-        registers_hide_ignored_signal(&stopped);
+        tracer_hide_ignored_signal(tracer, &stopped, (int)signal);
     ptrace(tracer->every_call ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0L,
            event || signal == SYSCALL_STOP ? 0L : signal);
 }

@@ -102,6 +102,16 @@ static void outwait_child(void)
     printf("%d\n", epoll_wait(epoll_create1(0), &event, 1, 200));
 }
 
+/* A signal with a handler ends the wait, as it does without tracing. */
+static void wait_for_alarm(void)
+{
+    struct epoll_event event;
+    signal_every(20000);
+    int result = epoll_wait(epoll_create1(0), &event, 1, -1);
+    signal_every(0);
+    printf("%d\n", result);
+}
+
 static void trace_child(int request)
 {
     int status;
@@ -148,6 +158,8 @@ int main(int argc, char **argv)
         open_fifo();
     else if (!strcmp(name, "ignored"))
         outwait_child();
+    else if (!strcmp(name, "handled"))
+        wait_for_alarm();
     else if (!strcmp(name, "stop"))
         stop_and_continue();
     else

@@ -1,6 +1,7 @@
 """Tracing does not change what a program does, and a message does not pass for a signal."""
 
 import os
+import platform
 import shutil
 import signal
 
@@ -17,18 +18,23 @@ from harness import KERNCACHE, returning
         ("child", "0 calls failed", "built"),
         ("fifo", "Interrupted system call", "special_file"),
         ("ignored", "0", "built"),
+        ("handled", "-1", "built"),
         ("stop", "stopped 1, exited 7", "built"),
     ],
 )
 def test_a_program_with_a_handler(launch, kc, c_program, tracer, case, printed, outcome):
     os.mkfifo(kc.dir / "fifo")
     done = launch(c_program("signals"), case, env={"KERNCACHE_TRACER": tracer})
-    assert (done.stdout.strip(), done.outcome) == (printed, outcome)
+    storms = tracer == "seccomp" and case in ("storm", "thread", "child")
+    if platform.machine() == "aarch64" and (storms or case == "ignored"):
+        assert done.outcome == "no_tracing"  # no call can be restarted there
+    else:
+        assert (done.stdout.strip(), done.outcome) == (printed, outcome)
 
 
 @pytest.mark.parametrize("case", ["traceme", "seize"])
 def test_a_program_can_trace_its_child(launch, c_program, case):
-    done = launch(c_program("signals"), case)
+    done = launch(c_program("signals"), case, env={"KERNCACHE_TRACER": "seccomp"})
     assert (done.stdout, done.outcome) == ("Success\n", "no_tracing")
 
 

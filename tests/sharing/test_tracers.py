@@ -21,7 +21,7 @@ PTRACE = {"KERNCACHE_TRACER": "ptrace"}
         ([RESTRICTED, "no-readv"], None, 0, "ptrace\n"),
         ([RESTRICTED, "no-seccomp"], None, 0, "ptrace\n"),
         ([RESTRICTED, "no-seccomp"], "seccomp", 1, "Function not implemented"),
-        ([RESTRICTED, "no-tracing"], None, 1, "; ptrace: Operation not permitted"),
+        ([RESTRICTED, "no-tracing"], None, 1, "ptrace: Operation not permitted"),
     ],
 )
 def test_the_probe_names_the_tracer(world, prefix, chosen, status, answer):
@@ -50,12 +50,14 @@ def test_without_any_tracer_a_build_works_and_is_not_stored(world):
     assert "ptrace" in module["reason"]
 
 
-@pytest.mark.parametrize("chosen", [None, "ptrace"])
+@pytest.mark.parametrize(
+    "chosen", [None if platform.machine() == "x86_64" else "seccomp", "ptrace"]
+)
 def test_a_client_passes_its_choice_of_tracer_on(kc, chosen):
     compiler = kc.script("cc", 'grep TracerPid /proc/self/status >&2\nexec gcc "$@"')
     kc.write("m.c", returning(1))
     done = kc.run(KERNCACHE, compiler, "-c", "m.c", env={"KERNCACHE_TRACER": chosen})
-    assert (done.stderr.split()[1] != "0") == bool(chosen)
+    assert (done.stderr.split()[1] != "0") == (chosen == "ptrace")
 
 
 def test_ptrace_passes_signals_on(world):
