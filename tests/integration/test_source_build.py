@@ -3,10 +3,10 @@ patched."""
 
 import os
 import re
-import sys
 
 import conda_forge
 import pytest
+from development_tools import TOOLS
 from harness import ROOT
 
 ROWS = re.findall(
@@ -61,7 +61,7 @@ def test_the_daemon_works_with_old_upstream_libraries(world):
         assert f"{prefix}/lib/lib{name}.so" in loaded
     tests = ["reliability/test_config.py", "reliability/test_eviction.py"]
     tests += ["integration/test_freshness.py", "cluster/test_remote.py", "cluster/test_bundles.py"]
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not slow"]
+    command = [TOOLS / "test/bin/pytest", "-q", "-p", "no:cacheprovider", "-m", "not slow"]
     env = {"KERNCACHE_BUILD": build, "PATH": os.environ["PATH"], "TMPDIR": None}
     done = world.run(*command, *tests, cwd=ROOT / "tests", env=env, timeout=1200, status=None)
     assert done.returncode == 0, done.stdout

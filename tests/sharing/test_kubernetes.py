@@ -5,14 +5,19 @@ import json
 import re
 
 import pytest
-import yaml
 from development_tools import venv
 from harness import ROOT, finish, returning, wait_for
 
 FOLDER = ROOT / "packaging/container"
 MANIFESTS = sorted((FOLDER / "kubernetes").glob("*.yaml"))
-OBJECTS = {one["kind"]: one for path in MANIFESTS for one in yaml.safe_load_all(path.read_text())}
 PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
+
+
+def manifest(kind):
+    import yaml  # environments that only collect this file may lack it
+
+    objects = [one for path in MANIFESTS for one in yaml.safe_load_all(path.read_text())]
+    return next(one for one in objects if one["kind"] == kind)
 
 
 def entrypoint():
@@ -23,7 +28,7 @@ def entrypoint():
 class Pod:
     def __init__(self, world, prefix, kind):
         self.world, self.prefix = world, prefix
-        self.spec = OBJECTS[kind]["spec"]["template"]["spec"]
+        self.spec = manifest(kind)["spec"]["template"]["spec"]
         (self.main,) = self.spec["containers"]
         self.volumes = {volume["name"]: self.volume(volume) for volume in self.spec["volumes"]}
 
@@ -35,7 +40,7 @@ class Pod:
         if "emptyDir" in volume:
             folder.chmod(0o777)
         if "configMap" in volume:
-            for name, text in OBJECTS["ConfigMap"]["data"].items():
+            for name, text in manifest("ConfigMap")["data"].items():
                 (folder / name).write_text(text)
         return folder
 
