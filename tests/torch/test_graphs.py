@@ -98,3 +98,58 @@ def test_a_fault_in_the_adapter_costs_one_warning(job):
     assert done.said == ["miss", "miss"]
     (warning,) = done.warnings
     assert warning.endswith("graphs stay in PyTorch's own cache")
+
+
+# A back end like vLLM's: the program is compiled ahead of time, and each graph on its own.
+AHEAD_OF_TIME = """
+    from torch._dynamo.utils import counters
+    from torch._inductor import CompiledArtifact, standalone_compile
+
+    def backend(graph, inputs):
+        saved = os.environ["REPORT"] + ".graph"
+        standalone_compile(graph, inputs, dynamic_shapes="from_graph").save(path=saved)
+        say(dict(counters["inductor"]).get("fxgraph_cache_miss", 0))
+        return CompiledArtifact.load(path=saved)
+
+    with torch._functorch.config.patch(bypass_autograd_cache_key=True):
+        compare(product, matrix(), matrix(), backend=backend)
+"""
+
+
+def test_a_graph_that_a_back_end_compiles_on_its_own_hits_and_can_be_saved(job):
+    assert [job(AHEAD_OF_TIME).said, job(AHEAD_OF_TIME).said] == [[1], [0]]
+
+
+def test_a_graph_with_a_random_key_is_not_stored(job, kc):
+    text = """
+        from torch._functorch._aot_autograd import autograd_cache
+
+        def refuse(*args, **kwargs):
+            raise autograd_cache.BypassAOTAutogradCache("no key")
+
+        autograd_cache.check_cacheable = refuse
+        torch._functorch.config.bypass_autograd_cache_key = True
+        check(product, matrix(), matrix())
+    """
+    job(text)
+    stored = kc.stats()["entries"]
+    assert job(text).said == ["traced"]
+    assert kc.stats()["entries"] == stored
+
+
+def test_a_graph_whose_guards_were_dropped_is_not_stored(job):
+    """vLLM's older adaptor and SGLang's give Inductor a shape environment without guards."""
+    text = """
+        from unittest.mock import patch
+
+        class NoGuards:
+            guards, var_to_hint_override = [], {}
+            get_pruned_guards = lambda *args, **kwargs: []
+            produce_guards_expression = lambda *args, **kwargs: ""
+            evaluate_guards_expression = lambda *args, **kwargs: True
+
+        torch._functorch.config.enable_autograd_cache = False
+        with patch("torch._inductor.codecache.FxGraphCache._get_shape_env", lambda: NoGuards()):
+            check(product, matrix(), matrix())
+    """
+    assert [job(text).said, job(text).said] == [["miss"], ["miss"]]

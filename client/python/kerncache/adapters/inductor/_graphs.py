@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import functools
 import os
+import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -25,6 +26,8 @@ from ._variants import Address, Variant
 _FX = "torch._inductor.codecache"
 _AUTOGRAD = "torch._functorch._aot_autograd.autograd_cache"
 _INSTEAD = "graphs stay in PyTorch's own cache"
+# Under aot_compile(), which vLLM uses, a graph that has no key gets a random one of another form.
+_REAL_KEY = re.compile(r"[a-z][a-z2-7]{51}")
 
 
 @dataclasses.dataclass
@@ -75,7 +78,7 @@ def _noting_graph(original: Any) -> Any:
         with contained(_INSTEAD):
             key, module = result[0], getattr(args[0], "gm", args[0])
             _graphs.pop(key, None)
-            if not _policy.is_switched_off():
+            if _REAL_KEY.fullmatch(key) and not _policy.is_switched_off():
                 survey = survey_graph(module, args[1])
                 if not _policy.may_compile_with_collectives(survey):
                     _graphs[key] = _Graph(key, survey)

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch._functorch import config as autograd_config
 from torch._inductor import config
+from torch._inductor.codecache import FxGraphCache
 
 from ..._fallback import switched_on
 from ._facts import is_distributed
@@ -77,7 +78,8 @@ def is_switched_off() -> bool:
         or not config.fx_graph_cache
         or config.fx_graph_remote_cache
         or autograd_config.enable_remote_autograd_cache
-        or autograd_config.bypass_autograd_cache_key  # which makes random keys
+        # vLLM's older adaptor and SGLang's drop the guards, which tell one key's graphs apart.
+        or FxGraphCache._get_shape_env.__module__ != FxGraphCache.__module__
         or torch._dynamo.config.caching_precompile
         or config.unsafe_skip_cache_dynamic_shape_guards
         or config.trace.enabled
