@@ -6,7 +6,7 @@ cd "$root" || exit
 tools=${KERNCACHE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/kerncache-dev}
 
 build_packages=(gcc g++ libc6-dev cmake ninja-build pkg-config protobuf-c-compiler
-    libprotobuf-c-dev libuv1-dev libsqlite3-dev libsodium-dev libseccomp-dev libinih-dev
+    libprotobuf-c-dev libuv1-dev libsqlite3-dev libsodium-dev libseccomp-dev
     libjansson-dev uthash-dev libdlpack-dev libarchive-dev libhiredis-dev libcurl4-openssl-dev
     libsystemd-dev libacl1-dev)
 
@@ -79,7 +79,8 @@ need_venv() {
 }
 
 need_test_tools() {
-    need_build_packages libopenmpi-dev libmpich-dev \
+    # The releases that tests/compat builds need inih.
+    need_build_packages libopenmpi-dev libmpich-dev libinih-dev \
         libcriterion-dev clang libclang-rt-dev llvm python3-dev python3-venv make \
         git bubblewrap acl systemd redis-server nginx-light openssl zstd ccache patchelf file \
         dpkg-dev man-db groff zsh fish perl procps curl ca-certificates musl-tools lld hipcc \
