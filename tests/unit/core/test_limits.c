@@ -89,15 +89,37 @@ Test(limits, a_cgroup_is_used_only_if_it_is_the_daemons_alone)
 
 Test(limits, only_idle_entries_make_room_for_lingering_folders_and_the_floor)
 {
-    struct store_totals totals = {{100, 10}, {90, 1},       {30, 1},
-                                  {30, 1},   .min_free = 0, .free = INT64_MAX};
+    const struct folder_limits ample_inodes = eviction_policy_folder_limits(2, 1000, 100);
+    struct store_totals totals = {.cap = {100, 10},
+                                  .listed = {90, 1},
+                                  .retired = {30, 1},
+                                  .in_grace = {30, 1},
+                                  .free = INT64_MAX,
+                                  .folder_limits = ample_inodes};
     cr_assert_eq(eviction_policy_excess(&totals, TIER_IDLE).bytes, 20);
     cr_assert_not(amount_is_positive(eviction_policy_excess(&totals, TIER_RECENT)));
-    totals = (struct store_totals){{100, 10}, {50, 1}, {5, 1}, .min_free = 40, .free = 10};
+    totals = (struct store_totals){.cap = {100, 10},
+                                   .listed = {50, 1},
+                                   .retired = {5, 1},
+                                   .min_free = 40,
+                                   .free = 10,
+                                   .folder_limits = ample_inodes};
     cr_assert_eq(eviction_policy_excess(&totals, TIER_IDLE).bytes, 25);
     cr_assert_not(amount_is_positive(eviction_policy_excess(&totals, TIER_PINNED)));
     cr_assert(eviction_policy_credit(999) == 0 && eviction_policy_credit(6000) == 3600 * 1000 &&
               eviction_policy_credit(UINT64_MAX) > 0);
+}
+
+Test(limits, a_lack_of_inodes_takes_no_entry_that_is_held_or_pinned)
+{
+    struct store_totals totals = {.cap = {1000, 1000},
+                                  .listed = {100, 100},
+                                  .free = INT64_MAX,
+                                  .folder_limits = eviction_policy_folder_limits(100, 0, 16384)};
+    cr_assert_eq(eviction_policy_excess(&totals, TIER_IDLE).entries, 100 - 100 / 8);
+    cr_assert_eq(eviction_policy_excess(&totals, TIER_RECENT).entries, 100 - 100 / 4);
+    cr_assert_not(amount_is_positive(eviction_policy_excess(&totals, TIER_HELD)));
+    cr_assert_not(amount_is_positive(eviction_policy_excess(&totals, TIER_PINNED)));
 }
 
 Test(limits, a_migration_keeps_the_rows_and_a_failed_one_changes_nothing)
