@@ -1,11 +1,11 @@
-# Manual pages and shell completion, made from the tables of commands and settings.
+# Manual pages and shell completion, made from the tables of commands, settings and variables.
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   message(STATUS "Manual pages and completion are left out: their generator cannot run here")
   return()
 endif()
 
 kerncache_folder(
-  SOURCES bash.c manual.c tables.c zsh_fish.c
+  SOURCES bash.c manual.c markdown.c tables.c zsh_fish.c
   USES daemon/core client/cli)
 add_executable(generate-docs main.c)
 target_link_libraries(generate-docs PRIVATE tools-gendocs)
@@ -33,4 +33,10 @@ foreach(program kerncache kerncached)
   generate(share/zsh/site-functions/_${program} zsh ${program})
   generate(share/fish/vendor_completions.d/${program}.fish fish ${program})
 endforeach()
-add_custom_target(manuals ALL DEPENDS ${outputs})
+
+# The checkout has a copy of this page, and a test compares the two.
+set(page ${PROJECT_BINARY_DIR}/docs/variables.md)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/docs)
+add_custom_command(OUTPUT ${page} COMMAND generate-docs markdown variables ${page}
+                   DEPENDS generate-docs VERBATIM)
+add_custom_target(manuals ALL DEPENDS ${outputs} ${page})

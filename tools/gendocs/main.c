@@ -1,4 +1,6 @@
-/* generate-docs man TEMPLATE OUTPUT, or generate-docs bash|zsh|fish PROGRAM OUTPUT */
+/* generate-docs man TEMPLATE OUTPUT
+ * generate-docs markdown variables OUTPUT
+ * generate-docs bash|zsh|fish PROGRAM OUTPUT */
 #include "base/files.h"
 #include "proto/limits.h"
 #include "tools/gendocs/generate.h"
@@ -15,6 +17,10 @@ static bool generate(struct buf *out, struct arena *arena, const char *format, c
         write_manual(out, arena, buf_text(&template));
         buf_free(&template);
         return ok;
+    }
+    if (!strcmp(format, "markdown")) {
+        write_variables_page(out);
+        return true;
     }
     struct doc_program program =
         strcmp(argument, "kerncached") ? read_commands(arena) : read_settings(arena, true);

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "tools/gendocs/generate.h"
 
-static void add_text(struct buf *out, const char *text)
+static void add_part(struct buf *out, const char *text, size_t size)
 {
-    for (; *text; text++) {
+    for (const char *end = text + size; text < end; text++) {
         const char *escape = *text == '\\'   ? "\\e"
                              : *text == '-'  ? "\\-"
                              : *text == '\'' ? "\\(aq"
@@ -12,6 +12,25 @@ static void add_text(struct buf *out, const char *text)
                              : *text == '~'  ? "\\(ti"
                                              : NULL;
         buf_add(out, escape ? escape : text, escape ? strlen(escape) : 1);
+    }
+}
+
+static void add_text(struct buf *out, const char *text)
+{
+    add_part(out, text, strlen(text));
+}
+
+/* Starts a line, and sets in bold what backticks enclose. */
+static void add_marked_line(struct buf *out, const char *text)
+{
+    buf_puts(out, "\n\\&");
+    for (bool bold = true;; bold = !bold) {
+        size_t size = strcspn(text, "`");
+        add_part(out, text, size);
+        if (!text[size])
+            return;
+        buf_puts(out, bold ? "\\fB" : "\\fR");
+        text += size + 1;
     }
 }
 
@@ -65,6 +84,25 @@ static void add_commands(struct buf *out, struct doc_program program)
     }
 }
 
+static void add_variables(struct buf *out)
+{
+    for (const struct doc_variable *row = variable_table; row->meaning; row++) {
+        if (row->section) {
+            buf_printf(out, "\n.SS %s", row->section);
+            add_marked_line(out, row->meaning);
+            continue;
+        }
+        buf_puts(out, "\n.TP");
+        add_marked_line(out, row->names);
+        add_marked_line(out, row->meaning);
+        buf_puts(out, ".");
+        if (*row->preset) {
+            buf_puts(out, "\nDefault:");
+            add_marked_line(out, row->preset);
+        }
+    }
+}
+
 static bool skip_marker(const char **at, const char *marker)
 {
     bool found = starts_with(*at, marker);
@@ -84,6 +122,8 @@ void write_manual(struct buf *out, struct arena *arena, const char *template)
             add_flags(out, daemon.commands, false);
         else if (skip_marker(&template, "\n@SETTINGS@"))
             add_flags(out, daemon.commands, true);
+        else if (skip_marker(&template, "\n@VARIABLES@"))
+            add_variables(out);
         else
             buf_add(out, template ++, 1);
     }

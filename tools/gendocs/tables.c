@@ -1,7 +1,14 @@
-/* The tables of commands and settings, as programs. */
+/* The tables of commands, settings and variables, as the writers take them. */
 #include "base/text.h"
 #include "daemon/core/settings.h"
 #include "tools/gendocs/generate.h"
+
+const struct doc_variable variable_table[] = {
+#define SECTION(title, introduction) {.section = (title), .meaning = (introduction)},
+#define VARIABLE(spellings, usual, text, more) \
+    {.names = (spellings), .preset = (usual), .meaning = (text), .page = (more)},
+#include "tools/gendocs/variables.def"
+    {0}};
 
 /* The words of a text that ends like "...: a, b (the default) or c", and none for any other. */
 static struct strings choices_in(struct arena *arena, const char *text)
