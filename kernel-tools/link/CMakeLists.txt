@@ -1,3 +1,3 @@
 kerncache_folder(
-  SOURCES api.c describe.c emit.c group.c header.c library.c signature.c suffix.c
+  SOURCES api.c describe.c emit.c group.c header.c hints.c library.c signature.c suffix.c
   USES kernel-tools/common)

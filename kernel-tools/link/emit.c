@@ -7,10 +7,17 @@
 static const char *const MODES[] = {"load", "unload"};
 
 /* Names that a Python kernel may give an argument, and a prototype for C and C++ may not. */
+/* clang-format off */
 static const char *const TAKEN_NAMES[] = {
-    "stream", "algo_id",   "new",       "delete", "this",    "template", "typename", "operator",
-    "public", "private",   "protected", "friend", "virtual", "explicit", "export",   "mutable",
-    "using",  "namespace", "throw",     "catch",  "concept", "requires", "xor",      NULL};
+    "stream", "algo_id", "alignas", "alignof", "and_eq", "asm", "bitand", "bitor", "bool", "catch",
+    "char8_t", "char16_t", "char32_t", "co_await", "co_return", "co_yield", "compl", "concept",
+    "const_cast", "consteval", "constexpr", "constinit", "decltype", "delete", "dynamic_cast",
+    "explicit", "export", "false", "friend", "mutable", "namespace", "new", "noexcept", "not_eq",
+    "nullptr", "operator", "or_eq", "private", "protected", "public", "reinterpret_cast",
+    "requires", "static_assert", "static_cast", "template", "this", "thread_local", "throw", "true",
+    "typeid", "typename", "typeof", "typeof_unqual", "using", "virtual", "wchar_t", "xor", "xor_eq",
+    NULL};
+/* clang-format on */
 
 enum list {
     NAMED,    /* int32_t n */
@@ -133,10 +140,25 @@ static void call_algorithm(struct buf *out, const struct kernel *kernel, size_t 
     buf_puts(out, ");\n");
 }
 
+/* Triton's linker exports this table, and leaves it out of its header. It is weak, and nothing
+ * here reads it, so a program may have its own use for the name. */
+static void define_table(struct buf *out, const struct kernel *kernel)
+{
+    buf_printf(out, "\n#ifdef __GNUC__\n__attribute__((weak))\n#endif\nTT_ResultTy (*%s[])",
+               kernel->table);
+    open_list(out, &kernel->signature, NUMBERED, false);
+    buf_puts(out, ") = {\n");
+    for (size_t i = 0; i < kernel->count; i++)
+        buf_printf(out, "    %s,\n", kernel->algorithms[i].symbol);
+    buf_puts(out, "};\n");
+}
+
 static void define_kernel(struct buf *out, const struct kernel *kernel)
 {
     for (size_t i = 0; i < kernel->count; i++)
         define_algorithm(out, kernel, &kernel->algorithms[i]);
+    if (kernel->table)
+        define_table(out, kernel);
     buf_puts(out, "\n");
     launcher(out, kernel, kernel->symbol, "", NUMBERED,
              ", int algo_id)\n{\n    switch (algo_id) {\n");

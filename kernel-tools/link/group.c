@@ -92,7 +92,8 @@ static bool has_placeholder_type(const struct argument *argument)
 
 static bool may_equal_one(const struct argument *argument)
 {
-    return strstr(argument->type, "int") && !strchr(argument->type, '*');
+    return is_floating(argument->type) ||
+           (strstr(argument->type, "int") && !strchr(argument->type, '*'));
 }
 
 /* NAME(..., algo_id) passes the same arguments to every algorithm. */
@@ -161,6 +162,15 @@ static bool add_variant(struct grouper *grouper, const struct variant *variant)
     return true;
 }
 
+/* Kernels called add and add_kernels can share a library, so the table is the one to give way. */
+static void name_table(struct grouper *grouper, struct kernel *kernel)
+{
+    const char *name = arena_printf(grouper->arena, "%s_kernels", kernel->symbol);
+    struct name_owner *entry;
+    HASH_FIND_STR(grouper->reserved, name, entry);
+    kernel->table = entry ? NULL : name;
+}
+
 static bool check_backend(const struct variant *variant, const struct variant *first,
                           struct error *error)
 {
@@ -176,7 +186,7 @@ bool library_group(struct arena *arena, const struct variant_list *variants, con
                    struct library *library, struct error *error)
 {
     if (!variants->count)
-        return fail(error, ERR_INVALID, "there are no headers to link");
+        return fail(error, ERR_INVALID, "there are no headers from triton.tools.compile to link");
     *library = (struct library){variants->items[0].backend};
     struct grouper grouper = {arena, error, library, prefix};
     bool ok = true;
@@ -186,6 +196,8 @@ bool library_group(struct arena *arena, const struct variant_list *variants, con
         if (ok && !add_variant(&grouper, variant))
             ok = fail_at(error, variant->location);
     }
+    for (size_t i = 0; ok && i < library->count; i++)
+        name_table(&grouper, &library->kernels[i]);
     HASH_CLEAR(hh, grouper.reserved);
     return arena->failed ? fail_memory(error) : ok;
 }

@@ -71,7 +71,7 @@ static bool parse_variant(struct header_parser *parser, const char *text)
     struct variant variant = {.symbol = trim(fields.items[0]), .location = parser->lines.location};
     char *name = arena_strdup(parser->arena, variant.symbol), *algorithm = trim(fields.items[2]);
     const char *suffix = cut_last_part(name), *hash = cut_last_part(name);
-    if (!is_identifier(variant.symbol) || !hash || !*hash || !*name)
+    if (!is_c_name(parser->arena, variant.symbol) || !hash || !*hash || !*name)
         return fail(error, ERR_INVALID, "'%s' is not a C name of the form NAME_HASH_SUFFIX",
                     variant.symbol);
     if (!spell_algorithm(arena_strdup(parser->arena, algorithm)))
@@ -80,6 +80,8 @@ static bool parse_variant(struct header_parser *parser, const char *text)
     if (!signature_parse(parser->arena, fields.items[1], &variant.signature, error))
         return false;
     if (!suffix_parse(suffix, &variant.signature, error))
+        return false;
+    if (!hints_check(&variant.signature, algorithm, error))
         return false;
     variant.kernel = name;
     variant.algorithm = algorithm;
@@ -144,9 +146,17 @@ static bool check_prototype(struct header_parser *parser, const struct variant *
     return true;
 }
 
+/* Both this linker and Triton's declare the function, and `*.h` finds their earlier output. */
+static bool is_linker_output(const char *line)
+{
+    return starts_with(line, "int ") && ends_with(line, "_get_num_algos(void);");
+}
+
 static bool parse_lines(struct header_parser *parser)
 {
+    bool linked = false;
     for (char *line; (line = lines_next(&parser->lines));) {
+        linked |= is_linker_output(line);
         if (starts_with(line, "//")) {
             if (!parse_comment(parser, line + 2))
                 return fail_at(parser->error, parser->lines.location);
@@ -156,7 +166,7 @@ static bool parse_lines(struct header_parser *parser)
                 return fail_at(parser->error, latest->location);
         }
     }
-    if (!parser->found.count)
+    if (!parser->found.count && !linked)
         return fail(parser->error, ERR_INVALID,
                     "%s: no '// tt-linker:' line; is this a header from triton.tools.compile?",
                     parser->lines.location.path);

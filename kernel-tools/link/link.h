@@ -57,6 +57,7 @@ struct kernel {
     const char *symbol; /* with the prefix */
     const struct variant *first;
     struct signature signature; /* of its entry points */
+    const char *table;          /* NAME_kernels, or NULL if a function has that name */
     struct algorithm *algorithms;
     size_t count;
 };
@@ -67,6 +68,9 @@ struct library {
     size_t count;
 };
 
+/* A name that Python and C both take: it may have letters beyond ASCII, in UTF-8. */
+bool is_c_name(struct arena *arena, const char *text);
+
 /* "TYPE NAME, TYPE NAME", or nothing. */
 bool signature_parse(struct arena *arena, const char *text, struct signature *signature,
                      struct error *error);
@@ -75,7 +79,12 @@ bool signature_parse(struct arena *arena, const char *text, struct signature *si
 bool suffix_parse(const char *suffix, struct signature *signature, struct error *error);
 extern const char CONSTANTS_LAST[]; /* the advice for a hint that has shifted */
 
-/* Appends a header's variants, all or none. `path` must outlive them. */
+/* Refuses a hint that its argument's type cannot have, or that is likely another argument's. */
+bool hints_check(const struct signature *signature, const char *algorithm, struct error *error);
+bool is_floating(const char *type);
+
+/* Appends a header's variants, all or none. `path` must outlive them. A header that a linker wrote
+ * has none, and is no error. */
 bool header_parse(struct arena *arena, const char *path, const char *text, size_t size,
                   struct variant_list *variants, struct error *error);
 

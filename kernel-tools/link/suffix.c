@@ -33,29 +33,13 @@ static bool is_dense(const char *suffix, size_t arguments)
     return !*suffix && listed >= arguments;
 }
 
-static bool can_hold(const char *type, enum hint hint)
-{
-    static const char *const pointers[] = {"CUdeviceptr", "hipDeviceptr_t", NULL};
-    static const char *const others[] = {"float",         "double",      "const float",
-                                         "const double",  "long double", "CUtensorMap",
-                                         "TDMDescriptor", NULL};
-    if (strchr(type, '*') || matches_any(type, pointers))
-        return hint == HINT_MULTIPLE;
-    return !matches_any(type, others);
-}
-
 static bool set_hint(struct signature *signature, size_t index, enum hint hint, struct error *error)
 {
     if (index >= signature->count)
         return fail(error, ERR_INVALID,
                     "the suffix has a hint for index %zu, but the signature has %zu argument%s: %s",
                     index, signature->count, signature->count == 1 ? "" : "s", CONSTANTS_LAST);
-    struct argument *argument = &signature->items[index];
-    if (!can_hold(argument->type, hint))
-        return fail(error, ERR_INVALID, "the suffix says that '%s %s' %s: %s", argument->type,
-                    argument->name, hint == HINT_ONE ? "equals 1" : "is a multiple of 16",
-                    CONSTANTS_LAST);
-    argument->hint = hint;
+    signature->items[index].hint = hint;
     return true;
 }
 

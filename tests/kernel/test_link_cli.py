@@ -25,7 +25,7 @@ def exported(cc, run, source):
 def entry_points(kernel, *algorithms):
     launchers = [kernel, *(f"{kernel}_{algorithm}" for algorithm in algorithms)]
     names = {mode + name for mode in ("", "load_", "unload_") for name in launchers}
-    return names | {f"{kernel}_default", f"{kernel}_get_num_algos"}
+    return names | {f"{kernel}_default", f"{kernel}_get_num_algos", f"{kernel}_kernels"}
 
 
 @pytest.mark.parametrize("prefix_text", ["", "my_"])
@@ -48,7 +48,9 @@ def test_every_kernel_gets_entry_points(tool, cc, run, prefix_text):
 
 
 def test_awkward_argument_names_compile_as_c_and_cxx(tool, cc):
-    tool("link", *write(a="// tt-linker: k_aa_:int algo_id, int k, int new:w1\n"), "-o", "out")
+    names = ["algo_id", "k", "k_kernels", "new", "bool", "true", "decltype", "typeof", "größe"]
+    signature = ", ".join(f"int {name}" for name in names)
+    tool("link", *write(a=f"// tt-linker: k_aa_:{signature}:w1\n"), "-o", "out")
     for language in ("c", "c++"):
         cc(
             *STRICT,
@@ -61,6 +63,24 @@ def test_awkward_argument_names_compile_as_c_and_cxx(tool, cc):
             "out.h",
             "out.c",
         )
+
+
+def test_the_table_gives_way_to_a_kernel_or_a_program_with_its_name(tool, cc, run):
+    headers = write(a=ADD, b=ADD.replace("add", "add_kernels"))
+    tool("link", *headers, "-o", "out")
+    names = entry_points("add", "w1") | entry_points("add_kernels", "w1")
+    assert exported(cc, run, "out.c") == names
+
+    tool("link", "a.h", "-o", "out")
+    program = """
+        #include "out.h"
+        const char *add_kernels = "mine";
+        CUresult add_aa_0d(CUstream stream, CUdeviceptr x, int32_t n) { return n; }
+        void load_add_aa_0d(void) {}
+        void unload_add_aa_0d(void) {}
+        int main(void) { return add(0, 16, 42, 0); }"""
+    cc("out.c", "-xc", "-", "-o", "program", input=program)
+    run("./program", status=42)
 
 
 def test_hip_gets_its_own_types(tool, cc):
@@ -132,6 +152,7 @@ def test_a_header_as_windows_saves_it_links_alike(tool):
         (["a.h", "-o", "none/out"], 1, "none/out.h: No such file"),
         (["a.h", "-o", "blocked.c/"], 1, "does not end in a file name"),
         (["none.h", "-o", "out"], 1, "none.h: No such file"),
+        (["a.h", "plain.h", "-o", "out"], 1, "plain.h: no '// tt-linker:' line"),
         (["plain.h", "-o", "out"], 1, "plain.h: no '// tt-linker:' line"),
         (["a.h", "-o", "out", "--prefix", "1;"], 1, "cannot start a C name"),
         (["a.h"], 2, "-o OUT is missing"),

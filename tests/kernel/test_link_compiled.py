@@ -13,6 +13,7 @@ from triton.tools.compile import CompileArgs, compile_kernel
 
 from kerncache.kernel import Linker
 
+TRITONS_LINKER = Path(triton.__file__).parent / "tools/link.py"
 KERNELS = """
 import triton
 import triton.language as tl
@@ -26,8 +27,20 @@ def shifted(VALUE: tl.constexpr, x, n, step):
     tl.store(x + n * step, VALUE)
 
 @triton.jit
+def late(N: tl.constexpr, x, factor):
+    tl.store(x, factor * N)
+
+@triton.jit
 def wide(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, x):
     tl.store(x, a0)
+
+@triton.jit
+def scale(x, bool, größe, N: tl.constexpr):
+    tl.store(x + größe, bool * N)
+
+@triton.jit
+def bare(x, factor):
+    tl.store(x, factor)
 
 @triton.jit
 def idle(N: tl.constexpr):
@@ -64,8 +77,9 @@ def launches(run, driver, library, calls):
         import ctypes, json, sys
         driver, library = ctypes.CDLL(sys.argv[1]), ctypes.CDLL(sys.argv[2])
         launched = ctypes.c_char_p.in_dll(driver, "fake_launched")
+        kinds = {int: ctypes.c_int64, float: ctypes.c_double}
         print(json.dumps([
-            library[name](None, *map(ctypes.c_int64, values))
+            library[name](None, *(kinds[type(value)](value) for value in values))
             or launched.value.decode().removesuffix("_cubin")
             for name, *values in json.load(sys.stdin)
         ]))"""
@@ -80,26 +94,73 @@ def symbol(header):
     return header.stem.replace(".", "_")
 
 
-def test_real_variants_launch_as_with_tritons_linker(tool, compiled, cc, run, driver):
+@pytest.fixture
+def linked(tool, cc, run, driver):
+    """Links headers into WHOSE.so, with kerncache ("ours") or with Triton's linker ("theirs")."""
+
+    def link(whose, headers):
+        if whose == "ours":
+            tool("link", *headers, "-o", whose)
+        else:
+            run(sys.executable, TRITONS_LINKER, *headers, "-o", whose)
+        sources = [header.with_suffix(".c") for header in headers]
+        cc("-shared", "-fPIC", f"{whose}.c", *sources, driver, "-o", f"{whose}.so")
+        return f"{whose}.so"
+
+    return link
+
+
+def test_real_variants_launch_as_with_tritons_linker(compiled, linked, run, driver):
     signatures = ["*i32, i32, i32", "*i32:16, i32, i32", "*i32:16, i32:16, i32", "*i32, i32, i32:1"]
     headers = [compiled("fill", f"{signature}, 7") for signature in signatures]
-    tool("link", *headers, "-o", "ours")
-    run(sys.executable, Path(triton.__file__).parent / "tools/link.py", *headers, "-o", "theirs")
+    ours, theirs = linked("ours", headers), linked("theirs", headers)
     calls = [["fill", *values] for values in itertools.product([256, 260], [32, 5], [1, 3], [0, 1])]
-    results = {}
-    for name in ("ours", "theirs"):
-        cc(
-            "-shared",
-            "-fPIC",
-            f"{name}.c",
-            *(h.with_suffix(".c") for h in headers),
-            driver,
-            "-o",
-            f"{name}.so",
-        )
-        results[name] = launches(run, driver, f"{name}.so", calls)
-    assert results["ours"] == results["theirs"]
-    assert set(results["ours"]) == {*map(symbol, headers), 1}
+    results = launches(run, driver, ours, calls)
+    assert results == launches(run, driver, theirs, calls)
+    assert set(results) == {*map(symbol, headers), 1}
+    assert run("nm", "-Dj", "--defined-only", ours).stdout == (
+        run("nm", "-Dj", "--defined-only", theirs).stdout
+    )
+
+
+def test_a_hinted_float_and_unusual_names_link_as_with_tritons_linker(
+    compiled, linked, run, driver
+):
+    headers = [compiled("scale", f"*fp32:16, fp32{hint}, i32, 4") for hint in ("", ":16")]
+    assert "double bool, int32_t größe" in headers[0].read_text()
+    calls = [["scale_default", 256, factor, 3] for factor in (32.0, 32.5, 5.0)]
+    results = launches(run, driver, linked("ours", headers), calls)
+    assert results == [symbol(headers[i]) for i in (1, 1, 0)]
+    if not triton.__version__.startswith("3.6"):  # which writes `%` on a double
+        assert results == launches(run, driver, linked("theirs", headers), calls)
+
+
+def test_a_float_that_equals_one_is_still_passed_as_a_float(compiled, linked, run, driver):
+    headers = [compiled("bare", f"*fp32, fp32{hint}") for hint in (":1", "")]
+    calls = [["bare", 4, factor, algo_id] for factor, algo_id in ((1.0, 0), (1.5, 0), (1.5, 1))]
+    results = launches(run, driver, linked("ours", headers), calls)
+    assert results == [symbol(headers[0]), 1, symbol(headers[1])]
+
+
+def test_a_hinted_float_is_refused_only_if_a_constant_could_have_shifted_the_hint(tool, compiled):
+    tool("link", compiled("bare", "*fp32, fp32:16"), "-o", "out")
+    # In both headers the hint falls on the float, and neither says where the constant stood.
+    meant = compiled("scale", "*fp32, fp32:16, i32, 4")
+    shifted = compiled("late", "4, *fp32:16, fp32")
+    for header in (meant, shifted):
+        error = tool("link", header, "-o", "out", status=1).stderr
+        assert "If you gave it that hint, compile the variant without it" in error
+        assert "put the kernel's constants last" in error
+
+
+def test_a_linkers_own_header_among_the_inputs_is_passed_over(tool, compiled, run):
+    header = compiled("fill", "*i32, i32, i32, 7")
+    tool("link", header, "-o", "ours")
+    first = Path("ours.c").read_text()
+    run(sys.executable, TRITONS_LINKER, "ours.h", header, "-o", "theirs")
+    tool("link", "ours.h", header, "theirs.h", "-o", "ours")
+    assert Path("ours.c").read_text() == first
+    assert "there are no headers" in tool("link", "ours.h", "-o", "out", status=1).stderr
 
 
 def test_a_hint_with_a_two_digit_index_stays_on_its_argument(tool, compiled):

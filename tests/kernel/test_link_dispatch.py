@@ -114,7 +114,7 @@ def test_the_variant_with_the_most_hints_that_hold_is_called(tool, cc, dense):
     assert len(outcomes) > 12
 
 
-# With more than ten arguments, Triton's linker misreads the indices.
+# The linker of Triton 3.9 misreads an index of two digits.
 @pytest.mark.parametrize("size", [2, 6, 10])
 def test_decisions_equal_those_of_tritons_linker(tool, cc, run, size):
     chance = random.Random(size)
@@ -127,3 +127,8 @@ def test_decisions_equal_those_of_tritons_linker(tool, cc, run, size):
     decisions = [ours.k(None, *call) for call in calls]
     assert decisions == [theirs.k(None, *call) for call in calls]
     assert len(set(decisions)) > 3
+
+    launcher = ctypes.CFUNCTYPE(ctypes.c_int)
+    for library in (ours, theirs):
+        table = (launcher * 2).in_dll(library, "k_kernels")
+        assert [table[algo_id](None, *values) for *values, algo_id in calls] == decisions

@@ -18,7 +18,8 @@ KC_API void kc_linker_free(kc_linker *linker);
 /* Links as if each kernel were called PREFIXNAME. */
 KC_API kc_status kc_linker_set_prefix(kc_linker *linker, const char *prefix);
 
-/* Algorithms are numbered in the order of these calls. A header that is refused adds nothing. */
+/* Algorithms are numbered in the order of these calls. A header that is refused adds nothing,
+ * and neither does one that a linker wrote. */
 KC_API kc_status kc_linker_add_file(kc_linker *linker, const char *path);
 KC_API kc_status kc_linker_add_text(kc_linker *linker, const char *path, const char *text,
                                     size_t size);

@@ -80,8 +80,15 @@ Test(link, a_bad_header_is_refused_with_its_line_and_adds_nothing)
         {"k_aa_:int n, int n:w", "two arguments"},
         {"k_aa_:int n:", "algorithm ''"},
         {"k_aa_:int n:a b", "algorithm 'a b'"},
-        {"k_aa_0d:double x:w", "constants last"},
-        {"k_aa_0c:float *x:w", "constants last"},
+        {"k_aa_:const bool:w", "both a type and a name"},
+        {"k_aa_:int32_t long:w", "'long' is a keyword of C"},
+        {"k_aa_:int n\xe9:w", "TYPE NAME"},         /* Latin-1 */
+        {"k_aa_:int n\xef\xbb\xbf:w", "TYPE NAME"}, /* invisible */
+        {"k\xe9_aa_:int n:w", "NAME_HASH_SUFFIX"},
+        {"k_aa_1d:int n, double x:w", "constants last"},
+        {"k_aa_1c:int n, float *x:w", "constants last"},
+        {"k_aa_0c:float *x:w", "cannot be tested on that type"},
+        {"k_aa_0d:CUtensorMap x:8_warps1xstages3", "cannot be tested on that type"},
         {"k_aa_1c:int m, int n:w\nCUresult k_aa_1c(CUstream stream, int n);", "constants last"},
         {"k_aa_:int m:w\nCUresult k_aa_(CUstream stream, int m, int n);", "signature mismatch"},
     };
