@@ -18,11 +18,14 @@ static kc_dtype dtype_of(DLDataType type)
         int code, bits;
         kc_dtype dtype;
     } known[] = {
-        {CODE_BOOL, 8, KC_BOOL},    {kDLInt, 8, KC_INT8},         {kDLInt, 16, KC_INT16},
-        {kDLInt, 32, KC_INT32},     {kDLInt, 64, KC_INT64},       {kDLUInt, 8, KC_UINT8},
-        {kDLUInt, 16, KC_UINT16},   {kDLUInt, 32, KC_UINT32},     {kDLUInt, 64, KC_UINT64},
-        {kDLFloat, 16, KC_FLOAT16}, {kDLBfloat, 16, KC_BFLOAT16}, {kDLFloat, 32, KC_FLOAT32},
-        {kDLFloat, 64, KC_FLOAT64},
+        {CODE_BOOL, 8, KC_BOOL},          {kDLInt, 8, KC_INT8},
+        {kDLInt, 16, KC_INT16},           {kDLInt, 32, KC_INT32},
+        {kDLInt, 64, KC_INT64},           {kDLUInt, 8, KC_UINT8},
+        {kDLUInt, 16, KC_UINT16},         {kDLUInt, 32, KC_UINT32},
+        {kDLUInt, 64, KC_UINT64},         {kDLFloat, 16, KC_FLOAT16},
+        {kDLBfloat, 16, KC_BFLOAT16},     {kDLFloat, 32, KC_FLOAT32},
+        {kDLFloat, 64, KC_FLOAT64},       {kDLComplex, 64, KC_COMPLEX64},
+        {kDLComplex, 128, KC_COMPLEX128},
     };
     if (type.lanes != 1)
         return 0;

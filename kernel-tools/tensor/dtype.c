@@ -17,6 +17,8 @@ static const struct dtype DTYPES[] = {
     [KC_BFLOAT16] = {"bfloat16", 2, true, MAP_BFLOAT16},
     [KC_FLOAT32] = {"float32", 4, true, MAP_FLOAT32},
     [KC_FLOAT64] = {"float64", 8, true, MAP_FLOAT64},
+    [KC_COMPLEX64] = {"complex64", 8, false, MAP_UINT64},
+    [KC_COMPLEX128] = {"complex128", 16, false, MAP_NONE},
 };
 
 const struct dtype *dtype_find(kc_dtype dtype)

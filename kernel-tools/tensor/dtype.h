@@ -7,6 +7,7 @@
 
 /* The driver's CUtensorMapDataType. Types that it lacks are copied as unsigned integers. */
 enum map_type {
+    MAP_NONE = -1, /* it has no type of 16 bytes */
     MAP_UINT8 = 0,
     MAP_UINT16 = 1,
     MAP_UINT32 = 2,

@@ -101,6 +101,16 @@ kc_status kc_tensor_validate(const kc_tensor *tensor)
                          check_block(tensor) && check_options(tensor, dtype));
 }
 
+static bool check_map_type(const struct dtype *dtype)
+{
+    if (dtype->map_type == MAP_NONE)
+        return broken("map-dtype",
+                      "the type is %s, and the driver takes elements of at most 8 bytes: describe "
+                      "the tensor as pairs of float64",
+                      dtype->name);
+    return true;
+}
+
 static bool check_map_dimensions(const kc_tensor *tensor, int size)
 {
     for (int i = 0; i < tensor->rank; i++) {
@@ -159,7 +169,7 @@ static bool check_map_memory(const kc_tensor *tensor)
 kc_status kc_tensor_validate_map(const kc_tensor *tensor)
 {
     const struct dtype *dtype = dtype_find(tensor->dtype);
-    return kernel_status(kc_tensor_validate(tensor) == KC_OK &&
+    return kernel_status(kc_tensor_validate(tensor) == KC_OK && check_map_type(dtype) &&
                          check_map_dimensions(tensor, dtype->size) &&
                          check_map_block(tensor, dtype) && check_map_memory(tensor));
 }

@@ -6,6 +6,8 @@ import os
 import pickle
 import random
 import sys
+import sysconfig
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -44,6 +46,7 @@ DTYPES = [
     for kind, widths in (("int", (8, 16, 32, 64)), ("uint", (8, 32)), ("float", (16, 32, 32, 64)))
     for bits in widths
 ] + [Dtype("bfloat16", 2, True), Dtype("float8_e4m3fn", 1, True), Dtype("bool", 1, False)]
+DTYPES += [Dtype(f"complex{bits}", bits // 8, False) for bits in (32, 64, 128)]
 TRITONS_FIELDS = [field.name for field in dataclasses.fields(Tritons)]
 
 
@@ -54,13 +57,14 @@ def generate(chance):
         return chance.choice(odd if chance.random() < 0.04 else good)
 
     rank = pick([1, 2, 2, 3, 4, 5], [0, 6])
-    strides = [pick([0, 16, 48, 4096, 2**45], [1, 2, 4, 8, 24, -16, -3]) for _ in range(rank)]
-    strides[-1:] = [pick([1], [0, 2, 16, -1])] * min(rank, 1)
+    aligned, odd = [0, 16, 48, 4096, 2**45, 2**63], [1, 2, 4, 8, 24, -16, -3, 2**63 + 4, 2**64 + 1]
+    strides = [pick(aligned, odd) for _ in range(rank)]
+    strides[-1:] = [pick([1], [0, 2, 16, -1, 2**64, 2**64 + 1])] * min(rank, 1)
     return [
         pick([Tensor], [FakeTensor])(pick([0, 16, 2**40], [1, 8, 24]), chance.choice(DTYPES)),
-        [pick([1, 7, 128, 2**33], [0, -1]) for _ in range(rank)],
+        [pick([1, 7, 128, 2**33, 2**63, 2**64], [0, -1, -(2**63)]) for _ in range(rank)],
         strides + pick([[]], [[1]]),
-        [pick([1, 2, 16, 32, 1024], [0, -2, 3, 96, 2**20, 2**62]) for _ in range(rank)]
+        [pick([1, 2, 16, 32, 1024], [0, -2, 3, 96, 2**20, 2**62, 2**63]) for _ in range(rank)]
         + pick([[]], [[1]]),
         pick(["zero", "zero", "nan"], ["NaN", "", None]),
         chance.random() < 0.15,
@@ -74,7 +78,7 @@ def test_verdicts_equal_tritons_but_for_its_two_faults():
         try:
             Tritons(*fields)
             accepted = min(fields[2]) >= 0 and 0 not in fields[3]
-        except (AssertionError, ValueError):
+        except (AssertionError, ValueError, KeyError):  # the last: a type that cannot be rounded
             accepted = False
         try:
             TensorDescriptor(*fields)
@@ -84,7 +88,7 @@ def test_verdicts_equal_tritons_but_for_its_two_faults():
         assert (verdict == "accepted") == accepted, (verdict, fields)
         verdicts[verdict] += 1
     rules = "accepted rank base-alignment shape last-stride stride-sign stride-alignment"
-    rules += " block-shape block-size padding nan-padding"
+    rules += " block-shape block-size padding nan-padding range"
     assert all(verdicts[rule] > 50 for rule in rules.split()), verdicts
 
 
@@ -93,15 +97,34 @@ def test_it_has_tritons_fields_and_converts():
     assert names[: len(TRITONS_FIELDS)] == TRITONS_FIELDS
     fields = Tensor(64, DTYPES[7]), [10, 32], [32, 1], [8, 16], "nan"
     assert TensorDescriptor(*fields).to_triton() == Tritons(*fields)
+    with_numpy = TensorDescriptor(*fields[:3], np.array(fields[3]), "nan")
+    assert with_numpy.to_triton() == Tritons(*fields)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "strides", "message"),
+    [
+        (DTYPES[-1], [8, 16], [17, 1], "map-dtype: the type is complex128,"),
+        (DTYPES[7], [2**63, 16], [16, 1], rf"range: shape\[0\] is {2**63},"),
+        (DTYPES[7], [1, 16], [2**64 + 4, 1], rf"range: strides\[0\] is {2**64 + 4},"),
+    ],
+)
+def test_what_tritons_class_takes_and_no_map_can_hold_fails_late(dtype, shape, strides, message):
+    fields = Tensor(64, dtype), shape, strides, [1, 16]
+    described = TensorDescriptor(*fields)
+    assert described.to_triton() == Tritons(*fields)
+    for step in (described.validate_map, described.encode):
+        with pytest.raises(TensorError, match=f"^{message}"):
+            step()
 
 
 def aligned(shape, dtype):
-    raw = np.zeros(int(np.prod(shape)) * 8 + 16, np.uint8)
+    raw = np.zeros(int(np.prod(shape)) * 16 + 16, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.ctypes.data % 16)
 
 
 @pytest.mark.parametrize(
-    "dtype", ["bool", "int8", "uint16", "int64", "float16", "float32", "float64"]
+    "dtype", ["bool", "int8", "uint16", "int64", "float16", "float32", "float64", "c8", "c16"]
 )
 def test_numpy_arrays_come_through_dlpack(dtype):
     view = aligned((6, 10, 64), dtype)[1:, ::2, 16:50]
@@ -120,7 +143,6 @@ def test_numpy_arrays_come_through_dlpack(dtype):
         (aligned((4, 8), "f4")[::-1], [4, 4], r"stride-sign: strides\[0\] is -8,"),
         (aligned((4, 6), "f4"), [4, 4], r"stride-alignment: strides\[0\] is 6 elements of 4 bytes"),
         (aligned((9,), "f4")[1:], [4], r"base-alignment: the base is 0x\w+4,"),
-        (aligned((4,), "c8"), [4], "dtype: DLPack type code 5 with 64 bits"),
         (aligned((4,), ">f4"), [4], "dlpack: "),
         (aligned((1,) * 6, "f4"), [1] * 6, "rank: the rank is 6,"),
         (aligned((4,), "f4"), [2**64 + 4], r"range: block_shape\[0\]"),
@@ -162,6 +184,7 @@ def encode(run):
 
 def test_the_driver_gets_dimensions_innermost_first_and_strides_in_bytes(encode, fake_driver):
     names = {"bool": "UINT8", "int8": "UINT8", "int16": "UINT16", "float8": "UINT8"}
+    names |= {"complex64": "UINT64"}
     plain = "int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64"
     names |= {name: name.upper() for name in plain.split()}
     cases = [
@@ -178,6 +201,18 @@ def test_the_driver_gets_dimensions_innermost_first_and_strides_in_bytes(encode,
         *(f"{name} 0x1000 NONE zero | 16 0 16 1" for name in names.values()),
     ]
     assert set(lines[1::2]) == {"128"}
+
+
+def test_the_driver_is_asked_what_triton_asks_it(run, cc, fake_driver, backends, tmp_path):
+    driver = fake_driver()
+    module = backends / "nvidia/driver.c", "-o", tmp_path / "cuda_utils.so"
+    cc("-shared", "-fPIC", f"-I{sysconfig.get_path('include')}", *module, driver)
+    found = {"LD_LIBRARY_PATH": str(driver.parent)}
+    found["PYTHONPATH"] = os.pathsep.join([str(tmp_path), *sys.path])
+    script = Path(__file__).with_name("encode_both.py")
+    lines = run(sys.executable, script, env=os.environ | found).stdout.splitlines()
+    assert lines[::2] == lines[1::2]
+    assert {line.split()[0] for line in lines} >= {"UINT8", "INT32", "FLOAT32", "BFLOAT16"}
 
 
 def test_only_a_small_tensors_map_from_an_older_driver_is_mended(encode, fake_driver):
@@ -213,6 +248,9 @@ def test_pytorch_tensors():
             {"__dlpack__": tensor.__dlpack__, "__dlpack_device__": tensor.__dlpack_device__},
         )
         assert TensorDescriptor.from_tensor(capsules, *fields).shape == [8, 48]
+    for dtype in {value for value in vars(torch).values() if isinstance(value, torch.dtype)}:
+        fields = Tensor(64, dtype), [8, 64], [64, 1], [4, 16]
+        assert TensorDescriptor(*fields).to_triton() == Tritons(*fields)
     assert TensorDescriptor.from_tensor(torch.zeros(8, requires_grad=True), [4]).shape == (8,)
     with FakeTensorMode(), pytest.raises(TensorError, match="map-storage"):
         TensorDescriptor.from_tensor(torch.zeros(8, 64), [4, 16]).encode()

@@ -35,7 +35,9 @@ typedef enum kc_dtype {
     KC_FLOAT16 = 11,
     KC_BFLOAT16 = 12,
     KC_FLOAT32 = 13,
-    KC_FLOAT64 = 14
+    KC_FLOAT64 = 14,
+    KC_COMPLEX64 = 15, /* copied as 64-bit integers */
+    KC_COMPLEX128 = 16 /* valid in a descriptor, and too wide for a map */
 } kc_dtype;
 
 /* What a block holds where it reaches past the tensor. */

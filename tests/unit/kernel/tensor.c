@@ -27,7 +27,7 @@ Test(tensor, a_broken_rule_is_named_with_its_value)
     RULE(t.block_shape[0] = 32768, "");
     RULE(t.rank = 0, "rank: the rank is 0,");
     RULE(t.rank = 6, "rank: the rank is 6,");
-    RULE(t.dtype = 15, "dtype: 15 ");
+    RULE(t.dtype = 17, "dtype: 17 ");
     RULE(t.base = (void *)4104, "base-alignment: the base is 0x1008,");
     RULE(t.shape[1] = 0, "shape: shape[1] is 0,");
     RULE(t.strides[1] = 2, "last-stride: strides[1] is 2,");
@@ -58,6 +58,8 @@ Test(tensor, the_drivers_limits_are_checked_apart_from_the_rules)
     LIMIT(t.swizzle = 128, "");
     LIMIT(t.swizzle = 64, "map-swizzle: the block's last dimension is 128 bytes");
     LIMIT((t.padding = KC_PAD_NAN, t.dtype = KC_FLOAT8), "map-nan-padding");
+    LIMIT(t.dtype = KC_COMPLEX64, "");
+    LIMIT((t.dtype = KC_COMPLEX128, t.strides[0] = 65), "map-dtype: the type is complex128,");
     LIMIT(t.base = NULL, "map-storage");
     LIMIT(t.device_type = kDLCUDA, "");
     LIMIT(t.device_type = kDLROCM, "map-device: the memory is on DLPack device type 10,");
@@ -90,12 +92,15 @@ Test(tensor, the_stride_of_a_dimension_of_size_one_does_not_matter)
     from.dtype.lanes = 4;
     cr_expect_eq(kc_tensor_from_dlpack(&tensor, &from), KC_E_INVALID);
     expect_within(kc_kernel_error(), "4 lanes");
+    from.dtype = (DLDataType){kDLFloat, 128, 1};
+    cr_expect_eq(kc_tensor_from_dlpack(&tensor, &from), KC_E_INVALID);
+    expect_within(kc_kernel_error(), "dtype: DLPack type code 2 with 128 bits");
 }
 
 Test(tensor, the_layout_is_the_released_one)
 {
     cr_expect_eq(sizeof(kc_tensor), 216);
     cr_expect_eq(offsetof(kc_tensor, padding), 136);
-    for (kc_dtype dtype = KC_BOOL; dtype <= KC_FLOAT64; dtype++)
+    for (kc_dtype dtype = KC_BOOL; dtype <= KC_COMPLEX128; dtype++)
         cr_expect_eq(kc_dtype_from_name(kc_dtype_name(dtype)), dtype);
 }

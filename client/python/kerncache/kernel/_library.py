@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from typing import Any, NoReturn
 
 from .. import _library as core
@@ -31,6 +31,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "kc_externs_json": (c_char_p, c_void_p),
     "kc_externs_write": (c_int, c_void_p, c_char_p),
     "kc_dtype_from_name": (c_int, c_char_p),
+    "kc_dtype_size": (c_size_t, c_int),
     "kc_tensor_from_dlpack": (c_int, c_void_p, c_void_p),
     "kc_tensor_validate": (c_int, c_void_p),
     "kc_tensor_validate_map": (c_int, c_void_p),

@@ -10,6 +10,7 @@ MAX_RANK = 5
 _CPU, _CUDA, _CUDA_HOST, _ROCM, _CUDA_MANAGED = 1, 2, 3, 10, 13  # DLPack's device types
 _VERSIONED_OFFSET = 32  # of the DLTensor in a DLManagedTensorVersioned
 _WITHOUT_STORAGE = ("FakeTensor", "FunctionalTensor")
+_TRITONS_NAMES = {"bf16": "bfloat16", "int1": "bool"}  # the types whose size would mislead
 
 _capsule_name = ctypes.PYFUNCTYPE(c_char_p, py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(
@@ -41,11 +42,18 @@ class CTensor(ctypes.Structure):
     )
 
 
+def _is_floating(dtype: Any) -> bool:
+    if hasattr(dtype, "is_floating"):  # one of Triton's types, as triton.reinterpret() sets them
+        return bool(dtype.is_floating())
+    return bool(getattr(dtype, "is_floating_point", False))
+
+
 def _dtype(dtype: Any) -> int:
-    """A type that the library has no name for, such as complex64, is copied by its size."""
-    found: int = library().kc_dtype_from_name(str(dtype).rpartition(".")[2].encode())
+    """A type that the library has no name for, such as complex32, is copied by its size."""
+    name = str(dtype).rpartition(".")[2]
+    found: int = library().kc_dtype_from_name(_TRITONS_NAMES.get(name, name).encode())
     if not found:
-        kind = "float" if getattr(dtype, "is_floating_point", False) else "uint"
+        kind = "float" if _is_floating(dtype) else "uint"
         found = library().kc_dtype_from_name(f"{kind}{8 * dtype.itemsize}".encode())
     if not found:
         raise TensorError(f"dtype: {dtype} is not supported")

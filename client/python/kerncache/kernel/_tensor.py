@@ -15,14 +15,34 @@ _PADDINGS = ("zero", "nan")  # in the order of kc_padding
 _MAP_SIZE = 128
 
 
-def _integer(name: str, value: Any, bits: int = 64) -> int:
+def _integer(name: str, value: Any) -> int:
     try:
-        number = operator.index(value)
+        return operator.index(value)
     except TypeError:
         raise TypeError(f"{name} is {value!r}, and must be an integer") from None
+
+
+def _fitting(name: str, value: Any, bits: int = 64) -> int:
+    number = _integer(name, value)
     if abs(number) >= 2 ** (bits - 1):
         raise TensorError(f"range: {name} is {number}, and must fit in {bits} bits")
     return number
+
+
+def _shrink_valid(field: str, values: list[int], element_size: int) -> list[int]:
+    """The rules set no upper limit on sizes and outer strides, but kc_tensor's fields have one.
+
+    So a value beyond it that keeps the rules is replaced by 16, which keeps them too.
+    """
+
+    def is_valid(i: int, value: int) -> bool:
+        if field == "strides":
+            return i < len(values) - 1 and value * element_size % 16 == 0
+        return field == "shape"
+
+    return [
+        16 if value >= 2**63 and is_valid(i, value) else value for i, value in enumerate(values)
+    ]
 
 
 @dataclass
@@ -41,7 +61,8 @@ class TensorDescriptor:
     round_f32_to_tf32: bool = False
 
     def __post_init__(self) -> None:
-        check(library().kc_tensor_validate(ctypes.byref(self._native())), TensorError)
+        tensor = self._native(for_map=False)
+        check(library().kc_tensor_validate(ctypes.byref(tensor)), TensorError)
 
     @staticmethod
     def from_tensor(
@@ -74,11 +95,12 @@ class TensorDescriptor:
         """The same descriptor in Triton's class, which alone a Triton kernel takes. For PyTorch."""
         from triton.tools.tensor_descriptor import TensorDescriptor as Theirs
 
-        lists = list(self.shape), list(self.strides), list(self.block_shape)
+        block_shape = list(map(operator.index, self.block_shape))  # Triton takes only `int` there
+        lists = list(self.shape), list(self.strides), block_shape
         rounding = {"round_f32_to_tf32": True} if self.round_f32_to_tf32 else {}  # not in 3.6
         return Theirs(self.base, *lists, self.padding, **rounding)
 
-    def _native(self, swizzle: int = 0) -> CTensor:
+    def _native(self, swizzle: int = 0, *, for_map: bool = True) -> CTensor:
         tensor = locate(self.base)
         tensor.rank = len(self.shape)
         for name in ("shape", "strides", "block_shape"):
@@ -87,13 +109,16 @@ class TensorDescriptor:
                 raise TensorError(
                     f"rank: {name} has {len(values)} dimensions, and shape has {tensor.rank}"
                 )
-            for i, value in zip(range(MAX_RANK), values, strict=False):
-                getattr(tensor, name)[i] = _integer(f"{name}[{i}]", value)
+            numbers = [_integer(f"{name}[{i}]", value) for i, value in enumerate(values)]
+            if not for_map:
+                numbers = _shrink_valid(name, numbers, library().kc_dtype_size(tensor.dtype))
+            for i, number in enumerate(numbers[:MAX_RANK]):
+                getattr(tensor, name)[i] = _fitting(f"{name}[{i}]", number)
         if self.padding not in _PADDINGS:
             raise TensorError(
                 f"padding: the padding is {self.padding!r}, and must be 'zero' or 'nan'"
             )
         tensor.padding = _PADDINGS.index(self.padding)
         tensor.round_f32_to_tf32 = bool(self.round_f32_to_tf32)
-        tensor.swizzle = _integer("swizzle", swizzle, 32)
+        tensor.swizzle = _fitting("swizzle", swizzle, 32)
         return tensor
