@@ -79,6 +79,14 @@ def test_the_only_differences_from_tritons_module_are_additions(externs, text):
     assert {symbol: ours.get(symbol) for symbol in theirs} == theirs
     # Triton leaves min and max to tl.minimum and tl.maximum; fast_tanhf is newer than its module.
     assert {ours[symbol][0] for symbol in ours.keys() - theirs} - {"fast_tanhf"} == {"min", "max"}
+    ours, theirs = without_tables("out/libdevice.py"), without_tables(tritons_module.__file__)
+    assert {name: ours.get(name) for name in theirs} == theirs
+
+
+def without_tables(path):
+    """Each function's code, less its table of overloads."""
+    functions = [f for f in ast.parse(Path(path).read_text()).body if hasattr(f, "name")]
+    return {f.name: re.sub(r"\{.*\}", "", ast.unparse(f)) for f in functions}
 
 
 def test_skipped_definitions_are_listed_with_reasons(externs, text):
