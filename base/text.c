@@ -75,6 +75,14 @@ void text_escape(struct buf *out, const char *text)
     }
 }
 
+size_t text_fit(const char *text, size_t most)
+{
+    size_t size = strnlen(text, most);
+    while (size && (text[size] & 0xc0) == 0x80)
+        size--;
+    return size;
+}
+
 void text_unify_line_ends(struct buf *text)
 {
     size_t kept = 0;

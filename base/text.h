@@ -24,6 +24,9 @@ bool matches_any(const char *text, const char *const *words);
  * spelled as \xNN. */
 void text_escape(struct buf *out, const char *text);
 
+/* The size of the longest start of `text` that has at most `most` bytes and splits no character. */
+size_t text_fit(const char *text, size_t most);
+
 /* Turns each CRLF, and each CR alone, into LF. */
 void text_unify_line_ends(struct buf *text);
 

@@ -10,8 +10,8 @@ foreach(name admin bundle wire)
 endforeach()
 
 kerncache_folder(
-  SOURCES aliases.c bundle_stream.c channel.c disk.c frame.c identity.c manifest.c reason.c
-          request.c signature.c slots.c template_text.c variables.c ${generated_sources}
+  SOURCES aliases.c bundle_stream.c channel.c description.c disk.c frame.c identity.c manifest.c
+          reason.c request.c signature.c slots.c template_text.c variables.c ${generated_sources}
   USES base
   LIBRARIES PkgConfig::libprotobuf-c)
 target_include_directories(proto SYSTEM PUBLIC ${generated})

@@ -22,6 +22,11 @@ enum {
     MAX_MANIFEST_ROWS = 500000,
     MAX_NAME_BYTES = 1024,
     MAX_VARIANTS = 8, /* entries with one key in one scope */
+
+    MAX_FIELDS = 64, /* of one description */
+    MAX_FIELD_NAME_BYTES = 64,
+    MAX_FIELD_VALUE_BYTES = 256,
+    MAX_DESCRIPTION_VALUE_BYTES = 4096, /* of all its values */
 };
 
 #endif

@@ -48,9 +48,11 @@ static int64_t last_use(const struct bundle_export *export, const struct entry_r
 }
 
 /* The entry as it is exported, or NULL. Its `key` and `digests` remain those of the stored one. */
-static struct entry *load_for_export(struct db *db, uint64_t id)
+static struct entry *load_for_export(const struct bundle_export *export, struct db *db, uint64_t id)
 {
     struct entry *entry = catalog_load(db, id);
+    if (entry && !access_may_see(&export->transfer.peer, entry->scope))
+        entry->wire->description = NULL; /* which no hit has shown to the caller */
     Wire__Request *request = entry ? entry->wire->request : NULL;
     if (!request || request->kind != WIRE__KIND__KIND_GROUP ||
         !starts_with(request->name, ADOPTED_PREFIX))
@@ -83,7 +85,7 @@ static bool choose_entry(void *data, const struct entry_row *row)
     int64_t used_ms = last_use(export, row);
     if (!used_ms || !is_wanted(export->transfer.body, row->label, row->key, used_ms))
         return true;
-    struct entry *entry = load_for_export(export->db, row->id);
+    struct entry *entry = load_for_export(export, export->db, row->id);
     if (entry && !request_fact(entry->wire->request, FACT_PRIVATE)) {
         buf_add(&export->ids, &entry->id, sizeof entry->id);
         export->header.entries++;
@@ -110,7 +112,7 @@ static void choose_batch(void *data, struct db *db)
 static void load(void *data, struct db *db)
 {
     struct bundle_export *export = data;
-    export->loaded = load_for_export(db, export->cursor);
+    export->loaded = load_for_export(export, db, export->cursor);
 }
 
 static bool send_output(FILE *out, uint64_t number, const Wire__Output *output, int from,

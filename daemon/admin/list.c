@@ -1,10 +1,12 @@
 /* The method "list". */
 #include "daemon/admin/call.h"
 #include "daemon/store/query.h"
+#include "proto/description.h"
 
 enum {
     ROWS_PER_TASK = 256,
-    ROWS_PER_PAGE = 2048
+    ROWS_PER_PAGE = 2048,
+    DESCRIPTION_BYTES_PER_PAGE = 1024 * 1024
 };
 
 /* A page ends on an entry that the caller may see, so that the cursor for the next page reveals no
@@ -13,8 +15,34 @@ struct list_state {
     Admin__Entries page;
     struct key_cursor cursor; /* the last row read */
     struct digest last_key;
-    size_t rows_in_task;
+    size_t rows_in_task, description_bytes;
+    struct db *db; /* within read_rows() */
 };
+
+static bool is_page_full(const struct list_state *listing)
+{
+    return listing->page.n_entries == ROWS_PER_PAGE ||
+           listing->description_bytes >= DESCRIPTION_BYTES_PER_PAGE;
+}
+
+/* Packed, in the call's arena. Only the library describes requests, so no command has one. */
+static bytes_t read_description(struct admin_call *call, const struct entry_row *row)
+{
+    const Admin__Listing *asked = call->body;
+    struct list_state *listing = call->state;
+    bytes_t packed = {0};
+    if (!asked->descriptions || row->kind == WIRE__KIND__KIND_COMMAND)
+        return packed;
+    struct arena arena = {0};
+    const Wire__Entry *entry =
+        message_unpack(&arena, &wire__entry__descriptor, query_body(listing->db, row->id));
+    Wire__Description *description = entry ? description_copy(&arena, entry->description) : NULL;
+    if (description)
+        packed = message_pack(&call->arena, &description->base);
+    arena_free(&arena);
+    listing->description_bytes += packed.len;
+    return packed;
+}
 
 static void add_to_page(struct admin_call *call, Admin__Entries *page, const struct entry_row *row)
 {
@@ -36,6 +64,7 @@ static void add_to_page(struct admin_call *call, Admin__Entries *page, const str
     entry->hits = row->hits;
     entry->pinned = row->pinned;
     entry->changeable = access_may_change(&call->peer, entry->scope);
+    entry->description = read_description(call, row);
     ARENA_PUSH(arena, page->entries, page->n_entries, entry);
 }
 
@@ -48,14 +77,14 @@ static bool read_row(void *data, const struct entry_row *row)
     if (access_may_see(&call->peer, row->scope))
         add_to_page(call, &listing->page, row);
     listing->rows_in_task++;
-    listing->page.more =
-        listing->rows_in_task == ROWS_PER_TASK || listing->page.n_entries == ROWS_PER_PAGE;
+    listing->page.more = listing->rows_in_task == ROWS_PER_TASK || is_page_full(listing);
     return !listing->page.more;
 }
 
 static ProtobufCMessage *read_rows(struct admin_call *call, struct db *db)
 {
     struct list_state *listing = call->state;
+    listing->db = db;
     listing->rows_in_task = 0;
     listing->page.more = false;
     query_by_key(db, listing->cursor, &listing->last_key, read_row, call);
@@ -65,7 +94,7 @@ static ProtobufCMessage *read_rows(struct admin_call *call, struct db *db)
 static void after_rows(struct admin_call *call, ProtobufCMessage *reply)
 {
     const Admin__Entries *page = (Admin__Entries *)reply;
-    if (page->more && page->n_entries < ROWS_PER_PAGE && !call_is_orphan(call))
+    if (page->more && !is_page_full(call->state) && !call_is_orphan(call))
         call_query(call, read_rows, after_rows);
     else
         call_reply(call, reply, NULL);

@@ -38,6 +38,7 @@ static void describe_miss(struct miss_record *record, Admin__Miss *miss)
     miss->nearest = bytes_of(&record->nearest, *record->nearest_scope ? DIGEST_SIZE : 0);
     miss->uncached_reason = record->uncached_reason;
     miss->uncached_detail = record->uncached_detail;
+    miss->probe = record->probe;
 }
 
 /* The cause quotes the nearest entry, so that entry must be visible too. */
@@ -62,6 +63,10 @@ static void send_reply(struct task *task, const struct error *ignored)
             break;
         if (!is_visible(&call->peer, record) || !matches_question(record, question))
             continue;
+        if (record->probe && question->without_probes) {
+            reply.probes_left_out++;
+            continue;
+        }
         /* The array fills from its end, so that the oldest miss comes first. */
         reply.n_misses++;
         reply.misses = misses + most - reply.n_misses;

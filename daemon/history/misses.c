@@ -22,8 +22,11 @@ struct miss_record *misses_add(const struct miss *miss, enum miss_outcome outcom
     free(record->cause);
     free(record->uncached_reason);
     free(record->uncached_detail);
-    *record = (struct miss_record){
-        .serial = latest, .time_ms = wall_ms(), .pid = miss->peer->pid, .outcome = outcome};
+    *record = (struct miss_record){.serial = latest,
+                                   .time_ms = wall_ms(),
+                                   .pid = miss->peer->pid,
+                                   .outcome = outcome,
+                                   .probe = miss->probe};
     if (miss->key)
         record->key = *miss->key;
     memcpy(record->scope, miss->peer->scope, SCOPE_SIZE);

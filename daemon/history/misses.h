@@ -21,6 +21,7 @@ struct miss_record {
     int64_t time_ms;
     pid_t pid;
     enum miss_outcome outcome;
+    bool probe;
     char scope[SCOPE_SIZE];
     struct digest nearest;
     char nearest_scope[SCOPE_SIZE];                          /* "" if there is no `nearest` */

@@ -1,13 +1,40 @@
 #include "daemon/history/request_diff.h"
 
 #include "base/text.h"
+#include "proto/description.h"
 #include "proto/facts.h"
+
 #include <assert.h>
 
 enum {
     MOST_DESCRIBED = 4,
-    LONGEST_VALUE = 96,
-    LEAD_IN = 24 /* of a long value, before the first byte that differs */
+    LONGEST_LINE = 100, /* bytes, which only the first phrase may pass */
+    LONGEST_VALUE = 56,
+    LEAD_IN = 20 /* of a long value, before the first byte that differs */
+};
+
+/* Distances. When the source of an autotuned kernel has changed, the entry with the same settings
+ * and the old source tells more than one with the new source and other settings. */
+enum {
+    CHANGED_DIGEST = 2,
+    CHANGED_TEXT = 3,
+    UNDESCRIBED = MAX_FIELDS * 2 * CHANGED_TEXT
+};
+
+/* A field of the descriptions that differs. One of the two may be NULL. */
+struct field_change {
+    const Wire__Field *before, *after;
+};
+
+struct field_changes {
+    struct field_change *items;
+    size_t count;
+};
+
+/* The phrases that fit on the line, and the number of all. */
+struct line {
+    struct strings phrases;
+    size_t size, count;
 };
 
 static bool within_character(char byte)
@@ -137,8 +164,98 @@ static bool next_pair(struct request_fields lists[2], bool values,
     return pair[0] || pair[1];
 }
 
-char *request_diff_describe(struct arena *arena, struct request_fields before,
-                            struct request_fields after, size_t *count)
+static void add_phrase(struct arena *arena, struct line *line, const char *phrase)
+{
+    struct buf escaped = {0};
+    text_escape(&escaped, phrase);
+    line->size += escaped.size + (line->count ? strlen("; ") : 0);
+    line->count++;
+    if (line->count == 1 || (line->count <= MOST_DESCRIBED && line->size <= LONGEST_LINE))
+        strings_add(arena, &line->phrases, buf_text(&escaped));
+    arena->failed |= escaped.failed;
+    buf_free(&escaped);
+}
+
+static const Wire__Field *either_field(struct field_change change)
+{
+    return change.after ? change.after : change.before;
+}
+
+/* In the order of `after`. A derived field counts only if no other differs. */
+static struct field_changes find_changes(struct arena *arena, const Wire__Description *before,
+                                         const Wire__Description *after)
+{
+    struct field_changes given = {0}, derived = {0};
+    for (size_t i = 0; i < after->n_fields + before->n_fields; i++) {
+        bool in_after = i < after->n_fields;
+        const Wire__Field *field =
+            in_after ? after->fields[i] : before->fields[i - after->n_fields];
+        struct field_change change = {.before = description_find(before, field->name),
+                                      .after = description_find(after, field->name)};
+        if (field_equal(change.before, change.after) || (!in_after && change.after))
+            continue;
+        struct field_changes *list =
+            field->style == WIRE__FIELD__STYLE__DERIVED ? &derived : &given;
+        ARENA_PUSH(arena, list->items, list->count, change);
+    }
+    return given.count ? given : derived;
+}
+
+/* Whether the values that were kept show how they differ. */
+static bool shows_in_values(struct field_change change)
+{
+    const Wire__Field *before = change.before, *after = change.after;
+    if (!before || !after)
+        return either_field(change)->style == WIRE__FIELD__STYLE__TEXT;
+    if (before->fingerprint && starts_with(after->value, before->value))
+        return false;
+    return !after->fingerprint || !starts_with(before->value, after->value);
+}
+
+static const char *describe_field_change(struct arena *arena, struct field_change change)
+{
+    const char *name = either_field(change)->name;
+    if (!shows_in_values(change))
+        return arena_printf(arena, "the %s changed", name);
+    const char *before = change.before ? field_text(arena, change.before) : "unset";
+    const char *after = change.after ? field_text(arena, change.after) : "unset";
+    return arena_printf(arena, "%s %s, not %s", name, excerpt(arena, after, before),
+                        excerpt(arena, before, after));
+}
+
+/* Whether a flag, such as -arch=sm_90, has the field's value. Both may be absent. */
+static bool flag_has_value(const struct request_field *flag, const Wire__Field *field)
+{
+    if (!flag || !field)
+        return !flag && !field;
+    size_t size = strlen(flag->value), value_size = strlen(field->value);
+    return value_size && size > value_size && ends_with(flag->value, field->value) &&
+           strchr("= ", flag->value[size - value_size - 1]);
+}
+
+static bool tells_of(struct field_change change, const struct request_field *const pair[2])
+{
+    const struct request_field *part = pair[1] ? pair[1] : pair[0];
+    const char *name = either_field(change)->name;
+    if (part->kind == FIELD_ARGUMENT)
+        return flag_has_value(pair[0], change.before) && flag_has_value(pair[1], change.after);
+    if (part->kind == FIELD_SOURCE)
+        return !strcmp(name, part->name) || !strcmp(name, "source");
+    return part->kind == FIELD_FACT && !strcmp(part->name, FACT_KEY);
+}
+
+/* Whether the descriptions have told of this difference between the requests already. */
+static bool is_told(struct field_changes changes, const struct request_field *const pair[2])
+{
+    for (size_t i = 0; i < changes.count; i++)
+        if (tells_of(changes.items[i], pair))
+            return true;
+    return false;
+}
+
+static void add_request_phrases(struct arena *arena, struct line *line,
+                                struct request_fields before, struct request_fields after,
+                                struct field_changes told)
 {
     struct request_fields both[2] = {before, after}, only[2] = {{0}};
     const struct request_field *pair[2];
@@ -146,21 +263,38 @@ char *request_diff_describe(struct arena *arena, struct request_fields before,
         for (int side = 0; side < 2; side++)
             if (pair[side] && !pair[!side])
                 ARENA_PUSH(arena, only[side].items, only[side].count, *pair[side]);
-
-    struct strings phrases = {0};
-    for (*count = 0; next_pair(only, false, pair); ++*count) {
-        if (*count >= MOST_DESCRIBED)
-            continue;
+    while (next_pair(only, false, pair)) {
         assert(pair[0] || pair[1]);
-        if (pair[0] && pair[1])
-            strings_add(arena, &phrases, describe_change(arena, pair[0], pair[1]));
-        else if (pair[1])
-            strings_add(arena, &phrases, describe_added_or_removed(arena, pair[1], true));
+        if (is_told(told, pair))
+            continue;
+        if (!pair[0])
+            add_phrase(arena, line, describe_added_or_removed(arena, pair[1], true));
+        else if (!pair[1])
+            add_phrase(arena, line, describe_added_or_removed(arena, pair[0], false));
         else
-            strings_add(arena, &phrases, describe_added_or_removed(arena, pair[0], false));
+            add_phrase(arena, line, describe_change(arena, pair[0], pair[1]));
     }
-    if (*count > MOST_DESCRIBED)
-        strings_add(arena, &phrases, arena_printf(arena, "and %zu more", *count - MOST_DESCRIBED));
-    return *count ? strings_join(arena, phrases.items, phrases.count, "; ")
-                  : "its arguments, or the folders that they name, are in another order";
+}
+
+char *request_diff_describe(struct arena *arena, struct request_fields before,
+                            struct request_fields after, size_t *distance)
+{
+    struct line line = {0};
+    struct field_changes changes = {0};
+    if (before.description && after.description)
+        changes = find_changes(arena, before.description, after.description);
+    *distance = after.description && !before.description ? UNDESCRIBED : 0;
+    for (size_t i = 0; i < changes.count; i++) {
+        bool is_text = either_field(changes.items[i])->style == WIRE__FIELD__STYLE__TEXT;
+        *distance += is_text ? CHANGED_TEXT : CHANGED_DIGEST;
+        add_phrase(arena, &line, describe_field_change(arena, changes.items[i]));
+    }
+    add_request_phrases(arena, &line, before, after, changes);
+    *distance += (line.count - changes.count) * (after.description ? CHANGED_TEXT : 1);
+    if (!line.count)
+        return "its arguments, or the folders that they name, are in another order";
+    size_t left_out = line.count - line.phrases.count;
+    if (left_out)
+        strings_add(arena, &line.phrases, arena_printf(arena, "and %zu more", left_out));
+    return strings_join(arena, line.phrases.items, line.phrases.count, "; ");
 }

@@ -24,6 +24,7 @@ struct request_field {
 struct request_fields {
     struct request_field *items; /* sorted by request_fields_compare() */
     size_t count;
+    const Wire__Description *description; /* optional; request_fields_of() leaves it NULL */
 };
 
 /* `context` may be NULL. The result lives in the arena, and points into neither message. */

@@ -6,6 +6,7 @@
 #include "daemon/history/request_diff.h"
 #include "daemon/store/query.h"
 #include "daemon/store/store.h"
+#include "proto/description.h"
 #include "proto/reason.h"
 
 #include <stdio.h>
@@ -14,8 +15,8 @@
 /* How far back the search for the nearest entry with a label goes. */
 enum {
     MOST_ROWS = 256,
-    MOST_COMPARED = 32,
-    MOST_BYTES = 256 * 1024
+    MOST_COMPARED = 32, /* but a described request may be one of an autotuner's many */
+    MOST_BYTES = 512 * 1024
 };
 
 /* The search for the stored entry that differs least from a request which missed. */
@@ -31,6 +32,7 @@ struct nearest_search {
     const char *label;
     Wire__Request *request;
     Wire__Context *context;
+    Wire__Description *description;
 
     struct db *db; /* within find_nearest() */
     struct request_fields wanted;
@@ -66,6 +68,7 @@ static void compare_with(struct nearest_search *search, const struct entry_row *
     if (entry && entry->request) {
         size_t distance;
         struct request_fields stored = request_fields_of(&arena, entry->request, NULL);
+        stored.description = description_copy(&arena, entry->description);
         const char *difference = request_diff_describe(&arena, stored, search->wanted, &distance);
         bool nearer = !search->difference || distance < search->distance ||
                       (distance == search->distance && row->used_ms > search->used_ms);
@@ -81,14 +84,23 @@ static void compare_with(struct nearest_search *search, const struct entry_row *
     arena_free(&arena);
 }
 
+/* A kernel and the results of its tuning have one label, in different namespaces. */
+static bool is_same_sort(const Wire__Request *request, const struct entry_row *row)
+{
+    if (row->kind != (int)request->kind)
+        return false;
+    return request->kind != WIRE__KIND__KIND_GROUP || !strcmp(row->program, request->name);
+}
+
 static bool consider_entry(void *data, const struct entry_row *row)
 {
     struct nearest_search *search = data;
     if (row->key.len == DIGEST_SIZE && !digest_equal(&search->key, row->key.data) &&
-        row->kind == (int)search->request->kind && access_may_see(&search->peer, row->scope) &&
+        is_same_sort(search->request, row) && access_may_see(&search->peer, row->scope) &&
         access_may_use(&search->peer, row->scope, search->request))
         compare_with(search, row);
-    return search->compared < MOST_COMPARED && search->compared_bytes < MOST_BYTES;
+    size_t most = search->description ? MOST_ROWS : MOST_COMPARED;
+    return search->compared < most && search->compared_bytes < MOST_BYTES;
 }
 
 static void find_nearest(struct task *task, struct db *db)
@@ -96,6 +108,7 @@ static void find_nearest(struct task *task, struct db *db)
     struct nearest_search *search = container_of(task, struct nearest_search, task);
     search->db = db;
     search->wanted = request_fields_of(&search->arena, search->request, search->context);
+    search->wanted.description = search->description;
     query_by_label(db, search->label, MOST_ROWS, consider_entry, search);
 }
 
@@ -131,6 +144,7 @@ static struct nearest_search *new_search(const struct miss *miss)
         .task = {.run = find_nearest, .done = end_search}, .peer = *miss->peer, .key = *miss->key};
     search->label = arena_strdup(&search->arena, miss->label);
     search->request = message_copy(&search->arena, &miss->request->base);
+    search->description = description_copy(&search->arena, miss->description);
     if (miss->context) {
         Wire__Context slots = WIRE__CONTEXT__INIT;
         slots.slots = miss->context->slots;
@@ -188,6 +202,7 @@ void why_note_uncached(const struct miss *miss)
         record = misses_add(miss, miss->key ? MISS_BUILT : MISS_BYPASSED);
     const Wire__Uncached *uncached = miss->uncached;
     enum reason reason = reason_named(uncached->reason);
+    record->probe |= reason == REASON_PROBE;
     misses_set_text(&record->uncached_reason, reason_name(reason));
     misses_set_text(&record->uncached_detail,
                     *uncached->detail ? uncached->detail : reason_meaning(reason));

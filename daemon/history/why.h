@@ -13,7 +13,9 @@ struct miss {
     const char *difference; /* from the most recently used entry; NULL if the key had none */
     const Wire__Uncached *uncached; /* for why_note_uncached() */
     bool recache;
-    const Wire__Context *context; /* optional: lets a cause name the caller's folders */
+    const Wire__Context *context;         /* optional: lets a cause name the caller's folders */
+    const Wire__Description *description; /* optional */
+    bool probe;
     bool being_built; /* another request of this peer's scope is the producer of a job for `key` */
 };
 

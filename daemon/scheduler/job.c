@@ -13,6 +13,7 @@
 #include "daemon/scheduler/pool.h"
 #include "daemon/scheduler/worker.h"
 #include "daemon/store/publish.h"
+#include "proto/description.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -94,6 +95,7 @@ struct job {
     char scope[SCOPE_SIZE];
     Wire__Request *request;
     char *label;
+    Wire__Description *description; /* may be NULL */
     bytes_t variant;
     enum job_sharing sharing;
 
@@ -367,6 +369,8 @@ static struct job *new_job(const struct job_order *order, const char *scope)
         return NULL;
     job->request = message_copy(&job->arena, &order->acquire->request->base);
     job->label = arena_strdup(&job->arena, order->acquire->label);
+    if (!strcmp(scope, order->peer.scope)) /* one user's text stays out of an entry for all */
+        job->description = description_copy(&job->arena, order->build->description);
     job->variant = bytes_of(arena_copy(&job->arena, order->variant.data, order->variant.len),
                             order->variant.len);
     struct remote_tried tried = {0};
@@ -385,6 +389,7 @@ static struct job *new_job(const struct job_order *order, const char *scope)
     job->first_peer = order->peer;
     job->key = order->key;
     job->work.key = &job->key;
+    job->work.probe = order->build->probe;
     job->sharing = sharing_of(order);
     snprintf(job->scope, sizeof job->scope, "%s", scope);
     job->remote_query =
@@ -579,6 +584,7 @@ static void store_result(struct job *job, const Wire__Publish *publish, struct d
     entry.format = ENTRY_FORMAT;
     entry.request = job->request;
     entry.label = job->label;
+    entry.description = job->description;
     entry.product = publish->product;
     randombytes_buf(&entry.product->build_id, sizeof entry.product->build_id);
     store_publish(&entry, job->scope, outputs, !job->uncached, on_stored, job->storing);

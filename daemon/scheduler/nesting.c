@@ -56,6 +56,14 @@ bool nesting_is_recursive(const struct origin *origin, const struct digest *key)
     return false;
 }
 
+bool nesting_is_within_probe(const struct origin *origin)
+{
+    for (const struct work *work = in_progress; work; work = work->next)
+        if (work->probe && relation_of(origin, &work->builder) >= RELATION_CHILD)
+            return true;
+    return false;
+}
+
 struct wait *nesting_find_borrower(const struct work *lender)
 {
     if (!lender->prev || (lender->builder.kind != BUILDER_THREAD && !under_runner_count))

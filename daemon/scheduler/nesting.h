@@ -10,6 +10,7 @@
 struct work {
     const struct digest *key;
     bool queued;            /* it needs a place in the pool */
+    bool probe;             /* a framework asked it only to learn about its tools */
     struct builder builder; /* from work_begin() to work_end() */
 
     /* Only this module uses these. */
@@ -34,6 +35,9 @@ void wait_end(struct wait *wait);
 
 /* Whether a request certainly comes from within a build of this very key. */
 bool nesting_is_recursive(const struct origin *origin, const struct digest *key);
+
+/* Whether a request comes from a program that was started by a process which runs a probe. */
+bool nesting_is_within_probe(const struct origin *origin);
 
 /* The wait for queued work with the best claim to the place of `lender`, or NULL. */
 struct wait *nesting_find_borrower(const struct work *lender);

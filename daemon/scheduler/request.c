@@ -10,6 +10,7 @@
 #include "daemon/history/why.h"
 #include "daemon/scheduler/inherited_limits.h"
 #include "daemon/scheduler/job.h"
+#include "daemon/scheduler/nesting.h"
 #include "daemon/scheduler/origin.h"
 #include "daemon/store/entry_folder.h"
 #include "daemon/store/holds.h"
@@ -337,10 +338,14 @@ static void look_up(struct request *request)
 static struct miss describe_miss(const struct request *request)
 {
     const struct job_order *order = &request->order;
+    bool is_command = order->acquire->request->kind == WIRE__KIND__KIND_COMMAND;
+    bool probe = order->build->probe || (is_command && nesting_is_within_probe(&order->origin));
     return (struct miss){.peer = &order->peer,
                          .key = &order->key,
                          .request = order->acquire->request,
                          .label = order->acquire->label,
+                         .description = order->build->description,
+                         .probe = probe,
                          .difference = request->difference,
                          .recache = order->acquire->recache,
                          .being_built = job_runs_for_another(order),

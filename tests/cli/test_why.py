@@ -90,5 +90,27 @@ def test_why_explains_the_launcher_with_real_folders(kc):
     kc.write("a.c", "int a;")
     for arguments in (["--version"], ["-c", "a.c"], ["-c", "a.c", f"-I{kc.home}"]):
         kc.cli("gcc", *arguments)
+    assert f"flag -I{kc.home} was added" in kc.cli("why").stdout
+
+
+def test_probes_are_left_out_unless_asked_for(kc, ask):
+    kc.write("a.c", "int a;")
+    for arguments in (["-c", "a.c"], ["--version"], ["-dumpmachine"]):
+        kc.cli("gcc", *arguments)
     printed = kc.cli("why").stdout
-    assert "bypassed (probe)" in printed and f"flag -I{kc.home} was added" in printed
+    assert "bypassed" not in printed
+    assert printed.endswith("Probes left out: 2. --probes lists them.\n")
+    assert last(ask) == "built: no entry has this label"
+    assert "bypassed" not in kc.cli("top", "--count", "1").stdout
+    assert [miss["probe"] for miss in ask("why", "--probes")] == [False, True, True]
+    assert "bypassed (probe)" in kc.cli("why", "--probes").stdout
+
+
+def test_a_long_path_is_shortened_in_the_table_only(kc, ask, add):
+    folder = "/".join(["a-long-folder"] * 20)
+    for value in (1, 2):
+        kc.write(f"{folder}/v.h", f"#define V {value}\n")
+        add("a", f"-I{folder}", before="#include <v.h>")
+    assert last(ask) == f"rebuilt: {folder}/v.h changed"
+    reason = kc.cli("why").stdout.rpartition("rebuilt: ")[2]
+    assert reason.endswith("/a-long-folder/v.h changed\n") and len(reason) < 150

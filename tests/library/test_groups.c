@@ -1,5 +1,6 @@
 #include "tests/library/fixture.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,6 +43,58 @@ Test(groups, one_produces_and_the_others_get_its_files)
     expect_outcome(held, KC_BUILT, 2);
     expect_outcome(kc_job_finish(job), KC_JOINED, 2);
     expect_outcome(get(group("k")), KC_HIT, 2);
+}
+
+static kc_request *pausing(const char *key)
+{
+    kc_request *request = group(key);
+    kc_request_set(request, KC_PAUSE_AT_MISS, 1);
+    return request;
+}
+
+Test(groups, a_job_pauses_for_its_fields_at_a_miss_and_not_at_a_hit)
+{
+    kc_request *request = pausing("k");
+    kc_job *job = kc_start(client, request, TIMEOUT_MS);
+    cr_assert_eq(poll(&(struct pollfd){.fd = kc_job_fd(job), .events = POLLIN}, 1, TIMEOUT_MS), 1);
+    cr_assert_eq(kc_job_wait(job, 0), KC_JOB_PAUSED);
+    cr_expect_eq(kc_request_describe(request, KC_AS_TEXT, "warps", "8"), KC_OK);
+    cr_expect_eq(kc_request_describe(request, KC_AS_TEXT, "", "8"), KC_E_INVALID);
+    cr_expect_eq(kc_request_describe(request, (kc_style)99, "warps", "9"), KC_E_INVALID);
+    kc_job_resume(job, request);
+    cr_assert_eq(kc_job_wait(job, -1), 1);
+    kc_result *held = kc_job_finish(job);
+    cr_assert_eq(kc_lease_publish(held), KC_OK);
+    kc_result_free(held);
+
+    job = start(request);
+    cr_assert_eq(kc_job_wait(job, -1), 1);
+    expect_outcome(kc_job_finish(job), KC_HIT, 0);
+
+    request = group("other");
+    kc_request_describe(request, KC_AS_TEXT, "warps", "4");
+    kc_request_set(request, KC_REQUIRE_HIT, 1);
+    expect_error(get(request), KC_E_MISS, "required: warps 4, not 8");
+}
+
+Test(groups, a_paused_job_can_be_finished_or_cancelled)
+{
+    expect_outcome(kc_job_finish(start(pausing("a"))), KC_LEASED, 0);
+    expect_outcome(get(pausing("b")), KC_LEASED, 0);
+    kc_job *job = start(pausing("c"));
+    cr_assert_eq(kc_job_wait(job, -1), KC_JOB_PAUSED);
+    kc_job_free(job);
+    kc_result_free(lease("c"));
+}
+
+Test(groups, a_pause_does_not_count_towards_the_timeout)
+{
+    kc_request *request = pausing("k");
+    kc_job *job = kc_start(client, request, 1500);
+    kc_request_free(request);
+    cr_assert_eq(kc_job_wait(job, -1), KC_JOB_PAUSED);
+    usleep(1600 * 1000);
+    expect_outcome(kc_job_finish(job), KC_LEASED, 0);
 }
 
 Test(groups, a_file_that_could_not_be_added_stops_the_publication)

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/cli/tools/entry_fields.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/selection.h"
 #include "client/cli/tools/text_table.h"
@@ -57,24 +58,29 @@ static json_t *entry_json(const void *entries, size_t at)
     return selection_entry_json(((Admin__Summary *const *)entries)[at]);
 }
 
-static void print_table(struct arena *arena, Admin__Summary *const *entries, size_t count)
+static void print_table(struct arena *arena, const struct selection *selection, size_t count)
 {
-    bool scopes = false, pins = false;
+    Admin__Summary *const *entries = selection->entries;
+    const char **fields = entry_fields_summarize(arena, entries, selection->count);
+    if (arena->failed)
+        return;
+    bool scopes = false, pins = false, described = false;
     for (size_t i = 0; i < count; i++) {
         scopes |= strcmp(entries[i]->scope, entries[0]->scope) != 0;
         pins |= entries[i]->pinned;
+        described |= *fields[i] != 0;
     }
-    struct text_table table = {
-        arena, arena_printf(arena, "llrrrr%c%cl", pins ? 'l' : '-', scopes ? 'l' : '-')};
+    struct text_table table = {arena, arena_printf(arena, "llrrrr%c%cl%c", pins ? 'l' : '-',
+                                                   scopes ? 'l' : '-', described ? 'l' : '-')};
     text_table_row(&table, "KEY", "PROGRAM", "SIZE", "COST", "HITS", "USED", "PIN", "SCOPE",
-                   "LABEL");
+                   "LABEL", "FIELDS");
     for (size_t i = 0; i < count; i++) {
         const Admin__Summary *entry = entries[i];
         text_table_row(&table, key_text(arena, entry->key, SHORT_KEY_SIZE), entry->program,
                        human_size(arena, entry->size), human_duration(arena, entry->cost_ms),
                        human_count(arena, entry->hits),
                        human_age(arena, wall_ms() - entry->used_ms), entry->pinned ? "yes" : "",
-                       entry->scope, entry->label);
+                       entry->scope, entry->label, fields[i]);
     }
     text_table_print(&table, stdout);
 }
@@ -95,6 +101,7 @@ static int list(struct tool *tool)
         return status;
     if (keys && tool->json)
         return cli_usage("--keys and --json do not go together");
+    selection.with_fields = !keys;
     if (!selection_fetch(&selection, tool))
         return cli_fail(&tool->error);
     if (selection.count)
@@ -105,7 +112,7 @@ static int list(struct tool *tool)
     for (size_t i = 0; keys && i < count; i++)
         puts(hex(selection.entries[i]->key.data, DIGEST_SIZE).text);
     if (!keys)
-        print_table(&tool->arena, selection.entries, count);
+        print_table(&tool->arena, &selection, count);
     return EXIT_OK;
 }
 

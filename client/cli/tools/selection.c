@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/cli/tools/entry_fields.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -20,14 +21,14 @@ const char *selection_entry_kind(const Admin__Summary *entry)
 
 json_t *selection_entry_json(const Admin__Summary *entry)
 {
-    return json_pack("{so so so ss so so sI sI sI sI sI sI sb}", "key", key_json(entry->key), "id",
-                     json_sprintf("%016jx", (uintmax_t)entry->id), "label",
+    return json_pack("{so so so ss so so sI sI sI sI sI sI sb so}", "key", key_json(entry->key),
+                     "id", json_sprintf("%016jx", (uintmax_t)entry->id), "label",
                      json_lossy(entry->label), "kind", selection_entry_kind(entry), "program",
                      json_lossy(entry->program), "scope", json_lossy(entry->scope), "bytes",
                      (json_int_t)entry->size, "cost_ms", (json_int_t)entry->cost_ms, "peak_memory",
                      (json_int_t)entry->peak_memory, "created_ms", (json_int_t)entry->created_ms,
                      "used_ms", (json_int_t)entry->used_ms, "hits", (json_int_t)entry->hits,
-                     "pinned", entry->pinned);
+                     "pinned", entry->pinned, "fields", entry_fields_json(entry));
 }
 
 static bool parse_kind(const char *text, uint64_t *kind, struct error *error)
@@ -90,6 +91,7 @@ static bool fetch_prefix(struct selection *selection, struct tool *tool, char *p
 {
     Admin__Listing listing = ADMIN__LISTING__INIT;
     listing.prefix = prefix;
+    listing.descriptions = selection->with_fields;
     const Admin__Summary *first = NULL;
     for (bool more = true; more;) {
         Admin__Entries *page = tool_call(tool, "list", &listing.base, &admin__entries__descriptor);

@@ -9,7 +9,8 @@ struct selection {
     const char *label, *program, *scope;
     uint64_t kind, unused_ms, larger;
     bool pinned;
-    bool filtered; /* by any of those */
+    bool filtered;    /* by any of those */
+    bool with_fields; /* the entries come with their descriptions */
 
     Admin__Summary **entries; /* in the order of their keys */
     size_t count;

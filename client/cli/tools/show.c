@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "client/cli/tools/detail.h"
+#include "client/cli/tools/entry_fields.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/text_table.h"
 #include "proto/template_text.h"
@@ -53,6 +54,16 @@ static void add_summary(struct field_list *fields, const Admin__Summary *entry)
     add(fields, "Created", time_text(arena, entry->created_ms));
     add(fields, "Used", time_text(arena, entry->used_ms));
     add(fields, "Hits", human_count(arena, entry->hits));
+}
+
+static void add_description(struct field_list *fields, const Admin__Summary *entry)
+{
+    struct arena *arena = fields->table.arena;
+    const Wire__Description *description = entry_description(arena, entry);
+    for (size_t i = 0; description && i < description->n_fields; i++) {
+        const Wire__Field *field = description->fields[i];
+        add(fields, "Fields", arena_printf(arena, "%s: %s", field->name, field_text(arena, field)));
+    }
 }
 
 static void add_request(struct field_list *fields, const Wire__Request *request)
@@ -120,6 +131,7 @@ static bool print_detail(struct arena *arena, const struct detail *detail, bool 
     struct field_list fields = {{arena, "ll"}, ""};
     const Wire__Product *product = detail->product;
     add_summary(&fields, detail->summary);
+    add_description(&fields, detail->summary);
     add_request(&fields, detail->request);
     add_inputs(&fields, detail, all);
     for (size_t i = 0; i < product->n_outputs; i++) {
@@ -147,7 +159,7 @@ static json_t *item_json(const void *details, size_t at)
 
 static int show(struct tool *tool)
 {
-    struct selection selection = {0};
+    struct selection selection = {.with_fields = true};
     bool all = false, has_slots = false;
     int status = selection_parse(&selection, tool, (struct tool_option[]){{"all", &all}, {0}});
     if (status)

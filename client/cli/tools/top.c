@@ -56,6 +56,7 @@ static bool take_sample(struct tool *tool, size_t rows, struct top_sample *sampl
     }
     Admin__Question question = ADMIN__QUESTION__INIT;
     question.limit = rows ? room - jobs->n_jobs : MISSES_OFF_SCREEN;
+    question.without_probes = true;
     sample->misses = tool_call(tool, "why", &question.base, &admin__misses__descriptor);
     return sample->misses;
 }

@@ -71,7 +71,7 @@ static bool check_all(struct tool *tool, const struct selection *selection,
 
 static int verify(struct tool *tool)
 {
-    struct selection selection = {0};
+    struct selection selection = {.with_fields = true};
     int status = selection_parse(&selection, tool, NULL);
     if (status)
         return status;

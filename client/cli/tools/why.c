@@ -1,5 +1,6 @@
 /* kerncache why */
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/text_table.h"
@@ -8,13 +9,26 @@
 #include <string.h>
 
 enum {
-    USUAL_LIMIT = 20
+    USUAL_LIMIT = 20,
+    CAUSE_START = 40, /* bytes that a table keeps at either end of a long cause */
+    CAUSE_END = 100
 };
+
+/* A long cause names a path, and ends with the file's name and what happened to it. */
+static const char *short_cause(struct arena *arena, const char *cause)
+{
+    size_t size = strlen(cause);
+    if (size <= CAUSE_START + strlen("...") + CAUSE_END)
+        return cause;
+    return arena_printf(arena, "%.*s...%s", (int)text_fit(cause, CAUSE_START), cause,
+                        cause + text_fit(cause, size - CAUSE_END));
+}
 
 static char *miss_text(struct arena *arena, const Admin__Miss *miss)
 {
-    char *text =
-        *miss->cause ? arena_printf(arena, "%s: %s", miss->outcome, miss->cause) : miss->outcome;
+    char *text = *miss->cause
+                     ? arena_printf(arena, "%s: %s", miss->outcome, short_cause(arena, miss->cause))
+                     : miss->outcome;
     if (!*miss->uncached_reason)
         return text;
     return arena_printf(arena, "%s%s (%s): %s", text, miss->key.len ? "; not stored" : "",
@@ -46,11 +60,11 @@ static json_t *miss_json(const Admin__Miss *miss)
                            ? json_pack("{so so}", "reason", json_lossy(miss->uncached_reason),
                                        "detail", json_lossy(miss->uncached_detail))
                            : json_null();
-    return json_pack("{so so sI sI so so so so so}", "key", key_json(miss->key), "label",
+    return json_pack("{so so sI sI so so so so so sb}", "key", key_json(miss->key), "label",
                      json_lossy(miss->label), "time_ms", (json_int_t)miss->time_ms, "pid",
                      (json_int_t)miss->pid, "scope", json_lossy(miss->scope), "outcome",
                      json_lossy(miss->outcome), "cause", json_lossy(miss->cause), "nearest",
-                     key_json(miss->nearest), "uncached", uncached);
+                     key_json(miss->nearest), "uncached", uncached, "probe", miss->probe);
 }
 
 json_t *misses_json(const Admin__Misses *misses)
@@ -65,10 +79,13 @@ static int explain(struct tool *tool)
 {
     Admin__Question question = ADMIN__QUESTION__INIT;
     question.limit = USUAL_LIMIT;
-    const struct tool_option options[] = {{"limit", .number = &question.limit, parse_count}, {0}};
+    bool probes = false;
+    const struct tool_option options[] = {
+        {"limit", .number = &question.limit, parse_count}, {"probes", &probes}, {0}};
     int status = tool_parse(tool, options, NULL, true);
     if (status)
         return status;
+    question.without_probes = !probes;
     question.subjects = tool->argv;
     question.n_subjects = tool->argc;
     const Admin__Misses *misses =
@@ -81,6 +98,9 @@ static int explain(struct tool *tool)
         misses_print(&tool->arena, misses, stdout);
     else
         puts("No recent miss has that key or label.");
+    if (misses->probes_left_out)
+        printf("Probes left out: %s. --probes lists them.\n",
+               human_count(&tool->arena, misses->probes_left_out));
     return EXIT_OK;
 }
 

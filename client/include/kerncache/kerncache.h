@@ -109,6 +109,18 @@ KC_API kc_status kc_request_add_source(kc_request *request, const char *name, co
 KC_API kc_status kc_request_add_header(kc_request *request, const char *name, const void *text,
                                        size_t size);
 
+typedef enum kc_style {
+    KC_AS_TEXT = 0,   /* `kerncache why` says "warps 4, not 8" */
+    KC_AS_DIGEST = 1, /* only a digest of the value is kept: "the source changed" */
+    KC_AS_DERIVED = 2 /* the same, but said only if no other field differs */
+} kc_style;
+
+/* Gives the entry a named field for `kerncache ls`, `show` and `why`, or replaces one. Fields are
+ * no part of the key. The first 64 are kept, and long names and values are cut. KC_E_INVALID, as
+ * for an empty name, does not fail the request. */
+KC_API kc_status kc_request_describe(kc_request *request, kc_style style, const char *name,
+                                     const char *value);
+
 typedef enum kc_option {
     KC_RECACHE = 1,     /* ignore what is stored, and replace it. Default: $KERNCACHE_RECACHE */
     KC_DISABLE = 2,     /* build here, with no daemon. Default: $KERNCACHE_DISABLE */
@@ -116,7 +128,9 @@ typedef enum kc_option {
     KC_REQUIRE_HIT = 4, /* fail with KC_E_MISS instead of building. $KERNCACHE_REQUIRE_HIT */
     KC_PRIVATE = 5,     /* never share this entry with another user or node, nor take theirs */
     KC_BLOCKING = 6, /* the thread that calls kc_start() only waits for the job, as kc_get() does */
-    KC_NO_SOURCE_FOLDER = 7 /* do not search a source file's folder for <headers> */
+    KC_NO_SOURCE_FOLDER = 7, /* do not search a source file's folder for <headers> */
+    KC_PROBE = 8,            /* `kerncache why` lists a miss of this request only with --probes */
+    KC_PAUSE_AT_MISS = 9     /* its job waits to be described; see kc_job_resume() */
 } kc_option;
 
 KC_API kc_status kc_request_set(kc_request *request, kc_option option, int on);
@@ -131,11 +145,20 @@ KC_API kc_result *kc_get(kc_client *client, const kc_request *request, int timeo
 /* Like kc_get(), in the background. End each job with kc_job_finish() or kc_job_free(). */
 KC_API kc_job *kc_start(kc_client *client, const kc_request *request, int timeout);
 
-/* A descriptor that becomes readable when the job is done, or -1 with errno. The job owns it. */
+/* A descriptor that is readable while the job is done or paused, or -1 with errno. The job owns it.
+ */
 KC_API int kc_job_fd(kc_job *job);
 
-/* Waits up to `timeout` (0: not at all; negative: to the job's deadline). Returns 1 if done. */
+/* Waits up to `timeout` (0: not at all; negative: to the job's deadline). Returns 1 if done,
+ * KC_JOB_PAUSED if paused, and else 0. */
 KC_API int kc_job_wait(kc_job *job, int timeout);
+
+#define KC_JOB_PAUSED 2 /* only with KC_PAUSE_AT_MISS, and at most once */
+
+/* Lets a paused job go on, with the fields that `request` has now; with NULL, with those that it
+ * started with. So a hit never pays for computing them. The pause does not count towards the job's
+ * timeout. kc_job_finish() also ends it, and kc_get() never pauses. */
+KC_API void kc_job_resume(kc_job *job, const kc_request *request);
 
 /* What the job waits for, in words, or "". Valid until the next call on this job. */
 KC_API const char *kc_job_progress(kc_job *job);

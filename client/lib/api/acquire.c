@@ -39,6 +39,8 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     struct plan *plan = exchange->plan;
     struct arena *arena = &exchange->result->arena;
     exchange->result->key = hex(miss->key.data, miss->key.len);
+    if (exchange->missed)
+        exchange->missed(exchange->data);
     Wire__Build build = WIRE__BUILD__INIT;
     Wire__Context sent = WIRE__CONTEXT__INIT;
     if (plan->request.kind == WIRE__KIND__KIND_MODULE && !plan->require_hit && !plan->builds_here) {
@@ -51,6 +53,8 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
         sent.n_slots = plan->context.n_slots;
         build.context = &sent;
     }
+    build.description = plan->description;
+    build.probe = plan->probe;
     build.no_wait = plan->no_wait;
     build.never = plan->require_hit;
     build.checks_previews = true;

@@ -18,6 +18,8 @@ struct exchange {
     /* Optional: told what the request waits for, and of a runner that starts (or with 0, ends). */
     void (*progress)(void *data, const char *text);
     void (*runner)(void *data, pid_t pid);
+    /* Optional: called at a miss, and may change the plan's description and the deadline. */
+    void (*missed)(void *data);
     void *data;
 
     uint64_t max_output_size;      /* from the Lease */

@@ -15,8 +15,9 @@ struct kc_job {
     struct exchange exchange;
     struct daemon_address address;
     struct thread thread;
-    bool started;
+    bool started, may_pause;
     int done;           /* an eventfd; -1 for a job that failed at once, until kc_job_fd() */
+    int resume;         /* an eventfd during the pause, and else -1; under library_lock() */
     char progress[256]; /* under library_lock() */
     char shown[256];    /* the copy of `progress` that kc_job_progress() returned */
 };
@@ -63,6 +64,29 @@ static void set_progress(void *data, const char *text)
     library_unlock();
 }
 
+/* On the job's thread. Without a descriptor to spare, the job goes on undescribed. */
+static void pause_at_miss(void *data)
+{
+    kc_job *job = data;
+    job->exchange.missed = NULL;
+    int resume = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (resume < 0)
+        return;
+    int64_t since = now_ms();
+    library_lock();
+    job->resume = resume;
+    eventfd_write(job->done, 1);
+    library_unlock();
+    struct error cancelled;
+    deadline_wait((struct deadline){.at = INT64_MAX, .cancel = job->thread.cancel}, resume, POLLIN,
+                  &cancelled);
+    library_lock();
+    job->resume = -1;
+    library_unlock();
+    close_fd(&resume);
+    job->exchange.deadline.at += now_ms() - since;
+}
+
 static void *run(void *data)
 {
     kc_job *job = data;
@@ -88,9 +112,11 @@ kc_job *kc_start(kc_client *client, const kc_request *request, int timeout)
     exchange->progress = set_progress;
     exchange->data = job;
     exchange->address = &job->address; /* the thread must not read the environment */
-    job->done = -1;
+    job->done = job->resume = -1;
     if (!prepare(exchange, client, request, timeout))
         return job;
+    job->may_pause = request->options[KC_PAUSE_AT_MISS] > 0;
+    exchange->missed = job->may_pause ? pause_at_miss : NULL;
     if (!exchange->plan->disable && !client_address(client, &job->address, &found)) {
         *error = found;
         return job;
@@ -124,7 +150,28 @@ int kc_job_wait(kc_job *job, int timeout)
     if (!is_running_here(job))
         return 1;
     struct deadline deadline = {.at = timeout < 0 ? INT64_MAX : now_ms() + timeout, .cancel = -1};
-    return deadline_wait(deadline, job->done, POLLIN, &not_yet);
+    if (!deadline_wait(deadline, job->done, POLLIN, &not_yet))
+        return 0;
+    library_lock();
+    bool paused = job->resume >= 0;
+    library_unlock();
+    return paused ? KC_JOB_PAUSED : 1;
+}
+
+void kc_job_resume(kc_job *job, const kc_request *request)
+{
+    if (!is_running_here(job))
+        return;
+    library_lock();
+    if (job->resume >= 0) { /* so the thread keeps away from the plan */
+        struct plan *plan = job->exchange.plan;
+        if (request)
+            plan->description = description_copy(&plan->arena, &request->description);
+        eventfd_read(job->done, &(eventfd_t){0});
+        eventfd_write(job->resume, 1);
+        job->resume = -1;
+    }
+    library_unlock();
 }
 
 const char *kc_job_progress(kc_job *job)
@@ -156,6 +203,8 @@ static kc_result *end_job(kc_job *job, bool cancel)
 
 kc_result *kc_job_finish(kc_job *job)
 {
+    if (job && job->may_pause && kc_job_wait(job, -1) == KC_JOB_PAUSED)
+        kc_job_resume(job, NULL);
     return end_job(job, false);
 }
 

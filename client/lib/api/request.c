@@ -9,6 +9,7 @@ static kc_request *new_request(Wire__Kind kind, const char *name)
     kc_request *request = calloc(1, sizeof *request);
     if (request) {
         request->kind = kind;
+        wire__description__init(&request->description);
         request->name = name ? arena_strdup(&request->arena, name) : NULL;
     }
     return request;
@@ -115,6 +116,20 @@ kc_status kc_request_add_header(kc_request *request, const char *name, const voi
                                 size_t size)
 {
     return add_text(request, name, text, size, true);
+}
+
+kc_status kc_request_describe(kc_request *request, kc_style style, const char *name,
+                              const char *value)
+{
+    static const Wire__Field__Style styles[] = {[KC_AS_TEXT] = WIRE__FIELD__STYLE__TEXT,
+                                                [KC_AS_DIGEST] = WIRE__FIELD__STYLE__DIGEST,
+                                                [KC_AS_DERIVED] = WIRE__FIELD__STYLE__DERIVED};
+    if (!request)
+        return KC_E_MEMORY;
+    if ((size_t)style >= COUNT(styles) || !name || !*name || !value)
+        return KC_E_INVALID;
+    description_add(&request->arena, &request->description, styles[style], name, value);
+    return status_of(request);
 }
 
 kc_status kc_request_set(kc_request *request, kc_option option, int on)

@@ -3,11 +3,12 @@
 #define CLIENT_LIB_API_REQUEST_H
 
 #include "kerncache/kerncache.h"
+#include "proto/description.h"
 #include "proto/request.h"
 
 enum {
     FIELDS = KC_NAME_EXPRESSION + 1,
-    OPTIONS = KC_NO_SOURCE_FOLDER + 1
+    OPTIONS = KC_PAUSE_AT_MISS + 1
 };
 
 struct request_source {
@@ -26,6 +27,7 @@ struct kc_request {
     struct request_source *sources;
     size_t source_count;
     struct strings fields[FIELDS];
+    Wire__Description description;
     signed char options[OPTIONS]; /* 1 for on, -1 for off, 0 for the default */
     struct error error;           /* of the first call that failed */
 };

@@ -25,16 +25,16 @@ struct plan *request_plan(const kc_request *request, struct error *error)
     struct plan *plan = plan_new(request->kind, error);
     if (!plan)
         return NULL;
-    bool *options[OPTIONS] = {[KC_RECACHE] = &plan->recache,
-                              [KC_DISABLE] = &plan->disable,
-                              [KC_NO_WAIT] = &plan->no_wait,
-                              [KC_REQUIRE_HIT] = &plan->require_hit,
-                              [KC_BLOCKING] = &plan->blocking};
+    bool *options[OPTIONS] = {
+        [KC_RECACHE] = &plan->recache,   [KC_DISABLE] = &plan->disable,
+        [KC_NO_WAIT] = &plan->no_wait,   [KC_REQUIRE_HIT] = &plan->require_hit,
+        [KC_BLOCKING] = &plan->blocking, [KC_PROBE] = &plan->probe};
     for (size_t i = 0; i < OPTIONS; i++)
         if (options[i] && request->options[i])
             *options[i] = request->options[i] > 0;
     if (request->options[KC_PRIVATE] > 0)
         plan_add_fact(plan, FACT_PRIVATE, "");
+    plan->description = description_copy(&plan->arena, &request->description);
     bool ok = true;
     if (request->kind == WIRE__KIND__KIND_GROUP)
         plan_group(plan, request);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "daemon/history/misses.h"
 #include "daemon/history/request_diff.h"
+#include "proto/description.h"
 #include "proto/template_text.h"
 
 #include <criterion/criterion.h>
@@ -75,6 +76,91 @@ Test(why, a_long_value_is_cut_to_where_it_differs)
     const char *now = arena_printf(&arena, "cc|+V=%0500dnew%0500d", 0, 0);
     const char *told = request_diff_describe(&arena, fields(then, NULL), fields(now, NULL), &count);
     cr_expect(strstr(told, "0old0") && strstr(told, "0new0") && strlen(told) < 256, "%s", told);
+}
+
+/* From "name=value" with '|' between. A leading '#' makes a digest, and '~' a derived field. */
+static struct request_fields described(const char *request, const char *words)
+{
+    Wire__Description *description = arena_raw(&arena, sizeof *description);
+    wire__description__init(description);
+    struct strings list = strings_split(&arena, words, '|');
+    for (size_t i = 0; i < list.count; i++) {
+        char *value = list.items[i], *name = strsep(&value, "=");
+        Wire__Field__Style style = WIRE__FIELD__STYLE__TEXT;
+        if (strchr("#~", *name))
+            style = *name++ == '#' ? WIRE__FIELD__STYLE__DIGEST : WIRE__FIELD__STYLE__DERIVED;
+        description_add(&arena, description, style, name, value);
+    }
+    struct request_fields result = fields(request, NULL);
+    result.description = description;
+    return result;
+}
+
+static const char *told_of_groups(const char *then, const char *now)
+{
+    size_t distance;
+    return request_diff_describe(&arena, described("cc|%key=a", then), described("cc|%key=b", now),
+                                 &distance);
+}
+
+Test(why, descriptions_name_what_differs)
+{
+    static const char *const cases[][3] = {
+        {"warps=8|n=1", "n=1|warps=4", "warps 4, not 8"},
+        {"#source=a|n=1", "#source=b|n=2", "the source changed; n 2, not 1"},
+        {"n=1|old=x", "n=1|new=", "new '', not unset; old unset, not x"},
+        {"n=1|~code=a", "n=2|~code=b", "n 2, not 1"},
+        {"n=1|~code=a", "n=1|~code=b", "the code changed"},
+        {"n=1", "n=1", "the key that its framework computed changed"},
+        {"n=1", "n=1|n=a\n\033", "n a\\x0a\\x1b, not 1"}};
+    for (size_t i = 0; i < COUNT(cases); i++)
+        cr_expect_str_eq(told_of_groups(cases[i][0], cases[i][1]), cases[i][2]);
+}
+
+Test(why, a_difference_beyond_the_cut_is_still_seen)
+{
+    cr_expect_str_eq(told_of_groups(arena_printf(&arena, "shapes=%0999d", 1),
+                                    arena_printf(&arena, "shapes=%0999d", 2)),
+                     "the shapes changed");
+}
+
+Test(why, what_does_not_fit_on_the_line_is_counted)
+{
+    const char *told = told_of_groups(arena_printf(&arena, "a=%030d|b=%030d|c=1", 1, 1),
+                                      arena_printf(&arena, "a=%030d|b=%030d|c=2", 2, 2));
+    cr_expect_str_eq(told, arena_printf(&arena, "a %030d, not %030d; and 2 more", 2, 1));
+}
+
+Test(why, a_flag_that_a_field_tells_of_is_not_repeated)
+{
+    size_t distance;
+    cr_expect_str_eq(
+        request_diff_describe(&arena, described("cc|-arch=sm_80|-O1", "target=sm_80"),
+                              described("cc|-arch=sm_90|-O2|-DN=1", "target=sm_90|N=1"), &distance),
+        "target sm_90, not sm_80; N 1, not unset; flag -O1 changed to -O2");
+}
+
+Test(why, a_peers_description_is_cut_to_the_limits)
+{
+    Wire__Description sent = WIRE__DESCRIPTION__INIT;
+    for (int i = 0; i < 2 * MAX_FIELDS; i++) {
+        Wire__Field *field = arena_raw(&arena, sizeof *field);
+        wire__field__init(field);
+        field->name = arena_printf(&arena, "%d-%0999d", i, 0);
+        field->value = arena_printf(&arena, "%0*d\u00e9%0999d", MAX_FIELD_VALUE_BYTES - 1, 0, i);
+        ARENA_PUSH(&arena, sent.fields, sent.n_fields, field);
+    }
+    const Wire__Description *kept = description_copy(&arena, &sent);
+    cr_assert_eq(kept->n_fields, MAX_FIELDS);
+    cr_expect_eq(strlen(kept->fields[0]->name), MAX_FIELD_NAME_BYTES);
+    cr_expect_eq(strlen(kept->fields[0]->value), MAX_FIELD_VALUE_BYTES - 1);
+    size_t size = 0;
+    for (size_t i = 0; i < kept->n_fields; i++) {
+        size += strlen(kept->fields[i]->value);
+        cr_expect(field_equal(kept->fields[i], sent.fields[i]));
+        cr_expect_not(field_equal(kept->fields[i], sent.fields[i + 1]));
+    }
+    cr_expect_eq(size, MAX_DESCRIPTION_VALUE_BYTES);
 }
 
 Test(why, the_callers_folders_are_named_when_they_are_known)
