@@ -9,6 +9,7 @@ from .adapters import enable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._errors import BusyError, CompileError, DaemonError, DeadlineError, Error, MissError
+    from ._fields import Digest
     from ._groups import Group, get_or_lease, get_or_produce
     from ._modules import (
         compile_module_from_file,
@@ -27,9 +28,9 @@ else:
 
             return library().kc_version().decode()
         if name in __all__:
-            from . import _errors, _groups, _modules, _nvrtc
+            from . import _errors, _fields, _groups, _modules, _nvrtc
 
-            for module in (_errors, _groups, _modules, _nvrtc):
+            for module in (_errors, _fields, _groups, _modules, _nvrtc):
                 if hasattr(module, name):
                     globals()[name] = getattr(module, name)
                     return globals()[name]
@@ -44,6 +45,7 @@ __all__ = [
     "CompileError",
     "DaemonError",
     "DeadlineError",
+    "Digest",
     "Error",
     "Group",
     "MissError",

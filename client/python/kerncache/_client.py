@@ -6,9 +6,11 @@ import math
 import os
 import time
 
+from . import _verbose
 from ._errors import BY_STATUS, CompileError, DaemonError, Error
 from ._fallback import fall_back
-from ._library import DEFAULT_TIMEOUT, Field, Option, library
+from ._fields import Fields, encode
+from ._library import DEFAULT_TIMEOUT, JOB_PAUSED, Field, Option, library
 
 StrPath = str | os.PathLike[str]
 
@@ -35,9 +37,10 @@ def _client(socket: str | None) -> int | None:
 class Result:
     """A kc_result, freed by close() or with the object."""
 
-    def __init__(self, handle: int | None) -> None:
+    def __init__(self, handle: int | None, subject: str | None = None) -> None:
         self._library = library()
         self._handle = handle
+        self._subject = subject
         self.closed = False
 
     def close(self) -> None:
@@ -66,6 +69,11 @@ class Result:
         size = ctypes.c_size_t()
         text = self._library.kc_result_diagnostics(self.handle, size)
         return ctypes.string_at(text, size.value).decode(errors="replace")
+
+    def announce(self, outcome: str | None = None) -> None:
+        """The line of KERNCACHE_VERBOSE."""
+        if self._subject is not None:
+            _verbose.say(self._subject, outcome or self.outcome, self.reason)
 
     def shared_path(self, index: int) -> str:
         path = self._library.kc_result_shared_path(self.handle, index)
@@ -106,11 +114,18 @@ class Job:
 
 
 class Request:
-    """A kc_request. It remembers a call that failed, and get() raises that error."""
+    """A kc_request. It remembers a call that failed, and get() raises that error.
 
-    def __init__(self, handle: int | None) -> None:
+    `subject` names it in the lines of KERNCACHE_VERBOSE, and without one it gets none.
+    """
+
+    def __init__(
+        self, handle: int | None, subject: str | None = None, fields: Fields | None = None
+    ) -> None:
         self._library = library()
         self._handle = handle
+        self._fields = fields  # until a miss calls for them
+        self.subject = subject if _verbose.is_on() else None
         self.lacks_daemon = False  # get() has had to do without one
 
     def __del__(self) -> None:
@@ -151,7 +166,30 @@ class Request:
         return self._wait(timeout)
 
     def start(self) -> Job:
+        self._describe()
         return Job(self._start(DEFAULT_TIMEOUT))
+
+    def _describe(self) -> None:
+        fields, self._fields = self._fields, None
+        self.set(Option.PAUSE_AT_MISS, False)
+        for style, name, value in encode(fields or {}):
+            self._library.kc_request_describe(self._handle, style, name, value)
+
+    def _announce_wait(self, job: int | None) -> bool:
+        progress = os.fsdecode(self._library.kc_job_progress(job))
+        if self.subject is None or not progress.startswith("waiting"):
+            return False
+        _verbose.say(self.subject, progress)
+        return True
+
+    def _await(self, job: int | None) -> None:
+        announced = False
+        while (state := self._library.kc_job_wait(job, _SIGNAL_CHECK_MS)) != 1:
+            if state == JOB_PAUSED:
+                self._describe()
+                self._library.kc_job_resume(job, self._handle)
+            elif not announced:
+                announced = self._announce_wait(job)
 
     def _start(self, limit: int) -> int | None:
         client = _client(os.environ.get("KERNCACHE_SOCKET"))
@@ -162,17 +200,22 @@ class Request:
         if timeout is not None and not timeout >= 0:
             raise ValueError(f"timeout must be 0 or more seconds, not {timeout}")
         limit = DEFAULT_TIMEOUT if timeout is None else math.ceil(min(timeout * 1000, 2**31 - 1))
+        if self._fields is not None:
+            self.set(Option.PAUSE_AT_MISS)
         job = self._start(limit)
         try:
-            while not self._library.kc_job_wait(job, _SIGNAL_CHECK_MS):
-                pass
+            self._await(job)
         except BaseException:
             self._library.kc_job_free(job)
             raise
-        result = Result(self._library.kc_job_finish(job))
+        result = Result(self._library.kc_job_finish(job), self.subject)
         try:
             result.check()
-        except Error:
+        except Error as error:
+            if isinstance(error, CompileError):
+                result.announce()
             result.close()  # the traceback would keep the result and its hold alive
             raise
+        if self.subject is not None and result.outcome != "leased":
+            result.announce()
         return result

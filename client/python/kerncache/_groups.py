@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from types import TracebackType
 
 from ._client import Request, Result, StrPath, c_string
+from ._fields import Fields
 from ._library import Field, Option, library
 
 
@@ -80,10 +81,13 @@ class Group:
     def publish(self) -> None:
         """Stores the added files as one entry, and wakes the waiters."""
         self._result.check(library().kc_lease_publish(self._lease()))
+        self._result.announce()
 
     def fail(self) -> None:
         """Ends a lease whose work failed, and closes the group."""
         if not self._result.closed:
+            if self.leased:
+                self._result.announce("not stored")
             library().kc_lease_fail(self._result.handle)
             self.close()
 
@@ -112,6 +116,8 @@ def get_or_lease(
     private: bool = False,
     require_hit: bool | None = None,
     recache: bool | None = None,
+    fields: Fields | None = None,
+    probe: bool | None = None,
 ) -> Group:
     """Returns the group stored under `key`, or a lease to produce it.
 
@@ -120,9 +126,17 @@ def get_or_lease(
     BusyError. `label` names the entry in listings. A `private` entry is never shared with another
     user or node. `require_hit` raises MissError instead of taking a lease. `recache` takes a
     lease whatever is stored, and replaces that. Both default to their KERNCACHE_ variables.
+
+    `fields` describes the entry for `kerncache ls`, `show` and `why`: a mapping of names to values,
+    or a function that gives one and is called only on a miss. `why` leaves out the miss of a
+    `probe`, and by default that of a call with `require_hit=True`.
     """
     exact = key.encode() if isinstance(key, str) else memoryview(key).tobytes()
-    request = Request(library().kc_request_group(c_string(namespace), exact, len(exact)))
+    handle = library().kc_request_group(c_string(namespace), exact, len(exact))
+    subject = f"{namespace} {label}" if label else namespace
+    request = Request(handle, None if probe else subject, fields)
+    if require_hit if probe is None else probe:
+        request.set(Option.PROBE)
     if label is not None:
         request.add(Field.LABEL, label)
     request.set(Option.BLOCKING)
@@ -144,10 +158,11 @@ def get_or_produce(
     wait: bool = True,
     timeout: float | None = None,
     private: bool = False,
+    fields: Fields | None = None,
 ) -> dict[str, bytes]:
     """Returns the files stored under `key`. One process on the node calls `produce` for them."""
     with get_or_lease(
-        namespace, key, label=label, wait=wait, timeout=timeout, private=private
+        namespace, key, label=label, wait=wait, timeout=timeout, private=private, fields=fields
     ) as group:
         if group.leased:
             for name, data in produce().items():

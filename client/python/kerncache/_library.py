@@ -9,6 +9,7 @@ from typing import Any
 from ._native import library_path
 
 DEFAULT_TIMEOUT = -1
+JOB_PAUSED = 2
 
 
 class Field(IntEnum):
@@ -24,6 +25,12 @@ class Field(IntEnum):
     NAME_EXPRESSION = 10
 
 
+class Style(IntEnum):
+    TEXT = 0
+    DIGEST = 1
+    DERIVED = 2
+
+
 class Option(IntEnum):
     RECACHE = 1
     DISABLE = 2
@@ -32,6 +39,8 @@ class Option(IntEnum):
     PRIVATE = 5
     BLOCKING = 6
     NO_SOURCE_FOLDER = 7
+    PROBE = 8
+    PAUSE_AT_MISS = 9
 
 
 # The type that each function returns, then those of its arguments.
@@ -46,10 +55,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "kc_request_add": (c_int, c_void_p, c_int, c_char_p),
     "kc_request_add_source": (c_int, c_void_p, c_char_p, c_char_p, c_size_t),
     "kc_request_add_header": (c_int, c_void_p, c_char_p, c_char_p, c_size_t),
+    "kc_request_describe": (c_int, c_void_p, c_int, c_char_p, c_char_p),
     "kc_request_set": (c_int, c_void_p, c_int, c_int),
     "kc_request_free": (None, c_void_p),
     "kc_start": (c_void_p, c_void_p, c_void_p, c_int),
     "kc_job_wait": (c_int, c_void_p, c_int),
+    "kc_job_progress": (c_char_p, c_void_p),
+    "kc_job_resume": (None, c_void_p, c_void_p),
     "kc_job_finish": (c_void_p, c_void_p),
     "kc_job_free": (None, c_void_p),
     "kc_result_status": (c_int, c_void_p),

@@ -177,7 +177,7 @@ class Build:
 
     def get(self, *options: Option, receipt: str | None = None) -> Result:
         """Builds or fetches the module. The file `receipt` gets the list of its inputs."""
-        request = Request(library().kc_request_module(c_string(self.name)))
+        request = Request(library().kc_request_module(c_string(self.name)), f"module {self.name}")
         if self.text is None:
             request.add(Field.SOURCE_FILE, self.source)
             if not self.search_its_folder:

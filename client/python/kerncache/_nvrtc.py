@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ._client import Request, Result, StrPath
+from ._fields import Fields
 from ._library import Field
 from ._library import library as kerncache_library
 
@@ -36,14 +37,18 @@ def compile_nvrtc(
     library: StrPath | None = None,
     label: str | None = None,
     timeout: float | None = None,
+    fields: Fields | None = None,
 ) -> NvrtcResult:
     """Compiles `source` once for the node, or until a header that it reads changes.
 
     `headers` maps the names of headers in memory to their texts. `library` is the path of a
     libnvrtc, or the name of one that is loaded; the default is the only one that is loaded.
     A CompileError has NVRTC's log as `diagnostics`, and the nvrtcResult as `exit_status`.
+    `label` and `fields` are as for get_or_lease().
     """
-    request = NvrtcRequest(source, name, options, headers or {}, name_expressions, library, label)
+    request = NvrtcRequest(
+        source, name, options, headers or {}, name_expressions, library, label, fields
+    )
     return request.compile(timeout)
 
 
@@ -57,8 +62,10 @@ class NvrtcRequest(Request):
         name_expressions: Iterable[Text],
         library: StrPath | None,
         label: str | None,
+        fields: Fields | None,
     ) -> None:
-        super().__init__(kerncache_library().kc_request_nvrtc())
+        subject = f"nvrtc {label or os.path.basename(os.fsdecode(_encoded(name)))}"
+        super().__init__(kerncache_library().kc_request_nvrtc(), subject, fields)
         self._expressions = _listed("name_expressions", name_expressions)
         self.add_source(_encoded(name), _encoded(source))
         for header, text in headers.items():

@@ -51,6 +51,10 @@ def enable() -> None:
 
         if switched_on("KERNCACHE_DISABLE"):
             return
+        if switched_on("KERNCACHE_VERBOSE"):
+            from .._verbose import note_job_stderr
+
+            note_job_stderr()
         catch_compilers()
     os.environ["KERNCACHE_PYTHON"] = "1"
     inherited = os.environ.get("PYTHONPATH")

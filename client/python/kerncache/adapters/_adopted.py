@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 
 from .._errors import BusyError, DeadlineError, MissError
+from .._fields import Fields
 from .._groups import Group, get_or_lease
 
 _PREFIX = "kerncache-adopted."  # ADOPTED_PREFIX in proto/facts.h
@@ -30,6 +31,7 @@ class Found:
     key: str
     label: str
     files: dict[str, bytes]
+    fields: Fields | None = None
 
     def is_adopted(self) -> bool:
         """Also counts as a use of the copy."""
@@ -74,6 +76,8 @@ class Found:
             private=True,
             require_hit=require_hit,
             recache=recache,
+            fields=None if require_hit else self.fields,
+            probe=True,
         )
 
 

@@ -1,12 +1,15 @@
 """What the adapters for NVRTC share: a compile that the framework may have to do itself."""
 
+import functools
 import os
 import re
 from collections.abc import Sequence
 from enum import Enum
 
+from .. import _verbose
 from .._errors import CompileError, Error, MissError
 from .._fallback import fall_back, switched_on
+from .._fields import Digest, Pairs
 from .._library import Option
 from .._nvrtc import NvrtcRequest, NvrtcResult, Text
 from . import _overlap
@@ -16,6 +19,8 @@ _NOT_REPLAYED = re.compile(
     rb"--?(pch|create-pch|use-pch|instantiate-templates-in-pch|time|fdevice-time-trace"
     rb"|use-bundled-headers)\b"
 )
+_TARGET = re.compile(r"(?:-arch|--gpu-architecture)[= ](.+)")
+_MACRO = re.compile(r"(?:-D|--define-macro=)\s*(\w+)=(.+)")
 # The nvrtcResults that the source or the options cause: an invalid option, a compile error and an
 # invalid name expression.
 _USERS_ERRORS = (5, 6, 10)
@@ -28,17 +33,33 @@ class Unanswered(Enum):
     OVERLAPPED = "the result is being built and stored meanwhile"
 
 
+def _fields(
+    library: str, source: Text, options: Sequence[Text], name_expressions: Sequence[Text]
+) -> Pairs:
+    """The daemon compares the other options itself."""
+    words = list(map(os.fsdecode, options))
+    yield "source", Digest(source.encode(errors="replace") if isinstance(source, str) else source)
+    yield from (("target", found[1]) for found in map(_TARGET.match, words) if found)
+    if name_expressions:
+        yield "expressions", ",".join(map(os.fsdecode, name_expressions))
+    yield "nvrtc", os.path.basename(library)
+    yield from ((found[1], found[2]) for found in map(_MACRO.match, words) if found)
+
+
 def _get(request: NvrtcRequest, may_overlap: bool) -> NvrtcResult | Unanswered:
     may_overlap = may_overlap and not switched_on("KERNCACHE_REQUIRE_HIT")
     if not (may_overlap and _overlap.is_alone() and _overlap.has_idle_core()):
         return request.compile()
     request.set(Option.REQUIRE_HIT)
+    request.set(Option.PROBE)
     try:
         return request.compile()
     except MissError:
         request.set(Option.REQUIRE_HIT, False)
+        request.set(Option.PROBE, False)
         if not request.lacks_daemon:
             _overlap.store_meanwhile(request)
+            _verbose.say(request.subject or "", "built", "it is stored in the background")
         return Unanswered.OVERLAPPED
 
 
@@ -53,8 +74,11 @@ def try_compile(
 ) -> NvrtcResult | Unanswered:
     try:
         if any(_NOT_REPLAYED.match(os.fsencode(option)) for option in options):
+            subject = f"nvrtc {label or os.path.basename(os.fsdecode(name))}"
+            _verbose.bypass(subject, "an option keeps state in the process, or writes a file")
             return Unanswered.REFUSED
-        request = NvrtcRequest(source, name, options, {}, name_expressions, library, label)
+        fields = functools.partial(_fields, library, source, options, name_expressions)
+        request = NvrtcRequest(source, name, options, {}, name_expressions, library, label, fields)
     except (TypeError, ValueError):  # the framework judges its own arguments
         return Unanswered.REFUSED
     try:

@@ -15,7 +15,9 @@ import sys
 import types
 from typing import Any
 
+from .. import _verbose
 from .._fallback import switched_on
+from .._fields import Digest, Pairs
 from .._groups import get_or_lease
 from ._host import file_digest
 from ._seams import SeamError, Seams
@@ -33,6 +35,8 @@ _REPORTING_OPTION = re.compile(r"dump|print|path|diagnostic|verbose|warn|['\s]-v
 _OPTION_WORD = re.compile(r"[^\s'\"=,{}()]+")
 _LIBRARIES = re.compile(r"link-libraries=(?:'([^']*)'|([^\s}]+))")
 _NAMES_SOURCES = re.compile(r"(line-?info|assertions|debug)(?!=false)|['\s]-[gG]\b")
+_TARGET = re.compile(r"cubin-chip='?(\w+)")
+_OPTIMIZATION = re.compile(r"opt-level=(\d+)")
 _SOURCE_FOLDER = re.compile(r'(?<=")/[^"\n]*/(?=[^"/\n]*":\d+:\d+)')
 
 seams = Seams(_FRAMEWORK, importers=())
@@ -74,6 +78,16 @@ def _label(operation: Any) -> str:
     return str(name).removeprefix("cutlass_")[:80]
 
 
+def _fields(pipeline: str, text: str, libraries: list[str | None]) -> Pairs:
+    for name, pattern in (("target", _TARGET), ("opt_level", _OPTIMIZATION)):
+        if found := pattern.search(pipeline):
+            yield name, found[1]
+    yield "build of CuTe DSL", Digest(_compiler_build())
+    yield "linked libraries", Digest(libraries)
+    yield "traced source", Digest(text, derived=True)
+    yield "compiler's options", Digest(pipeline, derived=True)
+
+
 def _replace_content(operation: Any, content: bytes) -> None:
     """Changes the module in place, as the passes would have."""
     compiled = sys.modules[_IR].Module.parse(content, context=operation.context)
@@ -110,7 +124,12 @@ class _PassManager:
             if self._is_described and _may_store(pipeline):
                 libraries, text = _library_digests(pipeline), _module_text(operation, pipeline)
                 key = key_of(_FORMAT, _compiler_build(), pipeline, self._verifies, libraries, text)
-                ask = functools.partial(get_or_lease, "cute", key, label=_label(operation))
+                fields = functools.partial(_fields, pipeline, text, libraries)
+                ask = functools.partial(
+                    get_or_lease, "cute", key, label=_label(operation), fields=fields
+                )
+            elif _verbose.is_on():
+                _verbose.bypass(f"cute {_label(operation)}", "an option reports, or names a file")
         if ask is None:
             self._real.run(operation)
             return
@@ -155,6 +174,8 @@ def _through_the_store(original: Any) -> Any:
                 compiler = copy.copy(compiler)
                 stand_in = types.SimpleNamespace(parse=parse)
                 compiler.passmanager = types.SimpleNamespace(PassManager=stand_in)
+            else:
+                _verbose.bypass("cute", "its cache is switched off, or it is asked for a report")
         return original(compiler, *args, **kwargs)
 
     return compile

@@ -4,11 +4,15 @@ The back end is given to Helion's remote caches directly. Through HELION_REMOTE_
 would not learn the kernel's GPU, and would reach child processes that cannot import it.
 """
 
+import functools
 import os
 from typing import Any
 
 from helion import autotuner
 
+from .. import _verbose
+from .._fields import Digest, Pairs
+from ._described import tensor_fields
 from ._host import distributions
 from ._seams import SeamError, Seams
 from .tuning import _gpu
@@ -30,8 +34,9 @@ def _backend_class() -> Any:
     class Backend(seams.find("helion.autotuner", "RemoteCacheBackend")):  # type: ignore[misc]
         """For one tuning. Unless that was a plain miss, its result replaces the stored one."""
 
-        def __init__(self, label: str, gpu: _gpu.Gpu, facts: list[Any]) -> None:
-            self._label, self._gpu, self._facts = label, gpu, facts
+        def __init__(self, search: Any, gpu: _gpu.Gpu) -> None:
+            self._label, self._gpu, self._facts = search.kernel.kernel.name, gpu, _facts(search)
+            self._fields = functools.partial(_fields, search)
             self._missed = False
             self.was_overtaken = False
 
@@ -41,7 +46,9 @@ def _backend_class() -> Any:
             return data
 
         def put(self, key: str, data: str) -> None:
-            tuning = Tuning(self._label, self._gpu, [key, self._facts], again=not self._missed)
+            tuning = Tuning(
+                self._label, self._gpu, [key, self._facts], not self._missed, self._fields
+            )
             self.was_overtaken = tuning.agree(data) != data
 
     return Backend
@@ -52,12 +59,21 @@ def _facts(search: Any) -> list[Any]:
     return ["helion", type(search).__qualname__, settings, distributions(*_DISTRIBUTIONS)]
 
 
+def _fields(search: Any) -> Pairs:
+    yield from tensor_fields(search.args)
+    yield "search", type(search).__qualname__
+    yield from ((name, getattr(search.settings, name)) for name in _SETTINGS)
+    yield "installation", Digest(distributions(*_DISTRIBUTIONS))
+    yield "source", Digest(search.kernel.kernel.kernel_source())
+
+
 def _gpu_of(search: Any) -> _gpu.Gpu | None:
     """None for a tuning that is left to Helion."""
     if not is_on() or os.environ.get("HELION_REMOTE_CACHE_BACKEND"):
         return None
     environment = search.kernel.env
     if environment.process_group_name is not None:  # its ranks search together, in collectives
+        _verbose.bypass(f"tuning {search.kernel.kernel.name}", "its ranks search together")
         return None
     return _gpu.find(environment.device.index or 0) if environment.device.type == "cuda" else None
 
@@ -78,7 +94,7 @@ def _with_the_store(local_class: Any, remote_class: Any, backend_class: Any) -> 
             backend = None
             with contained():
                 if gpu := _gpu_of(autotuner):
-                    backend = backend_class(autotuner.kernel.kernel.name, gpu, _facts(autotuner))
+                    backend = backend_class(autotuner, gpu)
             if backend is None:
                 return local_class(autotuner, **options)
             return Shared(autotuner, backend, **options)

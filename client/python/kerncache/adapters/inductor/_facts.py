@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch._inductor import config
 
+from ..._fields import Digest, Pairs
+from .._described import distinct, dtype_text
 from .._host import cpu_model, distributions
 from . import _code
 from ._installed import is_released
@@ -89,16 +91,49 @@ def is_distributed() -> bool:
     return bool(torch.distributed.is_available() and torch.distributed.is_initialized())
 
 
+def _depends_on_rank(survey: Survey) -> bool:
+    return is_distributed() and (survey.communicates or survey.has_foreign_code)
+
+
+def _gpus(survey: Survey) -> list[list[Any]]:
+    return sorted(
+        _accelerator(each) for each in survey.accelerators if each.type in ("cuda", "xpu")
+    )
+
+
+def fields(survey: Survey) -> Pairs:
+    """What digest() takes, for people."""
+    if _depends_on_rank(survey):
+        yield "rank", torch.distributed.get_rank()
+        yield "world_size", torch.distributed.get_world_size()
+    for kind in sorted({"cpu", *(device.type for device in survey.accelerators)}):
+        if torch.is_autocast_enabled(kind):
+            yield "autocast", dtype_text(torch.get_autocast_dtype(kind))
+    if survey.on_cpu:
+        yield "threads", torch.get_num_threads()
+        yield "processor or C++ compiler", Digest(_cpu(), derived=True)
+    if survey.accelerators:
+        yield "gpu", distinct(gpu[0] for gpu in _gpus(survey))
+        yield "settings of Triton", Digest(_triton_settings())
+    yield "default_dtype", dtype_text(torch.get_default_dtype())
+    yield "inference_mode", torch.is_inference_mode_enabled()
+    yield "python", "{}.{}".format(*sys.version_info)
+    yield "installed packages", Digest(distributions())
+    yield "settings of torch.backends", Digest(_modes(survey), derived=True)
+    if survey.has_foreign_code:
+        code = _code.digest(survey.code, survey.operators)
+        yield "source of its custom operators or kernels", Digest(code)
+
+
 def digest(survey: Survey) -> str:
     """Raises UnknownCodeError if the graph's foreign code cannot be described."""
     facts: list[Any] = [sys.version_info[:2], os.uname().machine, distributions(), _modes(survey)]
     if survey.on_cpu:
         facts.append(_cpu())
     if survey.accelerators:
-        gpus = [device for device in survey.accelerators if device.type in ("cuda", "xpu")]
-        facts += [sorted(map(_accelerator, gpus)), _triton_settings()]
+        facts += [_gpus(survey), _triton_settings()]
     if survey.has_foreign_code:
         facts.append(_code.digest(survey.code, survey.operators))
-    if is_distributed() and (survey.communicates or survey.has_foreign_code):
+    if _depends_on_rank(survey):
         facts.append(_ranks())
     return hashlib.sha256(ascii(facts).encode()).hexdigest()

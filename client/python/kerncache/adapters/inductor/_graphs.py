@@ -9,15 +9,18 @@ import dataclasses
 import functools
 import os
 import re
+import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from torch._inductor.runtime.cache_dir_utils import cache_dir
 
-from ..._errors import MissError
+from ... import _verbose
 from ..._fallback import log, switched_on
+from ..._fields import collect
 from . import _entries, _facts, _policy, _variants
+from ._graph_fields import graph_fields, label_of
 from ._operators import UnknownCodeError
 from ._seams import contained, seams
 from ._survey import Survey, survey_graph
@@ -36,16 +39,29 @@ class _Graph:
 
     key: str
     survey: Survey
+    label: str
+    module: weakref.ref[Any]
+    static_inputs: Any
+    fields: dict[str, object] = dataclasses.field(default_factory=dict)  # once it has missed
     address: Address | None = None
     served: bool = False  # if it compiles all the same, the stored entry is of no use
 
     def locate(self) -> Address | None:
         """Takes the facts. That must be during the look-up: a backward pass has other modes."""
         try:
-            self.address = self.address or Address(self.key, _facts.digest(self.survey))
+            self.address = self.address or Address(self.key, _facts.digest(self.survey), self.label)
         except UnknownCodeError as error:
             log.info("kerncache: graph %s is not shared: %s", self.key, error)
+            _verbose.bypass(_subject(self.label), str(error))
         return self.address
+
+    def describe(self) -> None:
+        """Like the facts, the fields must be taken during the look-up."""
+        self.fields = collect(lambda: graph_fields(self.module(), self.static_inputs, self.survey))
+
+
+def _subject(label: str) -> str:
+    return f"{_variants.NAMESPACE} {label}"
 
 
 @dataclasses.dataclass
@@ -69,6 +85,27 @@ _load: ContextVar[_Load | None] = ContextVar("kerncache_load", default=None)
 _saving: ContextVar[Any] = ContextVar("kerncache_saving", default=None)
 
 
+def _note_graph(key: str, module: Any, inputs: Any, settings: Any) -> None:
+    """`settings` is a dictionary for an FX graph, and an AOTConfig for an AOTAutograd entry."""
+    is_fx = isinstance(settings, dict)
+    if is_fx:
+        label = label_of("_backward" if settings.get("is_backward") else "")
+    else:
+        label = label_of("_autograd")
+    if _policy.is_switched_off():
+        _verbose.bypass(_subject(label), "a setting switches PyTorch's cache off, or replaces it")
+        return
+    if not _REAL_KEY.fullmatch(key):
+        _verbose.bypass(_subject(label), "PyTorch has no key for it")
+        return
+    survey = survey_graph(module, inputs)
+    if _policy.may_compile_with_collectives(survey):
+        _verbose.bypass(_subject(label), "its ranks may compile it together")
+        return
+    static_inputs = settings.get("static_input_idxs") if is_fx else None
+    _graphs[key] = _Graph(key, survey, label, weakref.ref(module), static_inputs or ())
+
+
 def _noting_graph(original: Any) -> Any:
     """For the functions that compute a key."""
 
@@ -78,10 +115,7 @@ def _noting_graph(original: Any) -> Any:
         with contained(_INSTEAD):
             key, module = result[0], getattr(args[0], "gm", args[0])
             _graphs.pop(key, None)
-            if _REAL_KEY.fullmatch(key) and not _policy.is_switched_off():
-                survey = survey_graph(module, args[1])
-                if not _policy.may_compile_with_collectives(survey):
-                    _graphs[key] = _Graph(key, survey)
+            _note_graph(key, module, args[1], args[2] if len(args) > 2 else None)
         return result
 
     return compute_key
@@ -102,7 +136,7 @@ def _adopt(load: _Load) -> None:
             return
     address, folder = graph.locate(), cache_dir()
     assert address is not None
-    parts = [(Address(key, address.facts), guards) for key, guards in references]
+    parts = [(Address(key, address.facts, graph.label), guards) for key, guards in references]
 
     def store(deadline: float) -> None:
         if _variants.has(address, entry.guards_expr):
@@ -172,20 +206,27 @@ class _Cache:
         if found[0] is not None and not recache:
             path = _entries.path_of(self._class, key, found[1])
             load.local_hits[key] = _LocalHit(found[0], found[1], path)
+            if not is_part:
+                _verbose.say(_subject(graph.label), "hit", "in PyTorch's own folder")
             if not is_part and not self._parts:
                 graph.locate()  # for the AOTAutograd entry that is being compiled
             return found
 
         address = graph.locate()
         if recache:
+            graph.describe()
             return self._remove(key, found, find)
         if address is None or is_part:
             return found
         if variant := _variants.fetch(address, fits):
             graph.served = True
             found = self._deliver(key, variant, find) or found
-        if found[0] is None and not self._parts and switched_on("KERNCACHE_REQUIRE_HIT"):
-            raise MissError(f"{address.label} is not in the cache, and a hit is required", "miss")
+        if found[0] is not None:
+            _verbose.say(_subject(graph.label), "hit")
+            return found
+        graph.describe()
+        if not self._parts and switched_on("KERNCACHE_REQUIRE_HIT"):
+            _variants.refuse(address, graph.fields)
         return found
 
     def _deliver(self, key: str, variant: Variant, find: Any) -> Any:
@@ -230,7 +271,10 @@ def _noting_entry(original: Any) -> Any:
 
 def _store(key: str, content: bytes, entry: Any) -> None:
     graph = _graphs.get(key)
-    if graph is None or graph.address is None or not _entries.is_complete(entry):
+    if graph is None or graph.address is None:
+        return
+    if not _entries.is_complete(entry):
+        _verbose.say(_subject(graph.label), "uncached", "PyTorch's entry lacks some of its code")
         return
     parts = []
     for part_key, guards in _entries.references(entry):
@@ -240,7 +284,8 @@ def _store(key: str, content: bytes, entry: Any) -> None:
         parts.append((part.address, guards))
     replace = graph.served or switched_on("KERNCACHE_RECACHE")
     _recached.add(key)
-    variant = Variant(content, entry.guards_expr, cache_dir(), parts)
+    variant = Variant(content, entry.guards_expr, cache_dir(), parts, graph.fields)
+    _verbose.say(_subject(graph.label), "built")
     store = functools.partial(_variants.put, graph.address, variant, replace)
     _variants.in_background(store, patient=True)
 

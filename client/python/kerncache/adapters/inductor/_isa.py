@@ -74,7 +74,9 @@ def _remembering(original: Any) -> Any:
             with contained(_INSTEAD):
                 label = f"probe_{str(isa).replace(' ', '_')}"
                 # Inductor's folder may have the library, and then nothing is compiled.
-                group = get_or_lease("torch-isa", _key(isa, code), label=label, require_hit=False)
+                group = get_or_lease(
+                    "torch-isa", _key(isa, code), label=label, require_hit=False, probe=True
+                )
                 stack.enter_context(group)
                 if not group.leased:
                     return group.read("usable") == b"yes"

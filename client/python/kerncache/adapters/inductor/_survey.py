@@ -37,7 +37,7 @@ class Survey:
         return bool(self.operators or self.code)
 
 
-def _tensors_of(node: Any) -> list[Any]:
+def tensors_of(node: Any) -> list[Any]:
     value = node.meta.get("val", node.meta.get("example_value"))
     values = value if isinstance(value, (list, tuple)) else [value]
     return [each for each in values if isinstance(each, torch.Tensor)]
@@ -77,10 +77,10 @@ def _note_call(survey: Survey, node: Any) -> None:
 
 def _takes_default_dtype(node: Any) -> bool:
     """Whether the call makes floating-point numbers without being told or given their type."""
-    if not any(tensor.dtype.is_floating_point for tensor in _tensors_of(node)):
+    if not any(tensor.dtype.is_floating_point for tensor in tensors_of(node)):
         return False
     for source in node.all_input_nodes:
-        if any(tensor.dtype.is_floating_point for tensor in _tensors_of(source)):
+        if any(tensor.dtype.is_floating_point for tensor in tensors_of(source)):
             return False
     arguments = (*node.args, *node.kwargs.values())
     return node.target not in _CASTS and not any(isinstance(a, torch.dtype) for a in arguments)
@@ -96,7 +96,7 @@ def survey_graph(root: Any, inputs: Iterable[Any]) -> Survey:
             _note_code(survey, type(module))
             continue
         for node in module.graph.nodes:
-            for tensor in _tensors_of(node):
+            for tensor in tensors_of(node):
                 _note_tensor(survey, tensor)
             if node.op.startswith("call"):
                 _note_call(survey, node)

@@ -11,13 +11,16 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
+from typing import NoReturn
 
+from ... import _verbose
 from ..._errors import MissError
 from ..._fallback import switched_on
+from ..._fields import Digest, Fields
 from ..._groups import Group, get_or_lease
 from ._seams import contained
 
-_NAMESPACE = "torch-graph"
+NAMESPACE = "torch-graph"
 _MOST_VARIANTS = 32
 _STORING_SECONDS = 10.0  # a full pool can hold a lease up, and so the exit of the process
 _PATIENCE_SECONDS = 1.0  # after which the job goes on while a graph is stored
@@ -29,21 +32,27 @@ Guards = str | None
 class Address:
     key: str  # PyTorch's
     facts: str
+    label: str = dataclasses.field(default="graph", compare=False)
 
-    @property
-    def label(self) -> str:
-        return f"graph_{self.key[:12]}"
-
-    def request(self, number: int, replace: bool = False, timeout: float | None = None) -> Group:
-        """A lease is only to be had with a timeout."""
-        return get_or_lease(
-            _NAMESPACE,
-            f"{self.key} {self.facts} {number}",
-            label=self.label,
-            timeout=timeout,
-            require_hit=timeout is None,
-            recache=replace,
-        )
+    def request(
+        self,
+        number: int,
+        replace: bool = False,
+        timeout: float | None = None,
+        fields: Fields | None = None,
+    ) -> Group:
+        """A lease is only to be had with a timeout. Without that or fields, it is a probe."""
+        with _verbose.muted():  # a variant that is found need not fit
+            return get_or_lease(
+                NAMESPACE,
+                f"{self.key} {self.facts} {number}",
+                label=self.label,
+                timeout=timeout,
+                require_hit=timeout is None,
+                recache=replace,
+                fields=fields,
+                probe=timeout is None and fields is None,
+            )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,6 +61,7 @@ class Variant:
     guards: Guards
     folder: str  # Inductor's, where it was compiled
     parts: list[tuple[Address, Guards]]  # the FX graphs that an AOTAutograd entry refers to
+    fields: dict[str, object] = dataclasses.field(default_factory=dict)  # of one to be stored
 
 
 def _stored(address: Address) -> Iterator[tuple[Group, Guards]]:
@@ -79,12 +89,19 @@ def fetch_exactly(address: Address, guards: Guards) -> Variant | None:
     return next((_read(group) for group, stored in _stored(address) if stored == guards), None)
 
 
+def refuse(address: Address, fields: Fields) -> NoReturn:
+    """Raises the MissError for a graph that must not compile."""
+    address.request(0, fields=fields).close()  # without any variant, the daemon gives the cause
+    cause = "no stored variant of it fits these shapes, or could be loaded"
+    raise MissError(f"{address.label} is not in the cache, and a hit is required: {cause}", "miss")
+
+
 def has(address: Address, guards: Guards) -> bool:
     return any(stored == guards for _, stored in _stored(address))
 
 
 def _publish(lease: Group, variant: Variant) -> None:
-    parts = [(dataclasses.astuple(address), guards) for address, guards in variant.parts]
+    parts = [((address.key, address.facts), guards) for address, guards in variant.parts]
     about = {"guards": variant.guards, "folder": variant.folder, "parts": parts}
     lease.add("graph.pickle", variant.content)
     lease.add("about.json", json.dumps(about).encode())
@@ -93,9 +110,12 @@ def _publish(lease: Group, variant: Variant) -> None:
 
 def put(address: Address, variant: Variant, replace: bool, deadline: float) -> None:
     """Takes the first free number. A variant with equal guards stays, unless `replace` is set."""
+    fields = dict(variant.fields)
+    if fields and variant.guards:
+        fields["guards on its shapes"] = Digest(variant.guards, derived=True)
 
     def request(number: int, replace: bool) -> Group:
-        return address.request(number, replace, timeout=max(deadline - time.monotonic(), 0.001))
+        return address.request(number, replace, max(deadline - time.monotonic(), 0.001), fields)
 
     if not all(has(*part) for part in variant.parts):
         return

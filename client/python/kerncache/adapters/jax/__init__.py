@@ -35,7 +35,9 @@ seams = Seams("JAX", importers=())
 
 def _load_or_compile(program: Program, compile: Any) -> Any:
     timeout = _PATIENCE_IN_A_JOB_SECONDS if program.coordinator else None
-    ask = functools.partial(get_or_lease, "jax", program.key, label=program.name, timeout=timeout)
+    ask = functools.partial(
+        get_or_lease, "jax", program.key, label=program.name, timeout=timeout, fields=program.fields
+    )
     seconds = 0.0
 
     def timed_compile() -> Any:

@@ -13,10 +13,11 @@ import json
 import time
 import uuid
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from jax._src import lib
 
+from ... import _verbose
 from ..._errors import DeadlineError, MissError
 from ..._fallback import switched_on
 from ..._groups import Group, get_or_lease
@@ -47,11 +48,11 @@ def load_or_compile_jointly(program: Program, compile: Callable[[], Any]) -> Any
     with contained("JAX"):
         generation = _agree(program, hit)
     if hit and hit.generation == generation:
+        _verbose.say(f"jax {program.name}", "hit")
         return hit.executable
     del hit
     if switched_on("KERNCACHE_REQUIRE_HIT"):
-        message = f"{program.name} is not in the cache of every process, and a hit is required"
-        raise MissError(message, "miss")
+        _refuse(program)
     start = time.monotonic()
     executable = compile()
     if generation:
@@ -60,14 +61,25 @@ def load_or_compile_jointly(program: Program, compile: Callable[[], Any]) -> Any
     return executable
 
 
-def _ask(program: Program, **options: bool) -> Group:
+def _ask(program: Program, **options: Any) -> Group:
     return get_or_lease("jax", program.key, label=program.name, timeout=_STORE_SECONDS, **options)
+
+
+def _refuse(program: Program) -> NoReturn:
+    """Raises MissError, with the daemon's cause if this node lacks the program."""
+    with contained("JAX"), _verbose.muted():
+        _ask(program, require_hit=True, probe=False, fields=program.fields).close()
+    message = f"{program.name} is not in the cache of every process, and a hit is required"
+    raise MissError(message, "miss")
 
 
 def _look_up(program: Program) -> _Hit | None:
     if switched_on("KERNCACHE_RECACHE"):
         return None
-    with contextlib.suppress(MissError, DeadlineError), _ask(program, require_hit=True) as group:
+    with (
+        contextlib.suppress(MissError, DeadlineError),
+        _ask(program, require_hit=True, probe=True) as group,
+    ):
         if not group.leased:
             origin = json.loads(group.read(_ORIGIN))
             executable = program.load(group.read(_EXECUTABLE))
@@ -113,13 +125,16 @@ def _is_unanimous(program: Program, ballot: str, hit: _Hit) -> bool:
 
 def _store(program: Program, executable: Any, generation: str, seconds: float) -> None:
     """Replaces an earlier generation. One of a node's processes does that for all of them."""
-    with contextlib.suppress(MissError), _ask(program, require_hit=True, recache=False) as group:
+    with (
+        contextlib.suppress(MissError),
+        _ask(program, require_hit=True, recache=False, probe=True) as group,
+    ):
         if not group.leased and json.loads(group.read(_ORIGIN))["generation"] == generation:
             return
     content = program.dump(executable, seconds)
     if content is None:
         return
-    with _ask(program, recache=True) as lease:
+    with _ask(program, recache=True, fields=program.fields) as lease:
         if lease.leased:
             lease.add(_EXECUTABLE, content)
             lease.add(_ORIGIN, json.dumps({"generation": generation, "seconds": seconds}).encode())

@@ -10,6 +10,9 @@ from typing import Any
 
 from jax._src import config, distributed, lib
 
+from ... import _verbose
+from ..._fields import Digest, Pairs
+from .._described import distinct
 from .._host import cpu_model, distributions, file_digest
 from .._stored import key_of
 from ..tuning import _gpu
@@ -17,6 +20,7 @@ from . import _loaded
 
 _FORMAT = 1
 _DEFAULT_MIN_SECONDS = 1.0
+_LARGEST_DESCRIBED_CONSTANT = 64  # elements
 _DISTRIBUTIONS = ("jax", "nvidia_", "libtpu", "rocm", "libneuronxla", "neuronx")
 _LIBRARIES = ("cuda_runtime", "cudnn", "cublas", "cusolver", "cusparse", "cufft")
 _VARIABLES = (
@@ -42,6 +46,23 @@ class Program:
     options: Any
     processes: list[int]  # those that own its devices
     coordinator: Any  # the client of jax.distributed, or None
+
+    def fields(self) -> Pairs:
+        functions = [each for each in self.module.body if "sym_name" in each.attributes]
+        main = next(each for each in functions if each.attributes["sym_name"].value == "main")
+        # Such as 8x4xf32. The types of a function's results follow from those of its arguments.
+        arguments = str(main.attributes["function_type"]).partition("->")[0]
+        yield "shapes", ",".join(re.findall(r"tensor<([^>]*)>", arguments))
+        yield "device", distinct(device.device_kind for device in self.devices)
+        yield "devices", len(self.devices)
+        if self.backend.platform == "cpu":
+            yield "cores", len(os.sched_getaffinity(0))
+            yield "processor", Digest(cpu_model())
+        yield "jaxlib", lib.jaxlib.version.__version__
+        yield from _variables()
+        yield "installation", Digest(_installation(), derived=True)
+        text = self.module.operation.get_asm(large_elements_limit=_LARGEST_DESCRIBED_CONSTANT)
+        yield "traced source", Digest(text, derived=True)
 
     def load(self, content: bytes) -> Any:
         executable = self.backend.deserialize_executable(content, self.devices, self.options)
@@ -73,16 +94,18 @@ def describe(
     cache_key: str,
 ) -> Program | None:
     """None for a compile that is left to JAX."""
-    if _is_switched_off() or host_callbacks or _uses_files(compile_options):
-        return None
-    if isinstance(backend, lib._jax.CompileOnlyPyClient):
+    subject = f"jax {module_name}"
+    if reason := _why_left_to_jax(backend, compile_options, host_callbacks):
+        _verbose.bypass(subject, reason)
         return None
     processes = sorted({device.process_index for device in executable_devices})
     coordinator = distributed.global_state.client
     if len(processes) > 1 and (coordinator is None or config.share_binary_between_hosts.value):
+        _verbose.bypass(subject, "its processes have no coordinator, or share binaries themselves")
         return None
     text = computation.operation.get_asm(enable_debug_info=True, large_elements_limit=0)
     if "@CustomSPMDPartitioning" in text:  # it calls Python code that is in no key
+        _verbose.bypass(subject, "it uses custom_partitioning")
         return None
 
     # JAX's key leaves out the names by which a profile shows operations, as of jax.named_scope.
@@ -102,6 +125,18 @@ def describe(
         processes=processes,
         coordinator=coordinator,
     )
+
+
+def _why_left_to_jax(backend: Any, options: Any, host_callbacks: Any) -> str | None:
+    if _is_switched_off():
+        return "JAX's cache has a folder of its own or is switched off, or PGLE is on"
+    if host_callbacks:
+        return "it calls back into Python"
+    if _uses_files(options):
+        return "a flag of XLA's writes or reads a file"
+    if isinstance(backend, lib._jax.CompileOnlyPyClient):
+        return "it is compiled for devices that are not there"
+    return None
 
 
 def _is_switched_off() -> bool:

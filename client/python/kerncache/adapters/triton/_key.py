@@ -70,6 +70,7 @@ def memoized(compute: Callable[[], str], root: str) -> str:
             private=True,
             timeout=_WAIT_SECONDS,
             require_hit=False,
+            probe=True,
         )
     except DeadlineError:
         return compute()

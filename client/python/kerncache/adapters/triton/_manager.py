@@ -15,13 +15,16 @@ from typing import Any
 from triton import knobs
 from triton.runtime.cache import FileCacheManager
 
+from ... import _verbose
 from ..._errors import BusyError, Error, MissError
 from ..._fallback import fall_back, switched_on
+from ..._fields import Fields
 from ..._groups import Group, get_or_lease
 from .._adopted import Found, folder_is_foreign
 from .._lease import FrameLease, calling_frame, fail_abandoned
 from . import _spare
 from ._folder import LocalGroup, Paths, digest, read
+from ._kernel_fields import kernel_fields
 from ._seams import seams
 from ._switches import shares_kernels
 
@@ -50,6 +53,7 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
     def get_group(self, filename: str) -> Paths | None:
         local = LocalGroup.read(self.cache_dir, filename)
         if not self._shared:
+            _verbose.bypass(_subject(filename), "a setting asks for a compile of its own")
             return _if_whole(local, filename)
         trying = attempt.get()
         if trying and trying.error and trying.key == self.key:
@@ -93,11 +97,12 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
         trying = attempt.get()
         # Triton's key leaves out the setting that makes a group smaller.
         key = f"{self.key} {filename} {bool(getattr(knobs.compilation, 'store_binary_only', 0))}"
+        fields = functools.partial(kernel_fields, frame)
         # The request for an adopted copy comes first, since it asks no remote store.
         if local and (local.digests is None or local.adopted or folder_is_foreign()):
             found = _found(local, key, filename)
             if found and found.is_adopted():
-                return local.paths
+                return _from_own_folder(local, filename)
         try:
             group = get_or_lease(
                 "triton",
@@ -105,11 +110,12 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
                 label=filename.removesuffix(".json"),
                 wait=not (trying and trying.sweeping),
                 require_hit=True if local else None,
+                fields=None if local else fields,
             )
         except (MissError, BusyError):
             if not local:
                 raise
-            return self._adopt(local, key, filename) or self._shared_group(filename, None)
+            return self._adopt(local, key, filename, fields) or self._shared_group(filename, None)
         if not group.leased:
             with group:
                 return self._deliver(group, filename, local)
@@ -121,17 +127,17 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
             trying.key = self.key
         return None
 
-    def _adopt(self, local: LocalGroup, key: str, filename: str) -> Paths | None:
-        found = _found(local, key, filename)
+    def _adopt(self, local: LocalGroup, key: str, filename: str, fields: Fields) -> Paths | None:
+        found = _found(local, key, filename, fields)
         if found is None:
             return None
         if json.loads(found.files[filename]).get("ir_override"):
-            return local.paths
+            return _from_own_folder(local, filename)
         found.adopt()
         if local.digests and not local.adopted and os.access(self.cache_dir, os.W_OK):
             with contextlib.suppress(OSError):
                 self._put_local(filename, dataclasses.replace(local, adopted=True))
-        return local.paths
+        return _from_own_folder(local, filename)
 
     def _deliver(self, group: Group, filename: str, local: LocalGroup | None) -> Paths:
         """The library has checked the stored files, and Triton's are compared with those."""
@@ -163,11 +169,22 @@ def _if_whole(local: LocalGroup | None, filename: str) -> Paths | None:
     return local.paths if local and local.is_whole(filename) else None
 
 
-def _found(local: LocalGroup, key: str, filename: str) -> Found | None:
+def _subject(filename: str) -> str:
+    return f"triton {filename.removesuffix('.json')}"
+
+
+def _from_own_folder(local: LocalGroup, filename: str) -> Paths:
+    _verbose.say(_subject(filename), "hit", "in Triton's own folder")
+    return local.paths
+
+
+def _found(
+    local: LocalGroup, key: str, filename: str, fields: Fields | None = None
+) -> Found | None:
     if not local.is_whole(filename):
         return None
     files = {name: read(path) for name, path in local.paths.items()}
-    return Found("triton", key, filename.removesuffix(".json"), files)
+    return Found("triton", key, filename.removesuffix(".json"), files, fields)
 
 
 def _holds(path: str, group: Group, name: str) -> bool:

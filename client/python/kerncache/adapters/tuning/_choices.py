@@ -9,7 +9,9 @@ from typing import Any
 import torch
 from torch._inductor import config
 
+from ..._fields import Digest, Pairs
 from .. import _host
+from .._described import dtype_text, shape_text
 from .._seams import Seams
 from . import _gpu
 from ._shared import Tuning, can_run, contained, is_on, tunes_again
@@ -62,7 +64,17 @@ def _tuning_of(choices: list[Any], op: str, inputs: str, others: Any) -> Tuning 
             [op, inputs, str(layout.dtype), str(layout.stride), describe(others)],
             [_describe_choice(choice) for choice in choices],
         ]
-        return Tuning(op, gpu, facts)
+
+        def fields() -> Pairs:
+            yield "result", shape_text(layout.size)
+            yield "dtype", dtype_text(layout.dtype)
+            yield "choices", len(choices)
+            yield "torch", torch.__version__
+            yield "shape or layout of an input", Digest(inputs, derived=True)
+            for name in _MATMUL_SETTINGS:
+                yield name, getattr(torch.backends.cuda.matmul, name, None)
+
+        return Tuning(op, gpu, facts, fields=fields)
     return None
 
 

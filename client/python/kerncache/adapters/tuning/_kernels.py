@@ -12,6 +12,8 @@ from typing import Any
 
 import torch
 
+from ..._fields import Digest, Pairs
+from .._described import tensor_fields
 from .._seams import Seams
 from . import _gpu
 from ._shared import Measure, Tuning, contained, is_on, tunes_again
@@ -65,7 +67,14 @@ def _tuning_of(
             describe([kernel.inductor_meta, kernel.size_hints, kwargs]),
             [describe_argument(value) for value in args],
         ]
-        return Tuning(kernel.fn.__name__, gpu, facts)
+
+        def fields() -> Pairs:
+            yield "search", kind
+            yield from tensor_fields(args)
+            yield "torch", torch.__version__
+            yield "kernel or its configurations", Digest(hashes, derived=True)
+
+        return Tuning(kernel.fn.__name__, gpu, facts, fields=fields)
     return None
 
 

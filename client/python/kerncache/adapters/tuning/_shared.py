@@ -16,6 +16,7 @@ from typing import Any
 
 from ..._errors import BusyError, DeadlineError, Error, MissError
 from ..._fallback import fall_back, switched_on
+from ..._fields import Digest, Pairs
 from ..._groups import Group, get_or_lease
 from . import _gpu
 from ._values import UnknownValueError
@@ -66,11 +67,19 @@ def _plain(value: Any) -> Any:
 class Tuning:
     """`facts` is all that the result depends on apart from the GPU, as describe() gives it.
 
-    With `again`, the result replaces a stored one.
+    With `again`, the result replaces a stored one. fields() describes it to people.
     """
 
-    def __init__(self, label: str, gpu: _gpu.Gpu, facts: Any, again: bool = False) -> None:
+    def __init__(
+        self,
+        label: str,
+        gpu: _gpu.Gpu,
+        facts: Any,
+        again: bool = False,
+        fields: Callable[[], Pairs] = tuple,
+    ) -> None:
         self._label, self._uuid = label, gpu.uuid
+        self._model, self._own_fields = gpu.model, fields
         self._key = hashlib.sha256(ascii([_FORMAT, gpu.model, facts]).encode()).hexdigest()
         self._again = again or tunes_again()
         self._alone = self._again  # whether it does without other processes' measurements
@@ -133,6 +142,11 @@ class Tuning:
             timings[number] = timing
         return timings
 
+    def _fields(self) -> Pairs:
+        yield from self._own_fields()
+        yield "gpu", os.fsdecode(self._model[0])
+        yield "GPU's size, clocks or driver", Digest(self._model, derived=True)
+
     def _result(self, require_hit: bool) -> Group:
         return get_or_lease(
             "tuning",
@@ -141,6 +155,7 @@ class Tuning:
             timeout=_PATIENCE_SECONDS,
             require_hit=require_hit,
             recache=self._again,
+            fields=None if require_hit else self._fields,
         )
 
     def _share(self, name: str, measure: Measure, wait: bool = True) -> Any:
@@ -175,6 +190,7 @@ class Tuning:
             timeout=_PATIENCE_SECONDS,
             private=True,
             require_hit=False,
+            probe=True,
         )
 
 

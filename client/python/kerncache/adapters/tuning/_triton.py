@@ -1,10 +1,16 @@
 """What the result of a round of @triton.autotune depends on."""
 
+import functools
 from typing import Any
 
+from ... import _verbose
+from ..._fields import Digest, Pairs
+from .._described import constant_fields, tensor_fields
 from . import _gpu
 from ._shared import Tuning, contained, is_on
 from ._values import UnknownValueError, describe, describe_argument
+
+_MOST_ARGUMENTS = 48  # which leaves room for the other fields
 
 
 def compiler_facts() -> list[Any]:
@@ -43,15 +49,30 @@ def _settings(config: Any, heuristics: list[Any], named: dict[str, Any]) -> list
     return [describe(added), describe(config.pre_hook)]
 
 
+def _fields(kernel: Any, named: dict[str, Any], exact: set[str], configs: list[Any]) -> Pairs:
+    import triton
+
+    yield "source", Digest(kernel.cache_key)
+    yield from tensor_fields(named.values())
+    yield "triton", triton.__version__
+    yield "list of configurations", Digest(list(map(str, configs)))
+    plain = {name: value for name, value in named.items() if name in exact or type(value) is int}
+    yield from constant_fields(dict(list(plain.items())[:_MOST_ARGUMENTS]))
+
+
 def tuning_of(tuner: Any, configs: list[Any], meta: dict[str, Any]) -> Tuning | None:
     """None if this round is left to Triton. Only heuristics lie between `tuner` and its kernel."""
     with contained():
         from triton.runtime import autotuner, driver
 
         gpu = _gpu.find(driver.active.get_current_device()) if is_on() else None
-        if gpu is None or _has_own_benchmarker(tuner, driver.active.get_benchmarker()):
+        if gpu is None:
+            return None
+        if _has_own_benchmarker(tuner, driver.active.get_benchmarker()):
+            _verbose.bypass(f"tuning {tuner.base_fn.__name__}", "it has a benchmarker of its own")
             return None
         if any(getattr(config, "ir_override", None) for config in configs):
+            _verbose.bypass(f"tuning {tuner.base_fn.__name__}", "a configuration overrides its IR")
             return None
         kernel, heuristics = tuner.fn, []
         while isinstance(kernel, autotuner.Heuristics):
@@ -73,5 +94,6 @@ def tuning_of(tuner: Any, configs: list[Any], meta: dict[str, Any]) -> Tuning | 
             sorted(arguments.items()),
             [_settings(config, heuristics, named) for config in configs],
         ]
-        return Tuning(kernel.__name__, gpu, facts)
+        fields = functools.partial(_fields, kernel, named, exact, configs)
+        return Tuning(kernel.__name__, gpu, facts, fields=fields)
     return None
