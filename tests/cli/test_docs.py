@@ -79,3 +79,23 @@ def test_the_manual_page_has_every_variable():
     page = (BUILD / "share/man/man1/kerncache.1").read_text()
     heads = " ".join(re.findall(r"(?m)^\.TP\n(.*)", page))
     assert listed_variables() <= set(re.findall(r"\\fB(\w+)", heads))
+
+
+def first_cells(heading):
+    """What is in backticks in the first column of troubleshooting.md's tables with this heading."""
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    rows = "".join(re.findall(rf"(?m)^\| {heading} \|.*\n((?:\|.*\n)+)", page))
+    return re.findall(r"`(.*?)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", rows)))
+
+
+def test_troubleshooting_explains_every_reason():
+    reasons = re.findall(r'(?m)^REASON\(\w+, "(\w+)"', (ROOT / "proto/reasons.def").read_text())
+    assert sorted(first_cells("Reason")) == sorted(reasons) != []
+
+
+def test_troubleshooting_quotes_real_messages():
+    joined = re.sub(r'"\s+f?"', "", source())  # a literal may go on in the next line
+    texts = "\n".join(re.findall(r'".*"', joined))
+    pieces = re.split(r"\.\.\.|[;:] |\n", "\n".join(first_cells("Message")))
+    assert len(pieces) > 20
+    assert [piece for piece in pieces if piece.strip(" ,") not in texts] == []
