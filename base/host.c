@@ -4,7 +4,9 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <glob.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -122,6 +124,39 @@ bool is_network_folder(const char *path)
         if ((uint32_t)status.f_type == types[i])
             return true;
     return false;
+}
+
+bool host_is_container(void)
+{
+    const ino_t first_pid_namespace = 0xEFFFFFFC; /* PROC_PID_INIT_INO in the kernel */
+    struct stat pid_namespace;
+    if (!stat("/proc/self/ns/pid", &pid_namespace) && pid_namespace.st_ino != first_pid_namespace)
+        return true;
+    return !access("/.dockerenv", F_OK) || !access("/run/.containerenv", F_OK);
+}
+
+/* A volume may have the device of the root folder, but never its mount. */
+static void add_mount_id(struct buf *out, const char *path)
+{
+    char details[PATH_MAX];
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd >= 0 && path_format(details, "/proc/self/fdinfo/%d", fd))
+        add_lines(out, details, (const char *[]){"mnt_id*", NULL});
+    close_fd(&fd);
+}
+
+bool is_container_folder(const char *path)
+{
+    struct statfs status;
+    if (!statfs(path, &status) && status.f_type == TMPFS_MAGIC)
+        return true;
+    struct buf own = {0}, root = {0};
+    add_mount_id(&own, path);
+    add_mount_id(&root, "/");
+    bool same = own.size && !strcmp(buf_text(&own), buf_text(&root));
+    buf_free(&own);
+    buf_free(&root);
+    return same;
 }
 
 mode_t own_umask(void)

@@ -19,6 +19,11 @@ char *host_view(struct arena *arena);
 /* Whether other hosts may have this folder mounted too. */
 bool is_network_folder(const char *path);
 
+bool host_is_container(void);
+
+/* In a container: whether the folder is part of its own root or in memory, and so on no volume. */
+bool is_container_folder(const char *path);
+
 /* Reads the umask by setting it, so only a program with one thread may call this. */
 mode_t own_umask(void);
 

@@ -140,7 +140,7 @@ static bool is_on_local_disk(const char *path)
 }
 
 /* $TMPDIR comes late, since a batch system gives each job its own, and removes that. */
-static bool make_node_folder(char *path, const char *identity, struct error *error)
+bool make_node_folder(char *path, const char *identity, struct error *error)
 {
     const char *chosen = getenv("KERNCACHE_NODE_DIR");
     if (chosen && *chosen) {

@@ -49,6 +49,9 @@ bool named_cache_folders(struct cache_folders *folders, const char *named, struc
 /* The one of this user's cache folders that can be written; the named one if both can. */
 bool user_cache_folder(char *path, struct error *error);
 
+/* Creates and names this user's folder for `identity`, a text, on a local disk if there is one. */
+bool make_node_folder(char *path, const char *identity, struct error *error);
+
 /* Where this user's nodes share their entries. False with errno. */
 bool home_store_folder(char *path, const char *cache_folder);
 

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -98,6 +99,17 @@ pid_t process_spawn(const struct spawn_options *options)
     posix_spawn_file_actions_destroy(&actions);
     errno = result;
     return result ? -1 : pid;
+}
+
+pid_t process_fork_dependent(void)
+{
+    pid_t parent = getpid(), pid = fork();
+    if (pid)
+        return pid;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        raise(SIGKILL);
+    return 0;
 }
 
 void process_wait(pid_t pid, int *status)

@@ -22,6 +22,9 @@ struct spawn_options {
 
 pid_t process_spawn(const struct spawn_options *options); /* -1 with errno */
 
+/* Like fork(), but the child is killed when the calling thread ends. */
+pid_t process_fork_dependent(void);
+
 /* Sets `*status` as waitpid() does. Leaves `*status` alone if the child is already reaped, as
  * happens in a host program that ignores SIGCHLD. */
 void process_wait(pid_t pid, int *status);

@@ -171,3 +171,9 @@ bool variable_is_unkeyed(const char *variable)
 {
     return variable_is_inherited(variable) || starts_with(variable, "TMPDIR=");
 }
+
+const char *request_program(const Wire__Request *request)
+{
+    return request->n_commands ? path_name(request->commands[request->n_commands - 1]->argv[0])
+                               : request->name;
+}

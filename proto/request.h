@@ -22,6 +22,9 @@ bool product_has_rows(const Wire__Product *product); /* if not, no client has an
 /* The value of the first fact of that name, or NULL. */
 const char *request_fact(const Wire__Request *request, const char *name);
 
+/* The file name of the program that a request runs, or a group's namespace. */
+const char *request_program(const Wire__Request *request);
+
 /* Whether NAME=value is PATH, HOME or TMPDIR, which every build gets and no key holds. */
 bool variable_is_unkeyed(const char *variable);
 

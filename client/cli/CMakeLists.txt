@@ -1,5 +1,6 @@
 kerncache_folder(
-  SOURCES build.c cli.c json.c run.c run_compilers.c run_env.c status_line.c
+  SOURCES build.c cli.c journal_folder.c json.c run.c run_compilers.c run_env.c run_supervisor.c
+          signal_witness.c status_line.c
   USES base/json client/launcher kernel-tools/request
   LIBRARIES PkgConfig::jansson)
 set_source_files_properties(run.c PROPERTIES COMPILE_DEFINITIONS
@@ -23,4 +24,5 @@ install(TARGETS kerncache DESTINATION bin)
 
 add_subdirectory(bundle)
 add_subdirectory(kernel)
+add_subdirectory(report)
 add_subdirectory(tools)

@@ -7,11 +7,15 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/cli/cli.h"
+#include "client/cli/journal_folder.h"
 #include "client/cli/run_compilers.h"
+#include "client/cli/run_supervisor.h"
+#include "client/launcher/launcher.h"
 #include "client/launcher/messages.h"
 #include "client/lib/api/exchange.h"
 #include "client/lib/plan/planner.h"
 #include "client/preload/redirect.h"
+#include "toolchain/program.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -139,11 +143,47 @@ static int execute(char **argv)
     return redirect(execution, library, NULL);
 }
 
+/* Not the launcher's own use of `run`, nor a look at the report from an image's entry point. */
+static bool is_a_job(char **command)
+{
+    bool is_report = !strcmp(path_name(command[0]), LAUNCHER_NAME) && command[1] &&
+                     !strcmp(command[1], "report");
+    return !is_report && !getenv(CATCHING_MARKER) && !getenv(NESTED_MARKER);
+}
+
+static bool report_afterwards(const char *journal, struct error *error)
+{
+    char tools[PATH_MAX];
+    if (!installed_path(tools, INSTALLED_TOOLS, error))
+        return false;
+    char *const command[] = {tools, (char *)"report", (char *)journal, NULL};
+    return supervisor_fork_job(command, error);
+}
+
+/* The job runs whatever goes wrong here. With `report`, this returns in a child process. */
+static void start_journal(char **command, bool report)
+{
+    struct arena arena = {0};
+    struct error error = {.code = ERR_INVALID, .message = "the cache is switched off"};
+    const char *journal = NULL;
+    if (!variable_is_on("KERNCACHE_DISABLE"))
+        journal = journal_folder_add(&arena, command, &error);
+    if (report && (!journal || !report_afterwards(journal, &error))) {
+        error_prefix(&error, "there will be no report");
+        cli_fail(&error);
+    }
+    arena_free(&arena);
+}
+
 int command_run(int argc, char **argv)
 {
-    static const struct option no_options[] = {{0}};
-    if (getopt_long(argc, argv, "+", no_options, NULL) != -1)
-        return cli_bad_option(argv);
+    static const struct option options[] = {{"report", no_argument, NULL, 'r'}, {0}};
+    bool report = false;
+    for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
+        if (option != 'r')
+            return cli_bad_option(argv);
+        report = true;
+    }
     if (optind == argc)
         return cli_usage("name a command to run");
 
@@ -161,6 +201,8 @@ int command_run(int argc, char **argv)
         if (variable_is_on("KERNCACHE_VERBOSE"))
             messages_note_job_stderr();
     }
+    if (is_a_job(argv + optind))
+        start_journal(argv + optind, report);
     errno = execute(argv + optind);
     error_set_errno(&error, "run %s", argv[optind]);
     cli_fail(&error);

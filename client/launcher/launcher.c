@@ -9,6 +9,7 @@
 #include "client/launcher/messages.h"
 #include "client/launcher/resolve.h"
 #include "client/lib/api/call.h"
+#include "client/lib/api/record.h"
 #include "toolchain/program.h"
 
 #include <stdio.h>
@@ -78,8 +79,11 @@ static int run_cached(struct launch *launch, kc_client *client, struct plan *pla
     exchange.result = result_new();
     if (!exchange.result)
         return RUN_UNCHANGED;
+    record_begin(exchange.result, plan);
     int interruption = foreground_run(&exchange);
     int status = finish(launch, plan, exchange.result, interruption);
+    if (status != RUN_UNCHANGED || exchange.result->error.code) /* else the hit was of no use */
+        record_end(exchange.result, plan);
     kc_result_free(exchange.result);
     return status;
 }
@@ -98,6 +102,7 @@ static int bypass(struct launch *launch, kc_client *client, bool require_hit)
     uncached.reason = reason_name(launch->command_line.reason);
     uncached.detail = (char *)launch->command_line.bypass_detail;
     call_count_bypass(client, &uncached);
+    record_bypass(launch->program, &uncached);
     explain(launch, "run unchanged", launch->command_line.bypass_detail);
     return resolve_run_unchanged(launch);
 }
@@ -116,11 +121,10 @@ static bool is_ccaches_look_up(const struct launch *launch)
  * or if a wrapper that searches PATH has led back here. */
 static void run_catching(struct launch *launch)
 {
-    static const char marker[] = "KERNCACHE_CATCHING";
-    const char *earlier = getenv(marker);
+    const char *earlier = getenv(CATCHING_MARKER);
     if (earlier && !strcmp(earlier, launch->program))
         return;
-    setenv(marker, launch->program, true);
+    setenv(CATCHING_MARKER, launch->program, true);
     if (getenv("PATH"))
         setenv("PATH", program_compiler_path(&launch->arena), true);
     char launcher[PATH_MAX];

@@ -2,6 +2,9 @@
 #ifndef CLIENT_LAUNCHER_LAUNCHER_H
 #define CLIENT_LAUNCHER_LAUNCHER_H
 
+/* Names the compiler driver, such as hipcc, that the launcher has put under `run`. */
+#define CATCHING_MARKER "KERNCACHE_CATCHING"
+
 enum launcher_start {
     START_PREFIX, /* kerncache COMPILER ARGUMENT... */
     START_LINK,   /* the program was run under a compiler's name */

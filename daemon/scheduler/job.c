@@ -14,6 +14,7 @@
 #include "daemon/scheduler/worker.h"
 #include "daemon/store/publish.h"
 #include "proto/description.h"
+#include "proto/request.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -6,6 +6,7 @@
 #include "daemon/store/eviction_policy.h"
 #include "daemon/store/index.h"
 #include "daemon/store/room.h"
+#include "proto/request.h"
 
 #include "daemon/store/db.h"
 #include <endian.h>

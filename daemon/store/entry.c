@@ -87,9 +87,3 @@ void entry_unref(struct entry *entry)
         arena_free(&arena);
     }
 }
-
-const char *request_program(const Wire__Request *request)
-{
-    return request->n_commands ? path_name(request->commands[request->n_commands - 1]->argv[0])
-                               : request->name;
-}

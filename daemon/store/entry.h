@@ -38,7 +38,4 @@ uint64_t entry_output_bytes(const struct entry *entry);
 struct entry *entry_ref(struct entry *entry); /* both take NULL */
 void entry_unref(struct entry *entry);
 
-/* The file name of the program that a request runs, or a group's namespace. */
-const char *request_program(const Wire__Request *request);
-
 #endif

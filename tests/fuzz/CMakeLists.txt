@@ -2,9 +2,9 @@
 # Other builds only compile them, so that the warnings and the linters cover them.
 set(sources
     fuzz_arguments.c fuzz_bundle_file.c fuzz_bundle_members.c fuzz_bundle_remote.c fuzz_config.c
-    fuzz_frame.c fuzz_kernel_externs.c fuzz_kernel_link.c fuzz_kernel_trace.c fuzz_manifest.c
-    fuzz_sources.c fuzz_text.c)
-set(libraries daemon runner kernel-tools client-cli-bundle)
+    fuzz_frame.c fuzz_journal.c fuzz_kernel_externs.c fuzz_kernel_link.c fuzz_kernel_trace.c
+    fuzz_manifest.c fuzz_sources.c fuzz_text.c)
+set(libraries daemon runner kernel-tools client-cli-bundle client-cli-report)
 add_library(fuzz-objects OBJECT ${sources})
 target_link_libraries(fuzz-objects PRIVATE ${libraries})
 if(KERNCACHE_SANITIZE MATCHES fuzzer)

@@ -216,3 +216,13 @@ def test_a_moved_seam_costs_one_warning_and_doctor_names_it(kc, fresh_job):
     assert done.said == [True] and len(done.warnings) == 1 and not kc.stored()
     finding = doctor(PYTHONPATH=path)
     assert finding["status"] == "warning" and "_compile_and_write_cache" in finding["detail"]
+
+
+def test_why_and_the_report_tell_of_a_program(kc, fresh_job):
+    done = fresh_job(f"{STEP}; {CHANGES['shape']}", KERNCACHE_VERBOSE=1)
+    assert done.errors.count("kerncache: jax jit_step: built\n") == 2
+    assert "shapes 2x2xf32, not 4x4xf32" in kc.cli("why", "jit_step").stdout
+    (cold,) = kc.report()["compilers"]
+    fresh_job(f"{STEP}; {CHANGES['shape']}")
+    (warm,) = kc.report()["compilers"]
+    assert (warm["name"], warm["hits"], warm["builds"]) == ("jax", cold["builds"], 0)

@@ -111,6 +111,9 @@ class World:
         self.cache, self.socket = self.root / "cache", self.root / "socket"
         self.log, self.pauses = self.root / "daemon.log", self.root / "pauses"
         self.pauses.mkdir()
+        self.node_dir = self.root / "node-folders"
+        self.node_dir.mkdir()
+        self.node_dir.chmod(0o1777)
         reports = f"log_path={self.root}/sanitizer"
         self.env = {
             "PATH": f"{Path(NVCC).parent}:{SYSTEM_PATH}" if NVCC else SYSTEM_PATH,
@@ -118,6 +121,7 @@ class World:
             "TMPDIR": str(self.tmp),
             "LANG": "C.UTF-8",
             "KERNCACHE_SOCKET": str(self.socket),
+            "KERNCACHE_NODE_DIR": str(self.node_dir),
             "KERNCACHE_IGNORE_APPENDS": "*.log",  # in which wrappers count their runs
             "KERNCACHE_PAUSE_DIR": str(self.pauses),
             "ASAN_OPTIONS": f"{reports}:verify_asan_link_order=0",
@@ -192,6 +196,9 @@ class World:
 
     def stats(self, **options):
         return json.loads(self.cli("stats", "--json", **options).stdout)
+
+    def report(self, *arguments, **options):
+        return json.loads(self.cli("report", "--json", *arguments, **options).stdout)
 
     def wait_stats(self, **expected):
         wait_for(lambda: expected.items() <= self.stats().items(), expected)

@@ -105,3 +105,11 @@ def test_another_cupy_is_left_alone_after_one_warning(jobs, kc):
     assert jobs.run(job, KERNCACHE_STRICT=None) == [1]
     [warning] = jobs.errors.splitlines()
     assert warning.startswith("kerncache: this CuPy has no cupy.cuda.compiler.")
+
+
+def test_the_report_counts_nvrtcs_requests(jobs):
+    jobs.run(KERNELS)
+    jobs.run(KERNELS, KERNCACHE_VERBOSE=1)
+    (totals,) = jobs.node.report()["compilers"]
+    assert (totals["name"], totals["requests"], totals["hits"]) == ("nvrtc", 5, 5)
+    assert jobs.errors.count(": hit\n") == 5

@@ -252,3 +252,17 @@ def test_a_fault_in_the_adapter_costs_one_warning(python):
     process = python(faulty, KERNCACHE_STRICT=None)
     assert process.finish() == [[[8, ALL]] * 2]
     assert process.errors.count("each process tunes for itself") == 1
+
+
+def test_the_report_counts_a_tuning_once_and_why_names_what_differs(python, kc):
+    def tune(blocks=ALL):
+        slow = "import time; before_measure.append(lambda: time.sleep(0.1))"
+        places = {"KERNCACHE_SOCKET": kc.socket, "KERNCACHE_NODE_DIR": kc.node_dir}
+        python(program(f"{slow}; tune(tuned({blocks}))"), **places).finish()
+        return next(each for each in kc.report()["compilers"] if each["name"] == "tuning")
+
+    cold, warm = tune(), tune()
+    assert (cold["requests"], cold["builds"], warm["requests"], warm["hits"]) == (1, 1, 1, 1)
+    assert 0 < warm["saved_ms"] <= cold["waited_ms"]
+    tune([4, 8])
+    assert "rebuilt: the list of configurations changed" in kc.cli("why").stdout

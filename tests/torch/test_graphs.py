@@ -153,3 +153,18 @@ def test_a_graph_whose_guards_were_dropped_is_not_stored(job):
             check(product, matrix(), matrix())
     """
     assert [job(text).said, job(text).said] == [["miss"], ["miss"]]
+
+
+def test_why_and_the_report_tell_of_graphs(job, kc):
+    def run(shape):
+        journal = kc.cli("run", "--", "printenv", "KERNCACHE_JOURNAL").stdout.strip()
+        text = f"check(product, matrix({shape}), matrix())"
+        job(text, KERNCACHE_JOURNAL=journal)
+        return next(each for each in kc.report()["compilers"] if each["name"] == "torch-graph")
+
+    cold = run("4")
+    warm = run("4")
+    assert (cold["builds"], cold["hits"], warm["builds"], warm["hits"]) == (2, 0, 0, 1)
+    assert warm["saved_ms"] <= cold["waited_ms"]
+    run("8")
+    assert "shapes 8x4,4x4, not 4x4,4x4" in kc.cli("why", "graph_product").stdout

@@ -59,6 +59,13 @@ typedef enum kc_outcome {
     KC_LEASED = 5    /* a group that the caller must now produce; see kc_lease_publish() */
 } kc_outcome;
 
+/* Tells `kerncache report` of work that no single request shows, such as a compile that ended
+ * before its result was stored. `group` names the work, and is not sent. The work took `seconds`,
+ * until now, and a hit stands for a build of `saved_seconds`. `reason` may be NULL. Outside
+ * `kerncache run`, this does nothing. */
+KC_API void kc_report(const kc_request *group, kc_outcome outcome, const char *reason,
+                      double seconds, double saved_seconds);
+
 KC_API const char *kc_version(void);
 KC_API const char *kc_status_name(kc_status status);
 KC_API const char *kc_outcome_name(kc_outcome outcome);
@@ -130,7 +137,8 @@ typedef enum kc_option {
     KC_BLOCKING = 6, /* the thread that calls kc_start() only waits for the job, as kc_get() does */
     KC_NO_SOURCE_FOLDER = 7, /* do not search a source file's folder for <headers> */
     KC_PROBE = 8,            /* `kerncache why` lists a miss of this request only with --probes */
-    KC_PAUSE_AT_MISS = 9     /* its job waits to be described; see kc_job_resume() */
+    KC_PAUSE_AT_MISS = 9,    /* its job waits to be described; see kc_job_resume() */
+    KC_UNREPORTED = 10       /* `kerncache report` leaves it out; see kc_report() */
 } kc_option;
 
 KC_API kc_status kc_request_set(kc_request *request, kc_option option, int on);

@@ -73,6 +73,8 @@ enum exchange_step exchange_verify(struct exchange *exchange, const Wire__Candid
         descriptors_close(&result->outputs);
         return EXCHANGE_FAILED;
     }
+    if (!result->difference)
+        result->difference = check.difference;
     if (check.difference || candidate->preview)
         return EXCHANGE_CONTINUE;
     take_candidate(exchange, candidate);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "client/lib/api/acquire.h"
+#include "client/lib/api/record.h"
 #include "client/lib/api/request_plan.h"
 #include "client/lib/transport/library_lock.h"
 #include "client/lib/transport/thread.h"
@@ -38,6 +39,7 @@ static bool prepare(struct exchange *exchange, kc_client *client, const kc_reque
         return false;
     const char *receipt = request_field(request, KC_RECEIPT);
     exchange->receipt = receipt ? arena_strdup(&exchange->plan->arena, receipt) : NULL;
+    record_begin(exchange->result, exchange->plan);
     return true;
 }
 
@@ -51,8 +53,10 @@ static kc_result *finish_exchange(struct exchange *exchange)
 kc_result *kc_get(kc_client *client, const kc_request *request, int timeout)
 {
     struct exchange exchange = {.result = result_new()};
-    if (exchange.result && prepare(&exchange, client, request, timeout))
+    if (exchange.result && prepare(&exchange, client, request, timeout)) {
         acquire_run(&exchange);
+        record_end(exchange.result, exchange.plan);
+    }
     return finish_exchange(&exchange);
 }
 
@@ -94,6 +98,7 @@ static void *run(void *data)
     acquire_run(&job->exchange);
     set_progress(job, "");
     eventfd_write(job->done, 1);
+    record_end(job->exchange.result, job->exchange.plan); /* while the caller wakes up */
     return NULL;
 }
 
@@ -119,6 +124,7 @@ kc_job *kc_start(kc_client *client, const kc_request *request, int timeout)
     exchange->missed = job->may_pause ? pause_at_miss : NULL;
     if (!exchange->plan->disable && !client_address(client, &job->address, &found)) {
         *error = found;
+        record_end(exchange->result, exchange->plan);
         return job;
     }
     job->done = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -4,6 +4,7 @@
 #include "base/file_info.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "client/lib/api/record.h"
 #include "client/lib/transport/activity.h"
 #include "client/lib/transport/thread.h"
 
@@ -140,6 +141,7 @@ static void end_lease(kc_result *result, struct lease *lease)
         client_put(lease->client, lease->connection, result->connection);
     descriptors_close(&lease->files);
     kc_client_free(lease->client);
+    record_end(result, NULL);
 }
 
 /* Gives up the result's lease, if it has one. */

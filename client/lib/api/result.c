@@ -30,7 +30,7 @@ kc_result *result_new(void)
 {
     kc_result *result = calloc(1, sizeof *result);
     if (result)
-        result->reason = result->diagnostics = "";
+        result->reason = result->reason_name = result->diagnostics = "";
     return result;
 }
 
@@ -55,6 +55,7 @@ void result_set(kc_result *result, kc_outcome outcome, Wire__Product *product,
     else
         result->outcome = uncached ? KC_UNCACHED : outcome;
     result->reason = uncached ? uncached->detail : "";
+    result->reason_name = uncached ? uncached->reason : "";
     result->product = product;
     result->failure = failure;
     result->diagnostics = diagnostics;

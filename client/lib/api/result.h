@@ -11,7 +11,9 @@ struct kc_result {
     bool daemon_silent; /* an ERR_TIMEOUT came with no word of what the request waited for */
     kc_outcome outcome;
     struct hex key;
-    const char *reason;
+    const char *reason, *reason_name;
+    const char *difference; /* from the first entry that was rejected; may be NULL */
+    struct record *record;  /* see record.h; NULL outside a job, and once it is written */
 
     Wire__Product *product;       /* NULL until there is one */
     const Wire__Failure *failure; /* with ERR_COMPILE */

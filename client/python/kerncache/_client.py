@@ -10,7 +10,7 @@ from . import _verbose
 from ._errors import BY_STATUS, CompileError, DaemonError, Error
 from ._fallback import fall_back
 from ._fields import Fields, encode
-from ._library import DEFAULT_TIMEOUT, JOB_PAUSED, Field, Option, library
+from ._library import DEFAULT_TIMEOUT, JOB_PAUSED, Field, Option, Outcome, library
 
 StrPath = str | os.PathLike[str]
 
@@ -116,7 +116,8 @@ class Job:
 class Request:
     """A kc_request. It remembers a call that failed, and get() raises that error.
 
-    `subject` names it in the lines of KERNCACHE_VERBOSE, and without one it gets none.
+    `subject` names it in the lines of KERNCACHE_VERBOSE. Without one, or while those are muted, it
+    gets no line and stays out of the job's report.
     """
 
     def __init__(
@@ -125,6 +126,8 @@ class Request:
         self._library = library()
         self._handle = handle
         self._fields = fields  # until a miss calls for them
+        if subject is None or _verbose.is_muted():
+            self.set(Option.UNREPORTED)
         self.subject = subject if _verbose.is_on() else None
         self.lacks_daemon = False  # get() has had to do without one
 
@@ -142,6 +145,10 @@ class Request:
 
     def set(self, option: Option, on: bool = True) -> None:
         self._library.kc_request_set(self._handle, option, on)
+
+    def report(self, outcome: Outcome, reason: str, seconds: float, saved: float) -> None:
+        text = reason.encode(errors="replace")
+        self._library.kc_report(self._handle, outcome, text, seconds, saved)
 
     def get(self, timeout: float | None = None) -> Result:
         """Asks the daemon. Without one, the work is done in this process and not stored."""

@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
 from enum import IntEnum
 from typing import Any
 
@@ -41,6 +41,14 @@ class Option(IntEnum):
     NO_SOURCE_FOLDER = 7
     PROBE = 8
     PAUSE_AT_MISS = 9
+    UNREPORTED = 10
+
+
+class Outcome(IntEnum):
+    HIT = 1
+    BUILT = 2
+    JOINED = 3
+    UNCACHED = 4
 
 
 # The type that each function returns, then those of its arguments.
@@ -58,6 +66,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "kc_request_describe": (c_int, c_void_p, c_int, c_char_p, c_char_p),
     "kc_request_set": (c_int, c_void_p, c_int, c_int),
     "kc_request_free": (None, c_void_p),
+    "kc_report": (None, c_void_p, c_int, c_char_p, c_double, c_double),
     "kc_start": (c_void_p, c_void_p, c_void_p, c_int),
     "kc_job_wait": (c_int, c_void_p, c_int),
     "kc_job_progress": (c_char_p, c_void_p),

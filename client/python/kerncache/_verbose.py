@@ -13,8 +13,12 @@ _JOB_STDERR = "KERNCACHE_STDERR"  # as in client/launcher/messages.c
 _muted = ContextVar("kerncache_muted", default=False)
 
 
+def is_muted() -> bool:
+    return _muted.get()
+
+
 def is_on() -> bool:
-    return switched_on("KERNCACHE_VERBOSE") and not _muted.get()
+    return switched_on("KERNCACHE_VERBOSE") and not is_muted()
 
 
 @contextlib.contextmanager
@@ -53,8 +57,3 @@ def say(subject: str, outcome: str, detail: str = "") -> None:
     with contextlib.suppress(OSError):
         if _reaches_a_person():
             os.write(2, f"{line}\n".encode())
-
-
-def bypass(subject: str, reason: str) -> None:
-    """An adapter leaves this work to its framework."""
-    say(subject, "run unchanged", reason)

@@ -1,3 +1,3 @@
 kerncache_unit_tests(unit-cli
-  SOURCES human.c why.c
+  SOURCES human.c report.c why.c
   LIBRARIES daemon-history client-cli-tools)

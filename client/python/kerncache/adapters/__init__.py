@@ -2,11 +2,13 @@
 
 An adapter is a module or package in this folder that installs itself as it is imported. _seams
 and _lease hold what adapters share. This module runs while Python starts, so it imports only what
-is loaded by then.
+is loaded by then, or built in.
 """
 
+import atexit
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,6 +70,21 @@ def enable() -> None:
 
     for adapter, module, framework in ADAPTERS:
         load_with(adapter, module, framework)
+
+    if os.environ.get("KERNCACHE_JOURNAL"):
+        atexit.unregister(_report_bytecode)
+        atexit.register(_report_bytecode, time.time(), len(sys.modules))
+
+
+def _report_bytecode(started: float, modules_at_start: int) -> None:
+    if len(sys.modules) == modules_at_start:
+        return
+    try:
+        from .._bytecode import report
+
+        report(started)
+    except Exception:  # advice is not worth a traceback at the end of a job
+        return
 
 
 def load_with(adapter: str, module: str, framework: str) -> None:

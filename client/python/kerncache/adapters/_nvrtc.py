@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum
 
-from .. import _verbose
+from .. import _outcomes, _verbose
 from .._errors import CompileError, Error, MissError
 from .._fallback import fall_back, switched_on
 from .._fields import Digest, Pairs
@@ -75,7 +75,7 @@ def try_compile(
     try:
         if any(_NOT_REPLAYED.match(os.fsencode(option)) for option in options):
             subject = f"nvrtc {label or os.path.basename(os.fsdecode(name))}"
-            _verbose.bypass(subject, "an option keeps state in the process, or writes a file")
+            _outcomes.bypass(subject, "an option keeps state in the process, or writes a file")
             return Unanswered.REFUSED
         fields = functools.partial(_fields, library, source, options, name_expressions)
         request = NvrtcRequest(source, name, options, {}, name_expressions, library, label, fields)

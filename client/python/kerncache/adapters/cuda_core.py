@@ -6,7 +6,7 @@ Program is a compiled class that hides its source, so cuda.core.Program becomes 
 import functools
 from typing import Any
 
-from .. import _verbose
+from .. import _outcomes
 from ._nvrtc import Unanswered, library_name, try_compile
 from ._seams import Seams
 
@@ -62,7 +62,7 @@ def _subclass(stock: Any) -> Any:
                 if not _does_more(options):
                     self._source = (code, options.name, options)
                 else:
-                    _verbose.bypass(f"nvrtc {options.name}", "cuda.core writes files for it")
+                    _outcomes.bypass(f"nvrtc {options.name}", "cuda.core writes files for it")
 
         def compile(
             self, target_type: Any, name_expressions: Any = (), logs: Any = None, **more: Any

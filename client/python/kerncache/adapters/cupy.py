@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from .. import _verbose
+from .. import _outcomes
 from .._nvrtc import NvrtcResult
 from . import _overlap
 from ._nvrtc import Unanswered, library_name, try_compile
@@ -65,7 +65,7 @@ def _without_folder(original: Callable[..., Any]) -> Callable[..., Any]:
             finally:
                 _answering.reset(token)
         else:
-            _verbose.bypass("cupy", "this compile is left to CuPy's own cache")
+            _outcomes.bypass("cupy", "this compile is left to CuPy's own cache")
         return original(*arguments, **keywords)
 
     return compile_module

@@ -15,7 +15,7 @@ import sys
 import types
 from typing import Any
 
-from .. import _verbose
+from .. import _outcomes
 from .._fallback import switched_on
 from .._fields import Digest, Pairs
 from .._groups import get_or_lease
@@ -128,8 +128,8 @@ class _PassManager:
                 ask = functools.partial(
                     get_or_lease, "cute", key, label=_label(operation), fields=fields
                 )
-            elif _verbose.is_on():
-                _verbose.bypass(f"cute {_label(operation)}", "an option reports, or names a file")
+            else:
+                _outcomes.bypass(f"cute {_label(operation)}", "an option reports, or names a file")
         if ask is None:
             self._real.run(operation)
             return
@@ -175,7 +175,7 @@ def _through_the_store(original: Any) -> Any:
                 stand_in = types.SimpleNamespace(parse=parse)
                 compiler.passmanager = types.SimpleNamespace(PassManager=stand_in)
             else:
-                _verbose.bypass("cute", "its cache is switched off, or it is asked for a report")
+                _outcomes.bypass("cute", "its cache is switched off, or it is asked for a report")
         return original(compiler, *args, **kwargs)
 
     return compile

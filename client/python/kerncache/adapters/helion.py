@@ -6,11 +6,12 @@ would not learn the kernel's GPU, and would reach child processes that cannot im
 
 import functools
 import os
+import time
 from typing import Any
 
 from helion import autotuner
 
-from .. import _verbose
+from .. import _outcomes
 from .._fields import Digest, Pairs
 from ._described import tensor_fields
 from ._host import distributions
@@ -37,7 +38,7 @@ def _backend_class() -> Any:
         def __init__(self, search: Any, gpu: _gpu.Gpu) -> None:
             self._label, self._gpu, self._facts = search.kernel.kernel.name, gpu, _facts(search)
             self._fields = functools.partial(_fields, search)
-            self._missed = False
+            self._missed, self._since = False, time.monotonic()
             self.was_overtaken = False
 
         def get(self, key: str) -> str | None:
@@ -49,6 +50,7 @@ def _backend_class() -> Any:
             tuning = Tuning(
                 self._label, self._gpu, [key, self._facts], not self._missed, self._fields
             )
+            tuning.since = self._since
             self.was_overtaken = tuning.agree(data) != data
 
     return Backend
@@ -73,7 +75,7 @@ def _gpu_of(search: Any) -> _gpu.Gpu | None:
         return None
     environment = search.kernel.env
     if environment.process_group_name is not None:  # its ranks search together, in collectives
-        _verbose.bypass(f"tuning {search.kernel.kernel.name}", "its ranks search together")
+        _outcomes.bypass(f"tuning {search.kernel.kernel.name}", "its ranks search together")
         return None
     return _gpu.find(environment.device.index or 0) if environment.device.type == "cuda" else None
 

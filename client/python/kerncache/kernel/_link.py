@@ -51,8 +51,9 @@ class Linker:
         """Builds the dispatcher and the variants into one cached NAME.so, and returns its path."""
         if isinstance(flags, str):
             raise TypeError("flags must be a list of arguments, not one string")
-        handle = core.library().kc_request_module(c_string(name or self.kernels[0]["name"]))
-        request = Request(handle)
+        name = name or self.kernels[0]["name"]
+        handle = core.library().kc_request_module(c_string(name))
+        request = Request(handle, f"module {name}")
         check(library().kc_linker_fill_request(self._handle, handle))
         for flag in flags:
             request.add(core.Field.FLAG, flag)

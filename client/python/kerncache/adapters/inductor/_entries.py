@@ -88,3 +88,9 @@ def fits_this_machine(graph: Any, path: str, survey: Survey) -> bool:
     # built its libraries first, so a younger one is for another CPU or another compiler.
     saved = os.stat(path).st_mtime_ns
     return all(os.stat(library).st_mtime_ns <= saved for library in _libraries(graph))
+
+
+def compile_seconds(entry: Any) -> float:
+    """What PyTorch measured when it made the entry."""
+    names = ("_time_taken_ns", "forward_time_taken_ns", "backward_time_taken_ns")
+    return sum(getattr(entry, name, None) or 0 for name in names) / 1e9

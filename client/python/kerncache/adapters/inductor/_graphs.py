@@ -9,6 +9,7 @@ import dataclasses
 import functools
 import os
 import re
+import time
 import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -16,9 +17,10 @@ from typing import Any
 
 from torch._inductor.runtime.cache_dir_utils import cache_dir
 
-from ... import _verbose
+from ... import _outcomes
 from ..._fallback import log, switched_on
 from ..._fields import collect
+from ..._library import Outcome
 from . import _entries, _facts, _policy, _variants
 from ._graph_fields import graph_fields, label_of
 from ._operators import UnknownCodeError
@@ -45,6 +47,7 @@ class _Graph:
     fields: dict[str, object] = dataclasses.field(default_factory=dict)  # once it has missed
     address: Address | None = None
     served: bool = False  # if it compiles all the same, the stored entry is of no use
+    since: float = dataclasses.field(default_factory=time.monotonic)
 
     def locate(self) -> Address | None:
         """Takes the facts. That must be during the look-up: a backward pass has other modes."""
@@ -52,12 +55,17 @@ class _Graph:
             self.address = self.address or Address(self.key, _facts.digest(self.survey), self.label)
         except UnknownCodeError as error:
             log.info("kerncache: graph %s is not shared: %s", self.key, error)
-            _verbose.bypass(_subject(self.label), str(error))
+            _outcomes.bypass(_subject(self.label), str(error))
         return self.address
 
     def describe(self) -> None:
         """Like the facts, the fields must be taken during the look-up."""
         self.fields = collect(lambda: graph_fields(self.module(), self.static_inputs, self.survey))
+
+    def tell(self, outcome: Outcome, reason: str = "", saved: float = 0.0) -> None:
+        seconds = time.monotonic() - self.since
+        subject = _subject(self.label)
+        _outcomes.tell(subject, outcome, reason, key=self.key, seconds=seconds, saved=saved)
 
 
 def _subject(label: str) -> str:
@@ -93,14 +101,14 @@ def _note_graph(key: str, module: Any, inputs: Any, settings: Any) -> None:
     else:
         label = label_of("_autograd")
     if _policy.is_switched_off():
-        _verbose.bypass(_subject(label), "a setting switches PyTorch's cache off, or replaces it")
+        _outcomes.bypass(_subject(label), "a setting switches PyTorch's cache off, or replaces it")
         return
     if not _REAL_KEY.fullmatch(key):
-        _verbose.bypass(_subject(label), "PyTorch has no key for it")
+        _outcomes.bypass(_subject(label), "PyTorch has no key for it")
         return
     survey = survey_graph(module, inputs)
     if _policy.may_compile_with_collectives(survey):
-        _verbose.bypass(_subject(label), "its ranks may compile it together")
+        _outcomes.bypass(_subject(label), "its ranks may compile it together")
         return
     static_inputs = settings.get("static_input_idxs") if is_fx else None
     _graphs[key] = _Graph(key, survey, label, weakref.ref(module), static_inputs or ())
@@ -207,7 +215,7 @@ class _Cache:
             path = _entries.path_of(self._class, key, found[1])
             load.local_hits[key] = _LocalHit(found[0], found[1], path)
             if not is_part:
-                _verbose.say(_subject(graph.label), "hit", "in PyTorch's own folder")
+                _outcomes.found_in_own_folder(_subject(graph.label), "PyTorch")
             if not is_part and not self._parts:
                 graph.locate()  # for the AOTAutograd entry that is being compiled
             return found
@@ -222,7 +230,7 @@ class _Cache:
             graph.served = True
             found = self._deliver(key, variant, find) or found
         if found[0] is not None:
-            _verbose.say(_subject(graph.label), "hit")
+            graph.tell(Outcome.HIT, saved=_entries.compile_seconds(found[0]))
             return found
         graph.describe()
         if not self._parts and switched_on("KERNCACHE_REQUIRE_HIT"):
@@ -274,7 +282,7 @@ def _store(key: str, content: bytes, entry: Any) -> None:
     if graph is None or graph.address is None:
         return
     if not _entries.is_complete(entry):
-        _verbose.say(_subject(graph.label), "uncached", "PyTorch's entry lacks some of its code")
+        graph.tell(Outcome.UNCACHED, "PyTorch's entry lacks some of its code")
         return
     parts = []
     for part_key, guards in _entries.references(entry):
@@ -285,7 +293,7 @@ def _store(key: str, content: bytes, entry: Any) -> None:
     replace = graph.served or switched_on("KERNCACHE_RECACHE")
     _recached.add(key)
     variant = Variant(content, entry.guards_expr, cache_dir(), parts, graph.fields)
-    _verbose.say(_subject(graph.label), "built")
+    graph.tell(Outcome.BUILT)
     store = functools.partial(_variants.put, graph.address, variant, replace)
     _variants.in_background(store, patient=True)
 

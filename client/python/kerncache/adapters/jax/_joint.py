@@ -17,10 +17,11 @@ from typing import Any, NamedTuple, NoReturn
 
 from jax._src import lib
 
-from ... import _verbose
+from ... import _outcomes, _verbose
 from ..._errors import DeadlineError, MissError
 from ..._fallback import switched_on
 from ..._groups import Group, get_or_lease
+from ..._library import Outcome
 from .._stored import contained, key_of
 from ._program import Program
 
@@ -43,18 +44,21 @@ class _Hit(NamedTuple):
 def load_or_compile_jointly(program: Program, compile: Callable[[], Any]) -> Any:
     """No lease spans the compile: its holder would wait for the processes that wait for it."""
     hit = generation = None
+    subject, asked = f"jax {program.name}", time.monotonic()
     with contained("JAX"):
         hit = _look_up(program)  # it is loaded before the vote, as nothing may fail after that
     with contained("JAX"):
         generation = _agree(program, hit)
     if hit and hit.generation == generation:
-        _verbose.say(f"jax {program.name}", "hit")
+        seconds = time.monotonic() - asked
+        _outcomes.tell(subject, Outcome.HIT, key=program.key, seconds=seconds, saved=hit.seconds)
         return hit.executable
     del hit
     if switched_on("KERNCACHE_REQUIRE_HIT"):
         _refuse(program)
     start = time.monotonic()
     executable = compile()
+    _outcomes.tell(subject, Outcome.BUILT, key=program.key, seconds=time.monotonic() - asked)
     if generation:
         with contained("JAX"), contextlib.suppress(DeadlineError):
             _store(program, executable, generation, time.monotonic() - start)
@@ -134,7 +138,7 @@ def _store(program: Program, executable: Any, generation: str, seconds: float) -
     content = program.dump(executable, seconds)
     if content is None:
         return
-    with _ask(program, recache=True, fields=program.fields) as lease:
+    with _verbose.muted(), _ask(program, recache=True, fields=program.fields) as lease:
         if lease.leased:
             lease.add(_EXECUTABLE, content)
             lease.add(_ORIGIN, json.dumps({"generation": generation, "seconds": seconds}).encode())

@@ -10,7 +10,7 @@ from typing import Any
 
 from jax._src import config, distributed, lib
 
-from ... import _verbose
+from ... import _outcomes
 from ..._fields import Digest, Pairs
 from .._described import distinct
 from .._host import cpu_model, distributions, file_digest
@@ -96,16 +96,16 @@ def describe(
     """None for a compile that is left to JAX."""
     subject = f"jax {module_name}"
     if reason := _why_left_to_jax(backend, compile_options, host_callbacks):
-        _verbose.bypass(subject, reason)
+        _outcomes.bypass(subject, reason)
         return None
     processes = sorted({device.process_index for device in executable_devices})
     coordinator = distributed.global_state.client
     if len(processes) > 1 and (coordinator is None or config.share_binary_between_hosts.value):
-        _verbose.bypass(subject, "its processes have no coordinator, or share binaries themselves")
+        _outcomes.bypass(subject, "its processes have no coordinator, or share binaries themselves")
         return None
     text = computation.operation.get_asm(enable_debug_info=True, large_elements_limit=0)
     if "@CustomSPMDPartitioning" in text:  # it calls Python code that is in no key
-        _verbose.bypass(subject, "it uses custom_partitioning")
+        _outcomes.bypass(subject, "it uses custom_partitioning")
         return None
 
     # JAX's key leaves out the names by which a profile shows operations, as of jax.named_scope.

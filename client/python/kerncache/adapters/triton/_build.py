@@ -18,7 +18,7 @@ from triton import knobs
 from triton.runtime import build
 from triton.runtime.cache import FileCacheManager
 
-from ... import _verbose
+from ... import _outcomes
 from ..._errors import CompileError, Error, MissError
 from ..._fallback import fall_back, switched_on
 from ..._groups import get_or_lease
@@ -104,7 +104,7 @@ class _Module:
                 return self._replace()
             except Error as error:  # Triton alone would load the module, even without a compiler
                 fall_back("old module", error, f"{path} is used as it was built")
-        _verbose.say(f"module {self._build.name}", "hit", "in Triton's own folder")
+        _outcomes.found_in_own_folder(f"module {self._build.name}", "Triton")
         self._adopt(content)
         return self._loadable(path, content)
 

@@ -15,7 +15,7 @@ from typing import Any
 from triton import knobs
 from triton.runtime.cache import FileCacheManager
 
-from ... import _verbose
+from ... import _outcomes
 from ..._errors import BusyError, Error, MissError
 from ..._fallback import fall_back, switched_on
 from ..._fields import Fields
@@ -53,7 +53,7 @@ class CacheManager(FileCacheManager):  # type: ignore[misc]
     def get_group(self, filename: str) -> Paths | None:
         local = LocalGroup.read(self.cache_dir, filename)
         if not self._shared:
-            _verbose.bypass(_subject(filename), "a setting asks for a compile of its own")
+            _outcomes.bypass(_subject(filename), "a setting asks for a compile of its own")
             return _if_whole(local, filename)
         trying = attempt.get()
         if trying and trying.error and trying.key == self.key:
@@ -174,7 +174,7 @@ def _subject(filename: str) -> str:
 
 
 def _from_own_folder(local: LocalGroup, filename: str) -> Paths:
-    _verbose.say(_subject(filename), "hit", "in Triton's own folder")
+    _outcomes.found_in_own_folder(_subject(filename), "Triton")
     return local.paths
 
 

@@ -11,18 +11,22 @@ import hashlib
 import json
 import math
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ... import _outcomes, _verbose
 from ..._errors import BusyError, DeadlineError, Error, MissError
 from ..._fallback import fall_back, switched_on
 from ..._fields import Digest, Pairs
 from ..._groups import Group, get_or_lease
+from ..._library import Outcome
 from . import _gpu
 from ._values import UnknownValueError
 
 _FORMAT = 1
 _FILE = "value.json"
+_SECONDS = "seconds"  # that the tuning took
 _PATIENCE_SECONDS = 8.0
 _FINALISTS = 3
 _INSTEAD = "each process tunes for itself"
@@ -83,21 +87,29 @@ class Tuning:
         self._key = hashlib.sha256(ascii([_FORMAT, gpu.model, facts]).encode()).hexdigest()
         self._again = again or tunes_again()
         self._alone = self._again  # whether it does without other processes' measurements
+        self.since = time.monotonic()
 
     def stored(self) -> Any:
         """The result, or None."""
         if self._again:
             return None
         with contained(), contextlib.suppress(MissError), self._result(require_hit=True) as group:
-            return None if group.leased else json.loads(group.read(_FILE))
+            if not group.leased:
+                result = json.loads(group.read(_FILE))
+                saved = float(group.read(_SECONDS)) if _SECONDS in group.names else 0.0
+                self._tell(Outcome.HIT, saved)
+                return result
         return None
 
     def agree(self, result: Any) -> Any:
         """Stores the result, unless another process was first. Returns the one that is stored."""
         with contained(), self._result(require_hit=False) as group:
             if not group.leased:
+                self._tell(Outcome.JOINED)
                 return json.loads(group.read(_FILE))
+            group.add(_SECONDS, f"{time.monotonic() - self.since:.3f}".encode())
             _publish(group, result)
+            self._tell(Outcome.BUILT if group.outcome == "built" else Outcome.UNCACHED)
         return result
 
     def once(self, name: str, measure: Measure) -> Any:
@@ -147,16 +159,22 @@ class Tuning:
         yield "gpu", os.fsdecode(self._model[0])
         yield "GPU's size, clocks or driver", Digest(self._model, derived=True)
 
+    def _tell(self, outcome: Outcome, saved: float = 0.0) -> None:
+        seconds = time.monotonic() - self.since
+        subject = f"tuning {self._label}"
+        _outcomes.tell(subject, outcome, key=self._key, seconds=seconds, saved=saved)
+
     def _result(self, require_hit: bool) -> Group:
-        return get_or_lease(
-            "tuning",
-            self._key,
-            label=self._label,
-            timeout=_PATIENCE_SECONDS,
-            require_hit=require_hit,
-            recache=self._again,
-            fields=None if require_hit else self._fields,
-        )
+        with _verbose.muted():  # the lease is taken only when the measuring is over
+            return get_or_lease(
+                "tuning",
+                self._key,
+                label=self._label,
+                timeout=_PATIENCE_SECONDS,
+                require_hit=require_hit,
+                recache=self._again,
+                fields=None if require_hit else self._fields,
+            )
 
     def _share(self, name: str, measure: Measure, wait: bool = True) -> Any:
         """None if another process is measuring, and `wait` is false."""

@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from ... import _verbose
+from ... import _outcomes
 from ..._fields import Digest, Pairs
 from .._described import constant_fields, tensor_fields
 from . import _gpu
@@ -69,10 +69,10 @@ def tuning_of(tuner: Any, configs: list[Any], meta: dict[str, Any]) -> Tuning | 
         if gpu is None:
             return None
         if _has_own_benchmarker(tuner, driver.active.get_benchmarker()):
-            _verbose.bypass(f"tuning {tuner.base_fn.__name__}", "it has a benchmarker of its own")
+            _outcomes.bypass(f"tuning {tuner.base_fn.__name__}", "it has a benchmarker of its own")
             return None
         if any(getattr(config, "ir_override", None) for config in configs):
-            _verbose.bypass(f"tuning {tuner.base_fn.__name__}", "a configuration overrides its IR")
+            _outcomes.bypass(f"tuning {tuner.base_fn.__name__}", "a configuration overrides its IR")
             return None
         kernel, heuristics = tuner.fn, []
         while isinstance(kernel, autotuner.Heuristics):

@@ -1,0 +1,3 @@
+kerncache_folder(
+  SOURCES advice.c history.c perfetto.c savings.c totals.c
+  USES client/cli)
