@@ -2,12 +2,14 @@
  *
  *     hit      prints the median microseconds of a hit, and of its floor, and the number of paths
  *     latency  prints the median and 99th percentile of COUNT hits; with 0, of all until input ends
+ *     journal  prints the median of a hit without $KERNCACHE_JOURNAL, and with it
  *     fill     stores COUNT further entries, each with the source's real manifest and output
  *     hold     opens COUNT connections that each hold a hit, says so, and waits for input to end */
 #include "base/clock.h"
 #include "base/file_info.h"
 #include "client/lib/api/exchange.h"
 #include "client/lib/api/request_plan.h"
+#include "proto/journal.h"
 #include "proto/manifest.h"
 
 #include <fcntl.h>
@@ -129,6 +131,17 @@ static void measure_latency(kc_client *client, size_t count)
            done);
 }
 
+static void compare_with_journal(kc_client *client, size_t count)
+{
+    require(getenv(JOURNAL_VARIABLE), "no journal is named");
+    const char *journal = arena_strdup(&arena, getenv(JOURNAL_VARIABLE));
+    for (size_t i = 0; i < 2 * count; i++) {
+        setenv(JOURNAL_VARIABLE, i % 2 ? journal : "", true);
+        samples[i % 2][i / 2] = time_hit(client);
+    }
+    printf("%.1f %.1f\n", percentile(samples[0], count, 50), percentile(samples[1], count, 50));
+}
+
 static void fill(kc_client *client, size_t count, struct plan *plan)
 {
     kc_result *model = hit(client);
@@ -166,7 +179,7 @@ static void fill(kc_client *client, size_t count, struct plan *plan)
 
 int main(int argc, char **argv)
 {
-    require(argc >= 4, "usage: bench-client hit|latency|fill|hold COUNT SOURCE [FLAG]...");
+    require(argc >= 4, "usage: bench-client MODE COUNT SOURCE [FLAG]...");
     size_t count = strtoul(argv[2], NULL, 10);
     require(count <= MOST_SAMPLES, "too many");
     request = kc_request_module(NULL);
@@ -179,6 +192,8 @@ int main(int argc, char **argv)
         compare_with_floor(client, count, plan);
     } else if (!strcmp(argv[1], "latency")) {
         measure_latency(client, count);
+    } else if (!strcmp(argv[1], "journal")) {
+        compare_with_journal(client, count);
     } else if (!strcmp(argv[1], "fill")) {
         fill(client, count, plan);
     } else {

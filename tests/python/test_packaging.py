@@ -245,3 +245,18 @@ def test_the_preloaded_library_does_no_harm_on_a_glibc_that_is_too_old(old_host,
     world.write("a.c", "int main(void) { return 42; }")
     preload = ["--setenv", "LD_PRELOAD", library]
     assert host.run(*preload, "sh", "-c", "gcc a.c && ./a.out", status=42).stderr == ""
+
+
+@pytest.mark.wheel
+def test_the_commands_of_the_first_page_work(wheel, tmp_path):
+    page = (ROOT / "docs/getting-started.md").read_text()
+    build, *steps = re.findall(r"(?ms)^```sh\n(.*?)^```", page)
+    assert build == "scripts/wheel\n"  # which the fixture has run
+    (tmp_path / "wheelhouse").symlink_to(Path(wheel).parent)
+    env = {"PATH": os.defpath, "HOME": str(tmp_path), "LANG": "C.UTF-8"}
+    printed = output("bash", "-e", "-c", "".join(steps), cwd=tmp_path, env=env)
+    assert re.search(r"(?m)^g\+\+ +1 +1 +0 +0 ", printed)
+    assert "rebuilt: flag -DFAST was added" in printed
+    assert not list(tmp_path.glob("venv/**/*kerncache*")) and not list(
+        tmp_path.glob(".cache/kern*")
+    )
