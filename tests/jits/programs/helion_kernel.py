@@ -4,6 +4,7 @@ import os
 import types
 from unittest import mock
 
+import fake_cuda  # noqa: F401
 import helion
 import helion.language as hl
 import torch
