@@ -21,8 +21,7 @@
 #define FACT_DEBUG "debug"       /* prefix maps cover debug information, and this working folder */
 #define FACT_GENERATED "generated" /* a JIT's module: its messages may show any folder */
 #define FACT_TIMES "times"     /* the output records the size and time of each source and header */
-#define FACT_OUTPUTS "outputs" /* a module's outputs are all the files in its work folder's out/ \
-                                */
+#define FACT_OUTPUTS "outputs" /* a module's outputs are all files in its work folder's out/ */
 #define FACT_ENVIRONMENT "environment" /* the digest of the variables in the context */
 
 /* Starts the namespace of a private group that is a copy of files from a framework's own folder. An

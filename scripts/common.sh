@@ -100,7 +100,7 @@ need_lint_tools() {
 # imported without the CUDA libraries that it depends on. Python 3.11 cannot import Helion 1.6.
 need_torch() {
     need_venv torch torch numpy ninja setuptools pytest pytest-xdist hypothesis \
-        apache-tvm-ffi tilelang transformers 'helion<1.6' flash-attn-4 "$@"
+        apache-tvm-ffi tilelang transformers 'helion<1.6' flash-attn-4 botocore "$@"
 }
 
 need_oldest_torch() {

@@ -145,7 +145,9 @@ def triton(stack):
     if not importlib.util.find_spec("triton"):
         return
     first, second = nodes(stack, 2)
-    text = "from kernels import *\nfor n in range(4, 12): compile_fill(2**n)\nsay(len(compiled))"
+    text = (
+        "from small_kernels import *\nfor n in range(4, 12): compile_fill(2**n)\nsay(len(compiled))"
+    )
     env = {"PYTHONPATH": ROOT / "tests/python/programs", "SALT": "", "KERNCACHE_STRICT": 1}
     run = ("run", "--", sys.executable, first.write("use.py", text))
     cold = int(first.cli(*run, env=env).stdout)

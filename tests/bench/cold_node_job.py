@@ -18,7 +18,7 @@ def with_torch() -> float:
 
 def with_triton() -> float:
     """A hundred kernels, for a GPU that need not be there."""
-    from kernels import compile_fill
+    from small_kernels import compile_fill
 
     start = time.perf_counter()
     for block in range(4, 14):

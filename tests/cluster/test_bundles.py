@@ -174,7 +174,7 @@ def test_a_native_entry_is_not_used_on_another_cpu_model(new_node):
 def test_a_triton_kernel_travels_and_is_not_compiled_again(new_node, redis, way):
     pytest.importorskip("triton")
     first, second = (new_node(redis if way == "redis" else None) for _ in range(2))
-    program = first.write("use.py", "from kernels import *; say(describe(compile_fill()))")
+    program = first.write("use.py", "from small_kernels import *; say(describe(compile_fill()))")
     env = {"PYTHONPATH": ROOT / "tests/python/programs", "SALT": os.getpid(), "KERNCACHE_STRICT": 1}
 
     def compiles(node, **more):

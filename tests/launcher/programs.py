@@ -71,9 +71,9 @@ def tilelang(folder):
 def triton(folder):
     sys.path.append(os.path.join(os.path.dirname(os.path.dirname(__file__)), "python/programs"))
     os.environ["SALT"] = "1"
-    import kernels
+    import small_kernels
 
-    kernels.compile_and_describe()
+    small_kernels.compile_and_describe()
     return True
 
 

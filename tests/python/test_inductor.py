@@ -4,7 +4,7 @@ import pytest
 
 IMPORTS = 600  # seconds: each worker imports PyTorch, which a fresh install has no bytecode for
 IN_A_WORKER = """
-from kernels import *
+from small_kernels import *
 from torch._inductor.async_compile import AsyncCompile
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ def test_run_catches_compilers_and_outlives_the_cache_folder(from_wheel, user, t
 
 @pytest.mark.wheel
 def test_run_lends_the_package_to_a_python_that_lacks_it(from_wheel, user, triton, tmp_path):
-    code = "from kernels import *; say(compile_and_describe()['compiles'])"
+    code = "from small_kernels import *; say(compile_and_describe()['compiles'])"
     command = [from_wheel / "bin/kerncache", "run", "--", sys.executable, "-c", code]
     variables = {"PYTHONPATH": str(ROOT / "tests/python/programs"), "SALT": "1"}
     counts = [user(*command, TRITON_CACHE_DIR=str(tmp_path / at), **variables) for at in "ab"]

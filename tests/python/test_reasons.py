@@ -12,7 +12,7 @@ def compile_on(python, kc):
     """Compiles the kernel `fill` with the daemon of `kc`, and gives the job's standard error."""
 
     def run(arguments="", **variables):
-        text = f"from kernels import *; compile_fill({arguments})"
+        text = f"from small_kernels import *; compile_fill({arguments})"
         process = python(
             text, KERNCACHE_SOCKET=kc.socket, KERNCACHE_NODE_DIR=kc.node_dir, **variables
         )

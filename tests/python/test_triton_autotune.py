@@ -7,7 +7,7 @@ import pytest
 pytestmark = pytest.mark.usefixtures("triton")
 
 PRELUDE = """
-from kernels import *
+from small_kernels import *
 
 def tuned(blocks, kernel=fill, hook=None, **options):
     configs = [triton.Config({"BLOCK": block}, pre_hook=hook) for block in blocks]

@@ -165,7 +165,7 @@ def test_tritons_own_driver_module_is_built_once(python, node, nvcc, tmp_path):
 
 def test_lease_holders_that_fill_the_pool_can_still_build(python, own_daemon):
     code = """
-        from kernels import *
+        from small_kernels import *
         before_compile.append(lambda: say(answer(5).value))
         compile_fill()
     """

@@ -5,7 +5,7 @@ import pytest
 pytestmark = pytest.mark.usefixtures("triton")
 
 DAMAGING = """
-    from kernels import *
+    from small_kernels import *
     from pathlib import Path
 
     def again():

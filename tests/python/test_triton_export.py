@@ -13,7 +13,7 @@ from servers import Redis
 pytestmark = pytest.mark.usefixtures("triton")
 
 JOB = '''
-from kernels import *
+from small_kernels import *
 from triton.runtime import build
 
 SOURCE = """

@@ -9,8 +9,8 @@ import pytest
 
 pytestmark = pytest.mark.usefixtures("triton")
 
-COMPILE = "from kernels import *; say(describe(compile_fill()))"
-HOLD = "from kernels import *; before_compile.append(pause); say(describe(compile_fill()))"
+COMPILE = "from small_kernels import *; say(describe(compile_fill()))"
+HOLD = "from small_kernels import *; before_compile.append(pause); say(describe(compile_fill()))"
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def holder(python):
 def test_eight_ranks_with_their_own_folders_get_one_compile(python, holder, waiting, tmp_path):
     folders = [tmp_path / f"rank {rank}" for rank in range(7)]
     forking = """
-        from kernels import *
+        from small_kernels import *
         triton.runtime.cache.triton_key()
         for folder in json.loads(os.environ["FOLDERS"]):
             if not os.fork():
@@ -49,7 +49,7 @@ def test_eight_ranks_with_their_own_folders_get_one_compile(python, holder, wait
 
 def test_a_failed_compile_wakes_the_waiter_while_its_holder_lives_on(python, waiting):
     failing = """
-        from kernels import *
+        from small_kernels import *
         before_compile.append(pause)
         try:
             compile_fill(2)
@@ -88,7 +88,7 @@ def test_a_waiter_takes_over_from_a_stopped_holder_which_then_goes_on(python, ow
 
 def test_a_child_forked_under_a_lease_outlives_it_and_compiles(python):
     forking = """
-        from kernels import *
+        from small_kernels import *
         def fork():
             before_compile.clear()
             if os.fork():
@@ -115,7 +115,7 @@ def test_a_daemon_that_dies_under_a_lease_ends_no_job(python, own_daemon):
 @pytest.mark.parametrize(("variable", "compiles"), [("KERNCACHE_SOCKET", 1), ("", 0)])
 def test_damage_in_tritons_folder_costs_one_compile_at_most(python, tmp_path, variable, compiles):
     damaging = """
-        from kernels import *
+        from small_kernels import *
         files = compile_fill().metadata_group
         group = os.path.join(os.path.dirname(files["fill.json"]), "__grp__fill.json")
         for damage in (
@@ -139,7 +139,7 @@ def test_damage_in_tritons_folder_costs_one_compile_at_most(python, tmp_path, va
 
 def test_what_its_key_does_not_describe_is_never_shared(python):
     unusual = """
-        from kernels import *
+        from small_kernels import *
         from triton import knobs
 
         def compiles(**options):
@@ -184,7 +184,7 @@ def test_a_kernel_is_one_build_though_triton_runs_ptxas(python, own_daemon):
 def test_a_debug_switch_prints_though_the_kernel_is_stored(python):
     code = """
         import tempfile
-        from kernels import *
+        from small_kernels import *
         report = os.fdopen(os.dup(1), "w")
         for name in os.environ["SWITCHES"].split():
             os.environ |= {name: "1", "TRITON_CACHE_DIR": tempfile.mkdtemp(dir=".")}
@@ -225,7 +225,7 @@ def test_a_spare_folder_that_others_can_write_to_is_not_used(python, tmp_path):
 
 def test_a_kernel_in_tritons_folder_alone_is_used_and_not_published(python):
     settings = """
-        from kernels import *
+        from small_kernels import *
         import kerncache
 
         def compiles(**variables):
@@ -249,7 +249,7 @@ def test_a_kernel_in_tritons_folder_alone_is_used_and_not_published(python):
 
 def test_every_way_of_switching_it_on_shares_kernels(python):
     assert python(COMPILE).finish()[0]["compiles"] == 1
-    late = "from kernels import *; import kerncache; kerncache.enable(); " + COMPILE
+    late = "from small_kernels import *; import kerncache; kerncache.enable(); " + COMPILE
     ranks = [
         python("import kerncache; kerncache.enable(); " + COMPILE, run=False),
         python(late, run=False),
@@ -261,7 +261,7 @@ def test_every_way_of_switching_it_on_shares_kernels(python):
 
 def test_another_cache_manager_is_left_in_charge(python):
     own = """
-        from kernels import *
+        from small_kernels import *
         class Own(triton.runtime.cache.FileCacheManager):
             def put_group(self, *args):
                 say("own")
@@ -275,7 +275,7 @@ def test_another_cache_manager_is_left_in_charge(python):
 
 def test_a_missing_seam_costs_one_warning_and_only_its_own_part(python):
     changed = """
-        from kernels import *
+        from small_kernels import *
         del triton.runtime.autotuner.Autotuner._bench
         import kerncache
         kerncache.enable()

@@ -8,7 +8,7 @@ from servers import Redis
 pytestmark = pytest.mark.usefixtures("triton")
 
 PRELUDE = """
-from kernels import *
+from small_kernels import *
 import fake_cuda
 from kerncache.adapters.tuning import _shared
 
