@@ -24,7 +24,7 @@ def _source_modules() -> list[tuple[str, str]]:
         if type(module) is not _ModuleType or name.partition(".")[0] == "kerncache":
             continue
         spec = module.__dict__.get("__spec__")
-        if type(getattr(spec, "loader", None)).__name__ == "SourceFileLoader" and spec.cached:
+        if spec and type(spec.loader).__name__ == "SourceFileLoader" and spec.cached:
             found.append((spec.origin, spec.cached))
     return found
 

@@ -47,7 +47,8 @@ def _settings() -> Pairs:
 
 def graph_fields(module: Any, static_inputs: Any, survey: Survey) -> Pairs:
     """Only during the graph's look-up. `static_inputs` has the positions of its parameters."""
-    inputs, parameters = [], []
+    inputs: list[Any] = []
+    parameters: list[Any] = []
     for position, node in enumerate(module.graph.find_nodes(op="placeholder")):
         for tensor in tensors_of(node):
             is_static = position in static_inputs or isinstance(tensor, torch.nn.Parameter)
