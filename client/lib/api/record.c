@@ -16,7 +16,7 @@ enum {
     LONGEST_TEXT = 400
 };
 
-struct record {
+struct pending_event {
     const char *journal;
     int64_t since_ns; /* by the monotonic clock */
     bool probe;
@@ -29,10 +29,10 @@ static char *short_copy(struct arena *arena, const char *text)
 }
 
 /* NULL outside a job. */
-static struct record *new_record(struct arena *arena, const char *tool, const char *label)
+static struct pending_event *new_record(struct arena *arena, const char *tool, const char *label)
 {
     const char *journal = secure_getenv(JOURNAL_VARIABLE);
-    struct record *record = journal && *journal ? arena_alloc(arena, sizeof *record) : NULL;
+    struct pending_event *record = journal && *journal ? arena_alloc(arena, sizeof *record) : NULL;
     if (!record)
         return NULL;
     record->journal = arena_strdup(arena, journal);
@@ -47,7 +47,7 @@ static struct record *new_record(struct arena *arena, const char *tool, const ch
     return record;
 }
 
-static void write_record(struct arena *arena, struct record *record)
+static void write_record(struct arena *arena, struct pending_event *record)
 {
     Journal__Event *event = &record->event;
     if (event->outcome != JOURNAL__EVENT__OUTCOME__HIT && event->duration_us) {
@@ -125,7 +125,8 @@ static bool is_bound(const struct plan *plan, const Wire__Product *product)
     return false;
 }
 
-static void describe_outcome(kc_result *result, const struct plan *plan, struct record *record)
+static void describe_outcome(kc_result *result, const struct plan *plan,
+                             struct pending_event *record)
 {
     Journal__Event *event = &record->event;
     const char *detail = kc_result_error(result);
@@ -152,7 +153,7 @@ static void describe_outcome(kc_result *result, const struct plan *plan, struct 
 
 void record_end(kc_result *result, const struct plan *plan)
 {
-    struct record *record = result->record;
+    struct pending_event *record = result->record;
     if (!record || result->lease)
         return;
     result->record = NULL;
@@ -172,7 +173,7 @@ void record_bypass(const char *program, const Wire__Uncached *uncached)
     if (reason_named(uncached->reason) == REASON_PROBE)
         return;
     struct arena arena = {0};
-    struct record *record = new_record(&arena, path_name(program), path_name(program));
+    struct pending_event *record = new_record(&arena, path_name(program), path_name(program));
     if (record) {
         record->event.outcome = JOURNAL__EVENT__OUTCOME__UNCACHED;
         record->event.reason = uncached->reason;
@@ -196,7 +197,7 @@ void kc_report(const kc_request *group, kc_outcome outcome, const char *reason, 
         return;
     struct arena arena = {0};
     const char *label = request_field(group, KC_LABEL);
-    struct record *record = new_record(&arena, group->name, label ? label : group->name);
+    struct pending_event *record = new_record(&arena, group->name, label ? label : group->name);
     if (record) {
         Journal__Event *event = &record->event;
         event->outcome = outcome_of(&(kc_result){.outcome = outcome}, false);

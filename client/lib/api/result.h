@@ -12,8 +12,8 @@ struct kc_result {
     kc_outcome outcome;
     struct hex key;
     const char *reason, *reason_name;
-    const char *difference; /* from the first entry that was rejected; may be NULL */
-    struct record *record;  /* see record.h; NULL outside a job, and once it is written */
+    const char *difference;       /* from the first entry that was rejected; may be NULL */
+    struct pending_event *record; /* see record.h; NULL outside a job, and once it is written */
 
     Wire__Product *product;       /* NULL until there is one */
     const Wire__Failure *failure; /* with ERR_COMPILE */
