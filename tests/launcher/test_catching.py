@@ -127,6 +127,7 @@ def test_a_program_sees_only_the_compiler_variables_of_its_user(kc, chosen, thro
     plain = variables(kc, *through, env=chosen)
     ours = variables(kc, KERNCACHE, "run", *through, env=chosen)
     added = {"KERNCACHE_PYTHON", "KERNCACHE_SHELL_VARIABLES", "LD_PRELOAD", "PYTHONPATH"}
+    added.add("KERNCACHE_JOURNAL")
     assert {name: value for name, value in ours.items() if name not in added} == plain
 
 

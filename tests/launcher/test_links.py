@@ -83,7 +83,9 @@ def test_run_gives_scripts_one_word_for_each_variable_and_can_be_nested(kc):
     assert (Path(env["CC"]), Path(env["CXX"])) == (LINKS / "gcc", LINKS / "g++")
     assert Path(env["FLASHINFER_NVCC_LAUNCHER"]) == KERNCACHE
     assert Path(env["CMAKE_CXX_COMPILER_LAUNCHER"]) == KERNCACHE
-    assert environment_of(kc, env=env) == env
+    nested = environment_of(kc, env=env)
+    assert nested.pop("KERNCACHE_JOURNAL") != env.pop("KERNCACHE_JOURNAL")
+    assert nested == env
 
 
 @pytest.mark.parametrize("choice", ["{path}", "my-gcc", "my-gcc -DB=20"])
