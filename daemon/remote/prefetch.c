@@ -449,9 +449,10 @@ void remote_note_request(const struct peer *peer, const struct digest *key,
         return;
     trail_note_request(peer, key);
     struct forecast *forecast = find_forecast(peer);
+    if (!forecast)
+        return;
+    forecast->active_ms = now_ms();
     struct guess *guess = find_guess(forecast, key);
-    if (forecast)
-        forecast->active_ms = now_ms();
     if (!guess || guess->asked)
         return;
     guess->asked = true;

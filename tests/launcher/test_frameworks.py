@@ -64,6 +64,7 @@ def test_a_framework_does_what_it_does_alone(kc, launch, name, result, compiled)
 
     shutil.rmtree(home)
     assert "built" in run()
+    assert "not stored" not in kc.cli("why", "--limit", "0").stdout
     assert not keys(home) - keys_alone  # Inductor's probes of the CPU are remembered, not repeated
     assert commands(home) == commands_alone
     assert times(home, compiled).keys() == before.keys()

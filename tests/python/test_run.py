@@ -55,8 +55,9 @@ def test_env_prints_what_run_sets_in_every_format(front):
     printed = json.loads(front("env", "--json", PYTHONPATH=AWKWARD).stdout)
     assert printed["PYTHONPATH"].endswith(":" + AWKWARD)
     once = environment_of(front("run", "--", "env", "-0", PYTHONPATH=AWKWARD))
-    assert once == {"PATH": os.environ["PATH"], "HOME": once["HOME"]} | printed
-    assert environment_of(front("run", KERNCACHE, "run", "env", "-0", PYTHONPATH=AWKWARD)) == once
+    twice = environment_of(front("run", KERNCACHE, "run", "env", "-0", PYTHONPATH=AWKWARD))
+    assert once.pop("KERNCACHE_JOURNAL") != twice.pop("KERNCACHE_JOURNAL")  # each job has its own
+    assert once == twice == {"PATH": os.environ["PATH"], "HOME": once["HOME"]} | printed
 
     def text(format):
         return front("env", "--format", format, PYTHONPATH=AWKWARD).stdout
