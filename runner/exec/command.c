@@ -21,6 +21,9 @@
 
 enum {
     HEARTBEAT_MS = 100,
+    /* Each write of an output queues inotify events, and a large output fills that queue in some
+     * 20 ms. Without a pause, though, each write would wake the runner. */
+    DRAIN_PAUSE_MS = 3,
     /* mold returns before its last process has unmapped the output, and bash does not wait for a
      * process substitution. A process that ends this soon counts as a part of the command. */
     STRAGGLER_MS = 100,
@@ -272,17 +275,21 @@ static bool supervise(struct running_command *command, struct error *error)
         DIAGNOSTICS,
         SIGNALS,
         CONTROL,
+        CHANGES,
         WATCHED
     };
-    for (int64_t heartbeat = now_ms() + HEARTBEAT_MS; !is_over(command);) {
+    struct watch *watch = &build->trace.watch;
+    for (int64_t heartbeat = now_ms() + HEARTBEAT_MS, drain_at = 0; !is_over(command);) {
+        bool pausing = now_ms() < drain_at;
         struct pollfd fds[WATCHED] = {
             [TRACER] = {.fd = command->tracer.fd, .events = POLLIN},
             [PRINTED] = {.fd = build->printed.read_end, .events = POLLIN},
             [DIAGNOSTICS] = {.fd = build->diagnostics.read_end, .events = POLLIN},
             [SIGNALS] = {.fd = signal_fd, .events = POLLIN},
             [CONTROL] = {.fd = build->control.fd, .events = POLLRDHUP},
+            [CHANGES] = {.fd = watch->arena && !pausing ? watch->fd : -1, .events = POLLIN},
         };
-        int timeout = command->ended ? STRAGGLER_POLL_MS : ms_until(heartbeat);
+        int timeout = command->ended ? STRAGGLER_POLL_MS : ms_until(pausing ? drain_at : heartbeat);
         if (poll(fds, WATCHED, timeout) < 0 && errno != EINTR)
             return fail_errno(error, "poll");
         if (fds[TRACER].revents & POLLIN)
@@ -297,9 +304,12 @@ static bool supervise(struct running_command *command, struct error *error)
             return false;
         if (fds[CONTROL].revents)
             return fail(error, ERR_CANCELLED, "the build was cancelled");
+        if (fds[CHANGES].revents) {
+            watch_drain(watch);
+            drain_at = now_ms() + DRAIN_PAUSE_MS;
+        }
         if (now_ms() >= heartbeat) {
             send_heartbeat(build);
-            watch_drain(&build->trace.watch);
             heartbeat = now_ms() + HEARTBEAT_MS;
         }
     }

@@ -172,3 +172,26 @@ def test_the_daemon_does_not_read_an_oversized_file_of_a_group(world):
     assert "max-output-size" in world.run(sys.executable, "-c", program, env=env).stdout
     counts = Path(f"/proc/{world.daemon.pid}/io").read_text().split()
     assert int(counts[counts.index("rchar:") + 1]) < 2**26
+
+
+def test_an_output_that_takes_many_writes_is_stored(kc):
+    """As a precompiled header does. inotify's queue holds the events of about 8,000 writes."""
+    source = r"""
+        #include <fcntl.h>
+        #include <unistd.h>
+        int main(void) {
+            int fd = open("out", O_WRONLY | O_CREAT | O_TRUNC, 0644);
+            usleep(200000);
+            for (int i = 0; i < 60000; i++)
+                if (write(fd, "x", 1) != 1 || (i % 1000 == 0 && usleep(4000)))
+                    return 1;
+            return close(fd);
+        }
+    """
+    kc.run("gcc", kc.write("writer.c", source), "-o", "writer")
+    for _ in range(3):  # a busy host may keep the runner from the queue all the same
+        (kc.dir / "out").unlink(missing_ok=True)
+        said = kc.cli("./writer", env={"KERNCACHE_VERBOSE": 1}).stderr
+        if "inotify" not in said:
+            break
+    assert said == "kerncache: writer: built\n"
