@@ -263,6 +263,10 @@ void watch_check_writers(struct watch *watch, struct watched_name *name)
     fcntl(fd, F_SETSIG, SIGURG);
     int refusal = fcntl(fd, F_SETLEASE, F_RDLCK) ? errno : 0;
     bool local = refusal && leases_are_local(fd);
+    /* Two closes at one instant may give one event, which leaves an open that has no close. One
+     * such open may be a reader's, unless a write lease shows that no other process has the file.
+     */
+    int readers = !refusal && name->opens > 0 && !fcntl(fd, F_SETLEASE, F_WRLCK) ? 0 : 1;
     close_fd(&fd);
     watch_drain(watch);
     if (local && refusal == EAGAIN)
@@ -271,6 +275,8 @@ void watch_check_writers(struct watch *watch, struct watched_name *name)
         doubt(name, "it belongs to another user");
     else if (refusal && name->opens > 0)
         doubt(name, "another process has it open");
+    else if (name->opens > readers)
+        doubt(name, "another process opened it, and may have written to it");
 }
 
 const char *watch_doubt(struct watch *watch, const struct watched_name *name)

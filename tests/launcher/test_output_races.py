@@ -195,3 +195,37 @@ def test_an_output_that_takes_many_writes_is_stored(kc):
         if "inotify" not in said:
             break
     assert said == "kerncache: writer: built\n"
+
+
+def test_two_writers_that_close_at_the_same_moment(kc):
+    """inotify may merge the events of the two closes into one."""
+    source = r"""
+        #include <fcntl.h>
+        #include <time.h>
+        #include <unistd.h>
+        static long tick(void) {
+            struct timespec now;
+            clock_gettime(CLOCK_MONOTONIC, &now);
+            return now.tv_nsec >> 23;
+        }
+        int main(int argc, char **argv) {
+            int second = argc == 1, fd;
+            while ((fd = open("out", second ? O_RDWR : O_RDWR | O_CREAT, 0644)) < 0
+                   || (second && lseek(fd, 0, SEEK_END) < 1 && !close(fd)))
+                usleep(1000);
+            access("a traced call", F_OK);
+            if (pwrite(fd, "x", 1, second) != 1)
+                return 1;
+            while (lseek(fd, 0, SEEK_END) < 2)
+                usleep(100);
+            for (long start = tick(); tick() == start;)
+                continue;
+            return close(fd);
+        }
+    """
+    kc.run("gcc", "-O1", kc.write("writer.c", source), "-o", "writer")
+    for number in range(60):
+        (kc.dir / "out").unlink(missing_ok=True)
+        for process in [kc.spawn(KERNCACHE, "./writer", number), kc.spawn("./writer")]:
+            finish(process)
+    assert kc.stats()["entries"] == 0
