@@ -3,6 +3,7 @@
 #include "base/file_info.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "runner/trace/writer_mark.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +20,8 @@
 enum {
     INODE_EVENTS = IN_OPEN | IN_CLOSE | IN_MODIFY,
     FOLDER_EVENTS = INODE_EVENTS | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR,
-    KEY_SIZE = NAME_MAX + 16
+    KEY_SIZE = NAME_MAX + 16,
+    MOST_MARKED_FOLDERS = 64 /* each takes a descriptor */
 };
 
 /* A written file is watched itself, as well as through its folder. That shows writes through
@@ -31,12 +33,23 @@ struct watched_inode {
     UT_hash_handle hh;
 };
 
+struct marked_folder {
+    int watch, fd;
+    struct marked_folder *next;
+};
+
 static const char other_writer[] = "another process wrote to it";
 
 static void doubt(struct watched_name *name, const char *why)
 {
     if (!name->doubt)
         name->doubt = why;
+}
+
+static void look_for_other_runner(struct watched_name *name)
+{
+    if (name->marked && writer_mark_of_another(name->marked->fd, name->path))
+        doubt(name, "another build writes it too");
 }
 
 static int add_watch(struct watch *watch, const char *path, uint32_t events)
@@ -141,6 +154,8 @@ static void on_name_event(struct watch *watch, struct watched_name *name,
     }
     if (mask & IN_MODIFY)
         name->modified = true;
+    if (mask & IN_OPEN && name->writers) /* a later runner may be gone by the build's end */
+        look_for_other_runner(name);
     if (mask & IN_OPEN)
         name->opens++;
     if (mask & IN_CLOSE)
@@ -225,8 +240,31 @@ struct watched_name *watch_name(struct watch *watch, struct arena *arena, const 
     return name;
 }
 
+static const struct marked_folder *marked_folder_of(struct watch *watch,
+                                                    const struct watched_name *name)
+{
+    struct marked_folder *folder = watch->marked_folders;
+    while (folder && folder->watch != name->folder)
+        folder = folder->next;
+    if (folder || watch->marked_count == MOST_MARKED_FOLDERS)
+        return folder;
+    folder = arena_alloc(watch->arena, sizeof *folder);
+    if (!folder)
+        return NULL;
+    *folder = (struct marked_folder){.watch = name->folder,
+                                     .fd = writer_mark_open_folder(name->path),
+                                     .next = watch->marked_folders};
+    watch->marked_folders = folder;
+    watch->marked_count++;
+    return folder;
+}
+
 void watch_expect_writer(struct watch *watch, struct watched_name *name, bool exists)
 {
+    name->marked = marked_folder_of(watch, name);
+    if (name->marked)
+        writer_mark_set(name->marked->fd, name->path);
+    look_for_other_runner(name);
     if (exists)
         watch_inode(watch, name, 1);
     name->writers++;
@@ -298,6 +336,8 @@ void watch_close(struct watch *watch)
 {
     if (!watch->arena || watch->fd < 0)
         return;
+    for (struct marked_folder *folder = watch->marked_folders; folder; folder = folder->next)
+        close_fd(&folder->fd);
     for (int number = 1; number <= watch->last_watch; number++)
         inotify_rm_watch(watch->fd, number);
     int ends[2] = {-1, -1};

@@ -23,6 +23,7 @@ struct watched_name {
 
     /* private */
     int folder, opens;
+    const struct marked_folder *marked; /* once the build writes the file */
     bool follow_inode;
     UT_hash_handle hh;
 };
@@ -35,6 +36,8 @@ struct watch {
     /* private */
     struct watched_name *names, *moving;
     struct watched_inode *inodes;
+    struct marked_folder *marked_folders;
+    size_t marked_count;
     uint32_t cookie;
     int last_watch;
     bool inodes_wanted;

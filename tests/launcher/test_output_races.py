@@ -3,6 +3,7 @@
 import mmap
 import os
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -229,3 +230,37 @@ def test_two_writers_that_close_at_the_same_moment(kc):
         for process in [kc.spawn(KERNCACHE, "./writer", number), kc.spawn("./writer")]:
             finish(process)
     assert kc.stats()["entries"] == 0
+
+
+def test_two_builds_that_run_in_step_see_each_other(kc):
+    """Each waits for the same instant to open the file, and for another to close it."""
+    source = r"""
+        #include <fcntl.h>
+        #include <stdlib.h>
+        #include <time.h>
+        #include <unistd.h>
+        static void wait_until(long ns) {
+            struct timespec now;
+            do clock_gettime(CLOCK_MONOTONIC, &now);
+            while (now.tv_sec * 1000000000 + now.tv_nsec < ns);
+        }
+        int main(int argc, char **argv) {
+            wait_until(atol(argv[1]));
+            int fd = open("out", O_WRONLY | O_CREAT | O_TRUNC, 0644);
+            if (write(fd, argv[2], 1) != 1)
+                return 1;
+            wait_until(atol(argv[1]) + 10000000);
+            return close(fd);
+        }
+    """
+    kc.run("gcc", "-O1", kc.write("writer.c", source), "-o", "writer")
+    for _ in range(40):
+        instant = time.monotonic_ns() + 30_000_000
+        lines = [(KERNCACHE, "./writer", instant, side) for side in "ab"]
+        for process in [kc.spawn(*line) for line in lines]:
+            finish(process)
+        for line in lines:
+            (kc.dir / "out").unlink(missing_ok=True)
+            if not kc.run(*line, env={"KERNCACHE_REQUIRE_HIT": 1}, status=None).returncode:
+                assert (kc.dir / "out").read_text() == line[-1]
+        kc.write("out", "old")
