@@ -26,6 +26,7 @@ enum {
     MOST_RECORD_BYTES = 32 * MIB, /* in memory, for all users */
     /* So that downloads do not slow each other down until they pass remote-timeout. */
     MOST_BYTES_IN_FLIGHT = 2 * MAX_OBJECT_BYTES,
+    FEWEST_REQUESTS = 2,
     KEEP_MS = 60 * 1000
 };
 
@@ -94,6 +95,7 @@ static struct thread_group readers = {.limit = MOST_PREFETCH_REQUESTS};
 static struct thread_group searchers = {.limit = 4};
 static struct forecast *forecasts;
 static size_t in_flight, record_bytes;
+static size_t most_in_flight = MOST_PREFETCH_REQUESTS;
 static uint64_t bytes_in_flight;
 
 static void move(struct guess *guess, enum guess_state to)
@@ -208,7 +210,19 @@ struct reading {
     struct guess *guess;
     struct remote_entries entries;
     struct counter_deltas deltas;
+    int64_t started_ms;
 };
+
+/* When many nodes start at once, their guesses must not be what overloads the store. */
+static void follow_stores_load(const struct reading *reading)
+{
+    bool slow = (uint64_t)(now_ms() - reading->started_ms) > settings->remote_timeout / 4;
+    if (slow || reading->deltas.counts[COUNTER_remote_retries])
+        most_in_flight =
+            most_in_flight > 2 * FEWEST_REQUESTS ? most_in_flight / 2 : FEWEST_REQUESTS;
+    else if (most_in_flight < MOST_PREFETCH_REQUESTS)
+        most_in_flight++;
+}
 
 static void read_records(struct thread_job *job)
 {
@@ -226,6 +240,7 @@ static void after_reading(struct thread_job *job)
     const uint64_t *counts = reading->deltas.counts;
     bool answered = !counts[COUNTER_remote_errors] && !counts[COUNTER_remote_skipped];
     in_flight--;
+    follow_stores_load(reading);
     move(guess, READ);
     guess->read_ms = now_ms();
     guess->entries = reading->entries;
@@ -252,8 +267,9 @@ static void start_reading(struct guess *guess)
     struct reading *reading = record_bytes < MOST_RECORD_BYTES ? malloc(sizeof *reading) : NULL;
     if (!reading)
         return;
-    *reading =
-        (struct reading){.job = {.run = read_records, .done = after_reading}, .guess = guess};
+    *reading = (struct reading){.job = {.run = read_records, .done = after_reading},
+                                .guess = guess,
+                                .started_ms = now_ms()};
     move(guess, READING);
     guess->forecast->references++;
     in_flight++;
@@ -265,7 +281,7 @@ static void start_work(void)
 {
     for (struct forecast *forecast = forecasts; forecast; forecast = forecast->next) {
         for (struct guess *guess = forecast->ahead; guess; guess = guess->next) {
-            if (in_flight >= MOST_PREFETCH_REQUESTS)
+            if (in_flight >= most_in_flight)
                 return;
             if (guess->state == WANTED)
                 start_reading(guess);

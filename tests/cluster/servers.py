@@ -123,7 +123,7 @@ class Nginx(Server):
                 {"".join(f"{kind}_temp_path {kind};" for kind in kinds)}
                 access_log access; {variables}
                 server {{
-                    listen {HOST}:{self.port}; root root; client_max_body_size 5m;
+                    listen {HOST}:{self.port} backlog=4096; root root; client_max_body_size 5m;
                     location / {{ dav_methods PUT DELETE; {rules} }}
                 }}
             }}""")

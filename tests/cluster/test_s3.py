@@ -10,11 +10,14 @@ import json
 import os
 import shlex
 import signal
+import threading
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from fake_s3 import FakeS3, Refusal, secret_of
 from harness import is_alive, wait_for
+from jobs import run_job
 from servers import make_certificate
 from storing import LARGE, PATIENT, build, publish, store_findings
 
@@ -211,6 +214,42 @@ def test_a_spike_is_followed_by_a_short_rest(new_node, s3):
     s3.refuse = lambda _: None
     values = itertools.count(2)
     wait_for(lambda: build(node, next(values)) and node.stats()["remote_uploads"], "an upload")
+
+
+def test_a_timeout_during_a_spike_is_followed_by_a_short_rest_too(new_node, s3):
+    node = new_node(s3, "--remote-timeout", "1s", "--remote-backoff", "1h", "--remote-poll", "0")
+    stall, turns = threading.Event(), iter([SLOW_DOWN])
+    s3.refuse = lambda _: next(turns, None)
+    publish(node)
+    s3.refuse = lambda _: stall.wait() and None
+    build(node, 2)
+    wait_for(lambda: "it gets no request" in node.log.read_text(), "a back-off")
+    stall.set()
+    assert "for 3600 s" not in node.log.read_text()
+
+
+def test_a_prefetch_narrows_while_the_store_is_busy(new_node, s3):
+    writer = new_node(s3, *PATIENT, "--remote-prefetch", "256M")
+    run_job(writer, "groups", 0, 65)
+    writer.stop()
+    refused, active, widths = set(), [], []
+
+    def refuse_each_record_once(request):
+        if not request.path.endswith(".v1"):
+            return None
+        active.append(request)
+        widths.append(len(active))
+        time.sleep(0.05)
+        active.pop()
+        is_first = request.path not in refused
+        refused.add(request.path)
+        return SLOW_DOWN if is_first else None
+
+    s3.refuse = refuse_each_record_once
+    node = new_node(s3, *PATIENT, "--remote-prefetch", "256M")
+    run_job(node, "groups", 0, 1)
+    node.wait_stats(remote_prefetched=64)
+    assert max(widths[-32:]) <= 2 < max(widths)
 
 
 def test_a_server_that_names_a_long_wait_is_not_asked_again_before_it(new_node, s3):

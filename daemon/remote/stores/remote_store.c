@@ -13,7 +13,8 @@
 #include <poll.h>
 
 enum {
-    MOST_IDLE_FOLDER_PROCESSES = 8
+    MOST_IDLE_FOLDER_PROCESSES = 8,
+    SPIKE_MS = 10 * 1000 /* so long after a store said that it is busy, a timeout means the same */
 };
 
 static void follow_settings(struct remote_store *store)
@@ -95,6 +96,11 @@ static bool attempt(struct remote_store *store, struct remote_request *request, 
         ok = folder_store_send(store, conn, request, error);
     else
         ok = http_send(store, conn, request, error);
+    if (request->busy) {
+        pthread_mutex_lock(&store->mutex);
+        store->busy_at = now_ms();
+        pthread_mutex_unlock(&store->mutex);
+    }
     if (ok || request->busy) /* a new handshake would only add to a busy server's load */
         keep_idle_conn(store, conn);
     else
@@ -148,7 +154,8 @@ static void start_backoff(struct remote_store *store, const struct remote_reques
     int64_t now = now_ms(), length;
     if (backoff->until > now)
         return;
-    if (request->busy)
+    bool in_spike = store->busy_at && now - store->busy_at < SPIKE_MS;
+    if (request->busy || (in_spike && !ms_until(request->deadline)))
         length = backoff_after_busy(backoff, now, store->backoff_ms, request->retry_after_ms);
     else
         length = backoff_after_failure(backoff, now, store->backoff_ms);

@@ -30,6 +30,7 @@ struct remote_store {
     struct remote_conn *idle[MOST_IDLE_CONNS];
     size_t idle_count;
     int64_t served_at; /* when a read last succeeded, as a time of now_ms() */
+    int64_t busy_at;   /* when it last said that it is busy */
     struct backoff all_requests;
     struct backoff writes;   /* a store that is full still serves what it has */
     struct backoff warnings; /* of failures that pause nothing: it holds back only warnings */
