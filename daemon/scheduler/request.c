@@ -104,6 +104,7 @@ struct request {
     size_t rejected_count;
     const char *difference; /* from the first entry that the client rejected */
     size_t joins, builds;
+    bool counted; /* among the `requests` of `stats` */
 
     struct request *prev, *next;
 };
@@ -114,6 +115,14 @@ static void move(struct request *request, enum request_state to)
 {
     request->state = state_machine_move(states, "request", request->id, request->state, to);
     request->since_ms = (int64_t)uv_now(uv_default_loop());
+}
+
+/* A look-up that misses and wants no build is left out, or the hit rate would mean little: the
+ * launcher tries two keys before it builds, and adapters probe. */
+static void count_request(struct request *request)
+{
+    counters[COUNTER_requests] += !request->counted;
+    request->counted = true;
 }
 
 static void send_message(struct request *request, const ProtobufCMessage *message)
@@ -488,6 +497,7 @@ static void count_hit(const struct entry *entry, Wire__Candidate__Origin origin)
 static void handle_accept(struct request *request, const Wire__Accept *accept)
 {
     struct entry *entry = request->offered;
+    count_request(request);
     memo_learn(request->order.peer.user, accept->learned);
     if (entry) {
         if (request->origin != WIRE__CANDIDATE__ORIGIN__BUILT)
@@ -600,6 +610,8 @@ static bool handle_build(struct request *request, const Wire__Build *build, stru
     struct job_order *order = &request->order;
     if (build->context && !context_check(build->context, order->acquire->request, error))
         return false;
+    if (!build->never || !(build->quiet || build->probe))
+        count_request(request);
     order->build = message_copy(&request->arena, &build->base);
     if (order->build)
         order->origin = origin_of_request(&order->peer, order->build, &request->arena);
@@ -705,11 +717,12 @@ static bool check_acquire(const Wire__Acquire *acquire, struct error *error)
 bool request_open(struct request **opened, const struct reply_to *reply_to, const struct peer *peer,
                   const Wire__Acquire *acquire, struct arena *arena, struct error *error)
 {
+    static uint64_t serial;
     struct request *request = malloc(sizeof *request);
     *opened = request;
     if (!request)
         return fail_memory(error);
-    *request = (struct request){.id = ++counters[COUNTER_requests],
+    *request = (struct request){.id = ++serial,
                                 .reply_to = *reply_to,
                                 .arena = *arena,
                                 .order = {.peer = *peer, .acquire = acquire}};
@@ -721,6 +734,7 @@ bool request_open(struct request **opened, const struct reply_to *reply_to, cons
         remote_note_request(peer, &request->order.key, acquire->request);
         look_up(request);
     } else {
+        count_request(request);
         counters[COUNTER_refused]++;
         finish_with_error(request, &refusal);
     }

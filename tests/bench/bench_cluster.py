@@ -33,13 +33,13 @@ HEADERS = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "math
 ROUNDS, ENTRIES = 21, 10_000
 
 
-def nodes(stack, count, redis=None, **options):
+def nodes(stack, count, redis=None, *flags, **options):
     made = [stack.enter_context(World()) for _ in range(count)]
     made[0].cli("keygen")
     key = made[0].dir / "kerncache.key"
     for node in made:
         shared = redis and ["--remote", redis.url, "--remote-scopes", "own=a", "--signing-key", key]
-        node.start(*shared or [], **options)
+        node.start(*shared or [], *flags, **options)
     return made
 
 
@@ -59,17 +59,23 @@ def crowd(stack):
 def hit(stack):
     """Each round asks for an object that only Redis has. Round 0 teaches the node its stamps."""
     redis = stack.enter_context(Redis())
-    first, second = nodes(stack, 2, redis)
+    first, second = nodes(stack, 2, redis, "--remote-prefetch", "0")
     os.chdir(first.dir)
     commands = [[GCC, "-O2", "-c", path.name, "-o", "k.o"] for path in sources(first, ROUNDS + 1)]
     first.env |= {"SCCACHE_SERVER_UDS": f"{first.root}/s", "SCCACHE_REDIS_ENDPOINT": redis.url}
     first.cleanup.callback(first.run, SCCACHE, "--stop-server", status=None)
     seconds([[tool, *argv] for argv in commands for tool in (KERNCACHE, SCCACHE)], first.env)
     first.wait_stats(remote_uploads=len(commands))
-    seconds([[KERNCACHE, *commands[0]]], second.env)
+    sources(second, ROUNDS + 1)
+
+    def run(tool, node, number):
+        os.chdir(node.dir)
+        return seconds([[tool, *commands[number + 1]]], node.env)
+
+    run(KERNCACHE, second, -1)
     ways = {
-        "ours": lambda i: seconds([[KERNCACHE, *commands[i + 1]]], second.env),
-        "sccache": lambda i: seconds([[SCCACHE, *commands[i + 1]]], first.env),
+        "ours": partial(run, KERNCACHE, second),
+        "sccache": partial(run, SCCACHE, first),
     }
     took = medians(ways, ROUNDS)
     peer = json.loads(first.run(SCCACHE, "--show-stats", "--stats-format=json").stdout)

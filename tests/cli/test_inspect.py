@@ -100,3 +100,11 @@ def test_no_command_passes_on_a_control_character(kc, ask):
     kc.stored()[0].unlink()
     check("verify", status=1)
     assert "\033" not in kc.log.read_text(errors="replace")
+
+
+def test_the_hit_rate_counts_each_command_once(kc):
+    """For another name of the output, the launcher also looks under the key of release 0.1."""
+    kc.write("a.c", "int a;")
+    for _ in range(4):
+        kc.cli("gcc", "-c", "a.c", "-o", "other.o")
+    assert {"requests": 4, "hit_rate": 0.75}.items() <= kc.stats().items()
