@@ -243,15 +243,16 @@ def cold(name, step, rounds, stack):
         "warm": lambda _: fetch(distant, cache="warm"),
         "cold": lambda _: fetch(distant),
         "cold, files hashed before": lambda _: fetch(distant, cache=without_entries()),
+        "cold, no delay": lambda _: fetch(redis),
         "no prefetch": lambda _: fetch(distant, "--remote-prefetch", 0),
     }
     took = medians(ways, rounds)
     figure = "; ".join(f"{way} {spent:.2f} s" for way, spent in took.items())
     yield (
-        f"Cold node, 20 ms a request: {name} ({counts[-2]})",
+        f"Cold node, 20 ms a request: {name} ({counts[-3]})",
         "within 1.25x a warm node",
         figure,
-        "; ".join(f"{took[way] / took['warm']:.2f}x" for way in list(ways)[1:3]),
+        "; ".join(f"{took[way] / took['warm']:.2f}x" for way in list(ways)[1:4]),
     )
 
 

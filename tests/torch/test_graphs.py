@@ -168,3 +168,10 @@ def test_why_and_the_report_tell_of_graphs(job, kc):
     assert warm["saved_ms"] <= cold["waited_ms"]
     run("8")
     assert "shapes 8x4,4x4, not 4x4,4x4" in kc.cli("why", "graph_product").stdout
+
+
+def test_the_graph_of_one_of_pytorchs_modules_is_named_after_that(job, kc):
+    job(
+        "compare(torch.nn.Sequential(torch.nn.Linear(4, 4, bias=False)).requires_grad_(False), matrix())"
+    )
+    assert "graph_Sequential.forward " in kc.cli("ls").stdout

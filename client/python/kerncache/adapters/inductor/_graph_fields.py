@@ -1,5 +1,6 @@
 """A graph's label and fields: what a person knows it by, and what PyTorch's key for it holds."""
 
+import re
 from typing import Any
 
 import torch
@@ -14,21 +15,24 @@ from ._installed import is_pytorch_or_python
 from ._survey import Survey, tensors_of
 
 _MOST_SETTINGS = 24
+_WRAPPER = re.compile(r"/_dynamo/|/nn/modules/module\.py$")
 # Variables can change the defaults of these.
 _MODES = ("max_autotune", "coordinate_descent_tuning", "triton.cudagraphs", "freezing")
 
 
 def _traced_code() -> list[Any]:
-    """The Python code that Dynamo traced, the outermost first, without PyTorch's own."""
+    """The Python code that Dynamo traced, without PyTorch's own."""
     traced = getattr(TracingContext.try_get(), "traced_code", ())
     return [code for code in traced if not is_pytorch_or_python(code.co_filename)]
 
 
 def label_of(part: str) -> str:
     """It must be the same for the next version of the graph, which `why` finds by the label."""
-    traced = getattr(TracingContext.try_get(), "traced_code", ())
-    # A module of PyTorch's own is entered through a wrapper.
-    code = next((each for each in traced if "/_dynamo/" not in each.co_filename), None)
+    traced = list(getattr(TracingContext.try_get(), "traced_code", ()))
+    # Dynamo lists the frame, and then each call as it returns. The frame of a module of PyTorch's
+    # own is a wrapper's.
+    outermost_first = [*traced[:1], *reversed(traced[1:])]
+    code = next((each for each in outermost_first if not _WRAPPER.search(each.co_filename)), None)
     name = getattr(code, "co_qualname", code.co_name) if code else "unnamed"
     return f"graph_{name.rpartition('<locals>.')[2]}{part}"
 
