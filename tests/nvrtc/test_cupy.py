@@ -109,7 +109,9 @@ def test_another_cupy_is_left_alone_after_one_warning(jobs, kc):
 
 def test_the_report_counts_nvrtcs_requests(jobs):
     jobs.run(KERNELS)
-    jobs.run(KERNELS, KERNCACHE_VERBOSE=1)
+    alone = "from kerncache.adapters import _overlap as o; o.is_alone = o.has_idle_core = lambda: 1"
+    jobs.run(alone + KERNELS, KERNCACHE_VERBOSE=1)
     (totals,) = jobs.node.report()["compilers"]
     assert (totals["name"], totals["requests"], totals["hits"]) == ("nvrtc", 5, 5)
     assert jobs.errors.count(": hit\n") == 5
+    assert totals["saved_ms"] > 0

@@ -171,7 +171,5 @@ def test_why_and_the_report_tell_of_graphs(job, kc):
 
 
 def test_the_graph_of_one_of_pytorchs_modules_is_named_after_that(job, kc):
-    job(
-        "compare(torch.nn.Sequential(torch.nn.Linear(4, 4, bias=False)).requires_grad_(False), matrix())"
-    )
+    job("compare(torch.nn.Sequential(torch.nn.Linear(4, 4, bias=False)), matrix())")
     assert "graph_Sequential.forward " in kc.cli("ls").stdout

@@ -19,7 +19,7 @@ enum {
 struct pending_event {
     const char *journal;
     int64_t since_ns; /* by the monotonic clock */
-    bool probe;
+    bool probe, spares_nothing;
     Journal__Event event;
 };
 
@@ -79,6 +79,8 @@ void record_begin(kc_result *result, const struct plan *plan)
     if (!result->record)
         return;
     result->record->probe = plan->probe;
+    /* An adapter only probes for a group that its framework's own folder has. */
+    result->record->spares_nothing = plan->probe && request->kind == WIRE__KIND__KIND_GROUP;
     result->record->event.thread = plan->thread;
     if (plan->recache)
         result->difference = "KERNCACHE_RECACHE is set";
@@ -132,8 +134,7 @@ static void describe_outcome(kc_result *result, const struct plan *plan,
     const char *detail = kc_result_error(result);
     switch (event->outcome) {
     case JOURNAL__EVENT__OUTCOME__HIT:
-        /* A probe that hits had no compile to spare, as when Triton's own folder has the kernel. */
-        event->cost_ms = record->probe ? 0 : result->product->cost_ms;
+        event->cost_ms = record->spares_nothing ? 0 : result->product->cost_ms;
         return;
     case JOURNAL__EVENT__OUTCOME__BUILT:
         detail = result->difference ? result->difference : "";
