@@ -12,12 +12,17 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
     NAME_BYTES = 4, /* twice as many hexadecimal digits */
     MOST_JOURNALS = 128,
     MOST_KEPT_BYTES = 4 * MAX_JOURNAL_BYTES,
+    /* Where less than SPARE_FACTOR times those is free, the journals give way to the job's files.
+     */
+    SPARE_FACTOR = 8,
+    FEWEST_JOURNALS = 8,
     MOST_COMMAND_BYTES = 1024
 };
 
@@ -89,16 +94,27 @@ const char *journal_folder_current(void)
     return path ? path_name(path) : "";
 }
 
+static bool is_disk_tight(const char *folder)
+{
+    struct statvfs disk;
+    if (statvfs(folder, &disk))
+        return false;
+    bool few_inodes = disk.f_files && disk.f_favail < SPARE_FACTOR * MOST_JOURNALS;
+    return few_inodes ||
+           (disk.f_blocks && disk.f_bavail * disk.f_frsize < SPARE_FACTOR * MOST_KEPT_BYTES);
+}
+
 static bool make_room(struct arena *arena, const char *folder, struct error *error)
 {
     struct journal_file *files;
     size_t count;
     if (!list_in(arena, folder, &files, &count, error))
         return false;
+    size_t most = is_disk_tight(folder) ? FEWEST_JOURNALS : MOST_JOURNALS;
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         bytes += files[i].size;
-        bool too_much = i + 1 >= MOST_JOURNALS || bytes > MOST_KEPT_BYTES;
+        bool too_much = i + 1 >= most || bytes > MOST_KEPT_BYTES;
         if (too_much && strcmp(files[i].name, journal_folder_current()) != 0)
             unlink(files[i].path);
     }

@@ -188,6 +188,12 @@ def test_history_is_bounded_in_jobs_and_in_bytes(kc, job):
     assert sum(journal.stat().st_size for journal in journals(kc)) < 33 << 20
 
 
+def test_fewer_journals_are_kept_on_a_disk_that_is_nearly_full(kc):
+    small = ["bwrap", "--dev-bind", "/", "/", "--size", 1 << 20, "--tmpfs", kc.node_dir]
+    script = 'for i in $(seq 12); do "$0" run true; done; ls "$KERNCACHE_NODE_DIR"/*/*'
+    assert len(kc.run(*small, "sh", "-c", script, kc.kerncache).stdout.split()) == 8
+
+
 def test_a_full_journal_takes_no_more_and_the_report_says_so(kc, job):
     report = job('gcc -c a.c; truncate -s 8M "$KERNCACHE_JOURNAL"; gcc -c b.c')
     assert (report["builds"], report["complete"]) == (1, False)
