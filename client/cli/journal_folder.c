@@ -7,12 +7,12 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "client/lib/transport/connect.h"
+#include "proto/disk.h"
 #include "proto/journal.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -96,12 +96,9 @@ const char *journal_folder_current(void)
 
 static bool is_disk_tight(const char *folder)
 {
-    struct statvfs disk;
-    if (statvfs(folder, &disk))
-        return false;
-    bool few_inodes = disk.f_files && disk.f_favail < SPARE_FACTOR * MOST_JOURNALS;
-    return few_inodes ||
-           (disk.f_blocks && disk.f_bavail * disk.f_frsize < SPARE_FACTOR * MOST_KEPT_BYTES);
+    struct disk_room room = disk_free(folder);
+    return room.inodes < SPARE_FACTOR * MOST_JOURNALS ||
+           room.bytes < SPARE_FACTOR * MOST_KEPT_BYTES;
 }
 
 static bool make_room(struct arena *arena, const char *folder, struct error *error)
