@@ -79,6 +79,13 @@ struct fingerprint fingerprint_of(const void *data, size_t size)
     return fingerprint;
 }
 
+uint64_t fingerprint_number(const void *data, size_t size)
+{
+    uint64_t number;
+    memcpy(&number, fingerprint_of(data, size).bytes, sizeof number);
+    return number;
+}
+
 bool digest_fd(int from, int to, uint64_t limit, struct digest *digest, uint64_t *size)
 {
     uint8_t block[32 * 1024];

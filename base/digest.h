@@ -28,6 +28,8 @@ struct hex hex(const void *bytes, size_t size); /* of at most DIGEST_SIZE bytes 
 
 struct digest digest_of(const void *data, size_t size);
 struct fingerprint fingerprint_of(const void *data, size_t size);
+uint64_t fingerprint_number(const void *data,
+                            size_t size); /* its start, in the host's byte order */
 
 /* Reads `from` from its start, up to `limit` bytes (else EFBIG), and copies it to `to` unless that
  * is -1. False with errno. */

@@ -24,9 +24,7 @@ static uint64_t tag_of(const char *scope, const char *program, const char *label
 {
     char text[512];
     snprintf(text, sizeof text, "%s/%s%s%s", scope, program, label ? "/" : "", label ? label : "");
-    uint64_t tag;
-    memcpy(&tag, fingerprint_of(text, strlen(text)).bytes, sizeof tag);
-    return tag;
+    return fingerprint_number(text, strlen(text));
 }
 
 struct likeness likeness_of(const char *scope, const char *program, const char *label)

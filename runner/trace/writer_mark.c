@@ -17,9 +17,7 @@ int writer_mark_open_folder(const char *path)
 static struct flock byte_of(const char *path, short type)
 {
     const char *name = path_name(path);
-    struct fingerprint fingerprint = fingerprint_of(name, strlen(name));
-    uint64_t number;
-    memcpy(&number, &fingerprint, sizeof number);
+    uint64_t number = fingerprint_number(name, strlen(name));
     return (struct flock){
         .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)(number >> 2), .l_len = 1};
 }

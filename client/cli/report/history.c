@@ -46,7 +46,7 @@ static bool is_further_rank(const struct past_job *job, const struct named_journ
                             size_t at)
 {
     const Journal__Start *start = journals[at].journal.start, *first = job->start;
-    if (!start->rank_plus_one || !first->rank_plus_one || start->parent != first->parent ||
+    if (!start->rank_plus_one || !first->rank_plus_one ||
         start->time_us - first->time_us > RANKS_START_WITHIN_US)
         return false;
     for (size_t i = 0; i < at; i++)

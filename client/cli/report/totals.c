@@ -56,6 +56,11 @@ static struct tool_totals total_tool(struct arena *arena, const struct past_job 
     return totals;
 }
 
+struct tool_totals totals_without_savings(struct arena *arena, const struct past_job *job)
+{
+    return total_tool(arena, job, NULL, NULL);
+}
+
 /* An adapter gives no reason's name, and only a few fixed details. */
 static void group_uncached(struct arena *arena, struct job_totals *totals,
                            const Journal__Event *event)

@@ -28,9 +28,11 @@ struct job_totals {
     size_t uncached_count;
 };
 
-/* With a `savings` of NULL, no time is saved. */
 struct job_totals totals_of(struct arena *arena, const struct past_job *job,
                             struct savings *savings);
+
+/* Only those of the whole job, for a list of jobs. */
+struct tool_totals totals_without_savings(struct arena *arena, const struct past_job *job);
 
 /* False for an event that is there only for the advice. */
 bool event_is_request(const Journal__Event *event);

@@ -1,6 +1,5 @@
 /* kerncache report */
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/resources.h"
 #include "base/text.h"
 #include "client/cli/report/advice.h"
@@ -9,6 +8,7 @@
 #include "client/cli/tools/human.h"
 #include "client/cli/tools/text_table.h"
 #include "client/cli/tools/tool.h"
+#include "kernel-tools/common/common.h"
 
 #include <stdlib.h>
 
@@ -160,19 +160,11 @@ static json_t *merged(json_t *object, json_t *more)
     return object;
 }
 
-/* Takes both values. NULL if either is. */
-static json_t *appended(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item))
-        json_decrefp(&array);
-    return array;
-}
-
 static json_t *job_json(const struct past_job *job, const struct tool_totals *totals)
 {
     json_t *command = json_array();
     for (size_t i = 0; i < job->start->n_command; i++)
-        command = appended(command, json_lossy(job->start->command[i]));
+        json_push(&command, json_lossy(job->start->command[i]));
     return merged(json_pack("{ss so sI sb}", "job", job->name, "command", command, "started_ms",
                             (json_int_t)(job->start->time_us / 1000), "complete", !job->incomplete),
                   totals_json(totals));
@@ -184,20 +176,20 @@ static json_t *report_json(const struct job_report *report)
     json_t *compilers = json_array(), *uncached = json_array(), *advice = json_array();
     for (size_t i = 0; i < totals->tool_count; i++) {
         json_t *name = json_pack("{so}", "name", json_lossy(totals->tools[i].tool));
-        compilers = appended(compilers, merged(name, totals_json(&totals->tools[i])));
+        json_push(&compilers, merged(name, totals_json(&totals->tools[i])));
     }
     for (size_t i = 0; i < totals->uncached_count; i++) {
         const struct uncached_group *group = &totals->uncached[i];
-        uncached = appended(
-            uncached, json_pack("{so so so sI}", "compiler", json_lossy(group->tool), "reason",
-                                json_lossy(group->reason), "detail", json_lossy(group->detail),
-                                "count", (json_int_t)group->count));
+        json_push(&uncached,
+                  json_pack("{so so so sI}", "compiler", json_lossy(group->tool), "reason",
+                            json_lossy(group->reason), "detail", json_lossy(group->detail), "count",
+                            (json_int_t)group->count));
     }
     for (size_t i = 0; i < report->advice.count; i++) {
         const struct advice *item = &report->advice.items[i];
         json_t *saves = item->saves_us ? json_integer(item->saves_us / 1000) : json_null();
-        advice = appended(advice, json_pack("{ss so so}", "name", item->name, "text",
-                                            json_lossy(item->text), "saves_ms", saves));
+        json_push(&advice, json_pack("{ss so so}", "name", item->name, "text",
+                                     json_lossy(item->text), "saves_ms", saves));
     }
     return merged(
         job_json(report->job, &totals->all),
@@ -229,7 +221,7 @@ static int list_jobs(struct tool *tool, const struct history *history)
         const struct past_job *job = &history->jobs[i];
         if (job->nested)
             continue;
-        struct tool_totals all = totals_of(arena, job, NULL).all;
+        struct tool_totals all = totals_without_savings(arena, job);
         text_table_row(&table, job->name, age(arena, job), human_count(arena, all.hits),
                        human_count(arena, all.builds), human_count(arena, all.uncached),
                        duration(arena, all.waited_us), command_text(arena, job));
@@ -237,7 +229,7 @@ static int list_jobs(struct tool *tool, const struct history *history)
             continue;
         json_t *item = job_json(job, &all);
         json_object_del(item, "saved_ms");
-        jobs = appended(jobs, item);
+        json_push(&jobs, item);
     }
     if (tool->json)
         return json_print(jobs);

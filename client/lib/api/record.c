@@ -50,22 +50,13 @@ static struct pending_event *new_record(struct arena *arena, const char *tool, c
 static void write_record(struct arena *arena, struct pending_event *record)
 {
     Journal__Event *event = &record->event;
-    if (event->outcome != JOURNAL__EVENT__OUTCOME__HIT && event->duration_us) {
+    if (event->outcome == JOURNAL__EVENT__OUTCOME__BUILT) {
         Wire__Build build = WIRE__BUILD__INIT;
         ancestors_describe(arena, &build);
         event->lineage = build.lineage;
         event->n_lineage = build.n_lineage;
     }
     journal_append(record->journal, arena, &event->base);
-}
-
-static uint64_t key_number(const void *key, size_t size)
-{
-    uint64_t number = 0;
-    struct fingerprint fingerprint = fingerprint_of(key, size);
-    if (size)
-        memcpy(&number, &fingerprint, sizeof number);
-    return number;
 }
 
 void record_begin(kc_result *result, const struct plan *plan)
@@ -164,7 +155,8 @@ void record_end(kc_result *result, const struct plan *plan)
     if (event->outcome == JOURNAL__EVENT__OUTCOME__UNKNOWN || inherited)
         return;
     event->duration_us = (clock_ns(CLOCK_MONOTONIC) - record->since_ns) / 1000;
-    event->key = key_number(result->key.text, strlen(result->key.text));
+    if (*result->key.text)
+        event->key = fingerprint_number(result->key.text, strlen(result->key.text));
     describe_outcome(result, plan, record);
     write_record(&result->arena, record);
 }
@@ -202,7 +194,7 @@ void kc_report(const kc_request *group, kc_outcome outcome, const char *reason, 
     if (record) {
         Journal__Event *event = &record->event;
         event->outcome = outcome_of(&(kc_result){.outcome = outcome}, false);
-        event->key = key_number(&group->key, sizeof group->key);
+        event->key = fingerprint_number(&group->key, sizeof group->key);
         event->duration_us = microseconds(seconds);
         event->start_us -= (int64_t)event->duration_us;
         event->cost_ms = microseconds(saved_seconds) / 1000;
