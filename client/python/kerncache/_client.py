@@ -183,8 +183,10 @@ class Request:
             self._library.kc_request_describe(self._handle, style, name, value)
 
     def _announce_wait(self, job: int | None) -> bool:
+        if self.subject is None:
+            return False
         progress = os.fsdecode(self._library.kc_job_progress(job))
-        if self.subject is None or not progress.startswith("waiting"):
+        if not progress.startswith("waiting"):
             return False
         _verbose.say(self.subject, progress)
         return True

@@ -52,6 +52,10 @@ def compile_nvrtc(
     return request.compile(timeout)
 
 
+def subject_of(name: Text, label: str | None) -> str:
+    return f"nvrtc {label or os.path.basename(os.fsdecode(_encoded(name)))}"
+
+
 class NvrtcRequest(Request):
     def __init__(
         self,
@@ -64,8 +68,7 @@ class NvrtcRequest(Request):
         label: str | None,
         fields: Fields | None,
     ) -> None:
-        subject = f"nvrtc {label or os.path.basename(os.fsdecode(_encoded(name)))}"
-        super().__init__(kerncache_library().kc_request_nvrtc(), subject, fields)
+        super().__init__(kerncache_library().kc_request_nvrtc(), subject_of(name, label), fields)
         self._expressions = _listed("name_expressions", name_expressions)
         self.add_source(_encoded(name), _encoded(source))
         for header, text in headers.items():

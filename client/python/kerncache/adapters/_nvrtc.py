@@ -11,7 +11,7 @@ from .._errors import CompileError, Error, MissError
 from .._fallback import fall_back, switched_on
 from .._fields import Digest, Pairs
 from .._library import Option
-from .._nvrtc import NvrtcRequest, NvrtcResult, Text
+from .._nvrtc import NvrtcRequest, NvrtcResult, Text, subject_of
 from . import _overlap
 
 # These keep state in the caller's process, or write files of their own.
@@ -74,8 +74,8 @@ def try_compile(
 ) -> NvrtcResult | Unanswered:
     try:
         if any(_NOT_REPLAYED.match(os.fsencode(option)) for option in options):
-            subject = f"nvrtc {label or os.path.basename(os.fsdecode(name))}"
-            _outcomes.bypass(subject, "an option keeps state in the process, or writes a file")
+            reason = "an option keeps state in the process, or writes a file"
+            _outcomes.bypass(subject_of(name, label), reason)
             return Unanswered.REFUSED
         fields = functools.partial(_fields, library, source, options, name_expressions)
         request = NvrtcRequest(source, name, options, {}, name_expressions, library, label, fields)
