@@ -7,7 +7,6 @@ import first, from one filled bytecode cache, and then take their turns.
 
 import argparse
 import contextlib
-import importlib.util
 import json
 import os
 import shutil
@@ -18,7 +17,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "lib"))
 sys.path.insert(0, str(Path(__file__).parents[1] / "cluster"))
 
-from harness import KERNCACHE, World, wait_for
+from harness import KERNCACHE, World, machine_environment, wait_for
+from measure import fill_bytecode_cache, table
 from servers import Redis
 
 JOB = Path(__file__).with_name("first_step_job.py")
@@ -49,13 +49,11 @@ class Series:
         self.processes = {}
 
     def environment(self, node, rank):
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("KERNCACHE_")}
-        own = {name: self.container.env[name] for name in ("HOME", "TMPDIR")}
-        own["TORCH_COMPILE_CACHE_KEY_TAG"] = f"rank{rank}"
-        own["OMP_NUM_THREADS"] = 1 if self.ranks > 1 else None  # as torchrun does
-        own["PYTHONDONTWRITEBYTECODE"] = None
-        own["KERNCACHE_SOCKET"] = node and self.nodes[node].socket
-        return inherited | own
+        return machine_environment() | {
+            "TORCH_COMPILE_CACHE_KEY_TAG": f"rank{rank}",
+            "OMP_NUM_THREADS": 1 if self.ranks > 1 else None,  # as torchrun does
+            "KERNCACHE_SOCKET": node and self.nodes[node].socket,
+        }
 
     def spawn(self, node, rank):
         command = [sys.executable, JOB, self.options.model, self.options.device]
@@ -100,15 +98,11 @@ class Series:
         return report | {"stats": node and self.nodes[node].stats()}
 
 
-def prime(options):
-    """Fills the bytecode cache and reads the libraries, and returns the result in eager mode."""
-    packages = ["torch", "triton", "sympy", "networkx"]
-    folders = [importlib.util.find_spec(name).submodule_search_locations[0] for name in packages]
-    compiling = subprocess.Popen([sys.executable, "-m", "compileall", "-qq", "-j0", *folders])
+def eager_report(options):
+    """It also reads the libraries, for all contenders."""
     env = os.environ | {"TORCHDYNAMO_DISABLE": "1", "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, JOB, options.model, options.device]
     eager = subprocess.run(command, env=env, input="\n", text=True, stdout=subprocess.PIPE)
-    compiling.wait()
     return json.loads(eager.stdout.splitlines()[-1])
 
 
@@ -116,11 +110,7 @@ def result_of(report):
     return f"{report['loss']:.4f}, {report['gradient']:.2f}"
 
 
-def print_row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def rows(series, details):
+def series_rows(series, details):
     seconds = {}
     series.start()
     for run in series.options.runs:
@@ -132,6 +122,13 @@ def rows(series, details):
         yield series.ranks, run, f"{seconds[run]:.1f}", ratio, report["compiled"], result_of(report)
 
 
+def rows(options, details):
+    yield 1, "eager", "", "", "", result_of(eager_report(options))
+    for ranks in options.ranks:
+        with contextlib.ExitStack() as stack:
+            yield from series_rows(Series(stack, options, ranks), details)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=["llama", "gpt2", "bert"], default="llama")
@@ -140,15 +137,10 @@ def main():
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--details", default=os.devnull, help="a file for the phases, as JSON")
     options = parser.parse_args()
-    print_row("Ranks", "Run", "Seconds", "Ratio", "Graphs compiled", "Loss, gradient")
-    print_row(*["---"] * 6)
-    print_row(1, "eager", "", "", "", result_of(prime(options)))
+    fill_bytecode_cache()
+    header = "Ranks", "Run", "Seconds", "Ratio", "Graphs compiled", "Loss, gradient"
     with open(options.details, "a") as details:
-        for ranks in options.ranks:
-            with contextlib.ExitStack() as stack:
-                series = Series(stack, options, ranks)
-                for row in rows(series, details):
-                    print_row(*row)
+        table(header, rows(options, details))
 
 
 main()

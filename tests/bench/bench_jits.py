@@ -6,7 +6,6 @@ Stock JAX is warm with a folder of its own, in which it keeps even the smallest 
 
 import argparse
 import json
-import os
 import shutil
 import statistics
 import sys
@@ -15,7 +14,7 @@ from subprocess import DEVNULL, PIPE
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "lib"))
 
-from harness import KERNCACHE, World
+from harness import KERNCACHE, World, machine_environment
 from measure import table
 
 JOB = Path(__file__).with_name("jits_job.py")
@@ -27,8 +26,7 @@ def run(world, python, job, variables, cached, processes=1):
     shutil.rmtree(world.tmp)
     world.home.mkdir()
     world.tmp.mkdir()
-    env = {name: value for name, value in os.environ.items() if not name.startswith("KERNCACHE_")}
-    env |= {"HOME": world.home, "TMPDIR": world.tmp, "KERNCACHE_STRICT": 1} | variables
+    env = machine_environment() | {"KERNCACHE_STRICT": 1} | variables
     command = [*([KERNCACHE, "run", "--"] if cached else []), python, JOB, job]
     started = [world.spawn(*command, env=env, stdin=PIPE, stderr=DEVNULL) for _ in range(processes)]
     for process in started:
@@ -114,7 +112,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--jax-python", default=sys.executable, help="a Python that has JAX")
     options = parser.parse_args()
-    rows = [row for job in options.jobs for row in jobs[job](options)]
+    rows = (row for job in options.jobs for row in jobs[job](options))
     table(["Measure", "kerncache", "Stock", "Result", "Target"], rows)
 
 

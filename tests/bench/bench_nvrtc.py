@@ -3,42 +3,42 @@
 With --gpu the job is a short image-processing script. Otherwise CuPy only compiles, for an H100.
 """
 
+import argparse
 import itertools
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "lib"))
 
-from harness import KERNCACHE, World, finish
+from harness import KERNCACHE, World, finish, machine_environment
 from measure import medians, table
 
 JOB = Path(__file__).with_name("nvrtc_job.py")
 RUN = (KERNCACHE, "run", "--")
-ROUNDS = 3
 homes = itertools.count()
 
 
 def start(world, job, prefix=(), home=None, **env):
     home = world.root / (home or f"home{next(homes)}")
     home.mkdir(exist_ok=True)
-    return world.spawn(*prefix, sys.executable, JOB, *job, env={"HOME": home} | env)
+    env = machine_environment() | {"HOME": home} | env
+    return world.spawn(*prefix, sys.executable, JOB, *job, env=env)
 
 
 def seconds(*arguments, **options):
     return float(finish(start(*arguments, **options), timeout=900).stdout)
 
 
-def compare(world, title, job):
-    seconds(world, job, home=title)
+def compare(world, title, job, rounds):
     times = medians(
         {
-            "stock cold": lambda _: seconds(world, job),
+            "stock cold": lambda turn: seconds(world, job, home=f"{title} {turn}"),
             "cold": lambda _: seconds(world, job, RUN, KERNCACHE_RECACHE=1),
             "waiting": lambda _: seconds(world, job, RUN, KERNCACHE_RECACHE=1, WORLD_SIZE=8),
-            "stock warm": lambda _: seconds(world, job, home=title),
+            "stock warm": lambda turn: seconds(world, job, home=f"{title} {turn}"),
             "fresh": lambda _: seconds(world, job, RUN),
         },
-        ROUNDS,
+        rounds,
     )
     stock_cold, cold, rank, stock_warm, fresh = (f"{each:.2f} s" for each in times.values())
     ratio, more = times["cold"] / times["stock cold"], times["fresh"] - times["stock warm"]
@@ -50,32 +50,36 @@ def compare(world, title, job):
     ]
 
 
-def builds(job, processes):
+def rows(jobs, rounds):
     with World() as world:
-        world.start()
-        for process in [start(world, job, RUN) for _ in range(processes)]:
+        world.start("--log-level", "error")
+        for title, job in jobs.items():
+            yield from compare(world, title, job, rounds)
+    with World() as world:
+        world.start("--log-level", "error")
+        for process in [start(world, next(iter(jobs.values())), RUN) for _ in range(8)]:
             finish(process, timeout=900)
-        count = world.stats()["builds"]
-        world.stop()
-        world.daemon = None  # keeps its log out of the table
-        return count
+        stats = world.stats()
+    builds, kernels = stats["builds"], stats["entries"]
+    yield (
+        f"Compiles by 8 cold processes of {kernels} kernels",
+        "1.00",
+        "",
+        builds,
+        f"{builds / kernels:.2f}",
+    )
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
     jobs = {"20 small kernels": ["small", 20], "2 kernels with CUB": ["large", 2]}
-    if "--gpu" in sys.argv:
+    if options.gpu:
         jobs = {"Image processing": ["gpu"]}
-    with World() as world:
-        world.start()
-        rows = [row for title, job in jobs.items() for row in compare(world, title, job)]
-        world.stop()
-        world.daemon = None
-    job = next(iter(jobs.values()))
-    one, eight = builds(job, 1), builds(job, 8)
-    rows.append(
-        ("Compiles by 8 cold processes", "1.00", f"{one} for one", eight, f"{eight / one:.2f}")
-    )
-    table(("Measure", "Target", "Stock", "Under `run`", "Ratio or difference"), rows)
+    header = "Measure", "Target", "Stock", "Under `run`", "Ratio or difference"
+    table(header, rows(jobs, options.rounds))
 
 
 main()

@@ -1,6 +1,6 @@
 """One rank of bench_tuning.py: imports, waits for a line, and gets a first, tuned result.
 
-After another line it times the tuned code, which it has the GPU to itself for.
+After each further line it times the tuned code, which it has the GPU to itself for.
 """
 
 import itertools
@@ -85,6 +85,7 @@ print(
     json.dumps(report | {"phases": {name: sum(each) for name, each in phases.items()}}), flush=True
 )
 
-sys.stdin.readline()
 torch.testing.assert_close(result, expected, atol=0.05, rtol=0.02)
-print(1000 * triton.testing.do_bench_cudagraph(lambda: tuned(a, b), return_mode="median"))
+for _ in sys.stdin:
+    milliseconds = triton.testing.do_bench_cudagraph(lambda: tuned(a, b), 5, return_mode="median")
+    print(1000 * milliseconds, flush=True)

@@ -1,11 +1,11 @@
 """Launches what the adapters for JAX, CuTe DSL and Helion took from the store."""
 
-import os
 import sys
 import textwrap
 from importlib.util import find_spec
 
 import pytest
+from harness import machine_environment
 
 JAX = """
     import jax, jax.numpy as jnp, numpy as np
@@ -79,7 +79,7 @@ def test_a_fresh_container_computes_the_right_numbers_from_the_store(kc, package
 
     def run(container, **variables):
         home = kc.write(f"{container}/.keep", "").parent
-        env = {name: value for name, value in os.environ.items() if "KERNCACHE_" not in name}
+        env = machine_environment()
         env |= {"HOME": home, "TMPDIR": home, "JAX_PLATFORMS": "cuda", "KERNCACHE_STRICT": 1}
         kc.cli("run", "--", sys.executable, script, env=env | variables, timeout=900)
 

@@ -4,7 +4,7 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from harness import KERNCACHE
+from harness import KERNCACHE, machine_environment
 
 SOURCE = """
 import os
@@ -93,7 +93,7 @@ def test_a_cached_kernel_computes(kc, modules, job):
         kc.write("step.h", f"#define STEP {step}")
         (kc.root / home).mkdir()
         before = kc.stats()["builds"]
-        env = {"HOME": kc.root / home, "KERNCACHE_STRICT": 1}
+        env = machine_environment() | {"HOME": kc.root / home, "KERNCACHE_STRICT": 1}
         done = kc.run(KERNCACHE, "run", "--", sys.executable, script, env=env, timeout=300)
         return int(done.stdout), kc.stats()["builds"] > before
 

@@ -1,11 +1,10 @@
 """Eight ranks under torchrun compile each kernel once, and compute what eager PyTorch does."""
 
 import json
-import os
 import sys
 
 import pytest
-from harness import KERNCACHE, ROOT
+from harness import KERNCACHE, ROOT, machine_environment
 
 RANKS = 8
 
@@ -18,10 +17,7 @@ def torchrun(world):
     def run(program, *arguments, **variables):
         launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
         launcher.append(f"--nproc-per-node={RANKS}")
-        env = {
-            "PATH": os.environ["PATH"],
-            "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH"),
-            "PYTHONPYCACHEPREFIX": os.environ.get("PYTHONPYCACHEPREFIX"),
+        env = machine_environment() | {
             "KERNCACHE_STRICT": "1",
             "TORCHINDUCTOR_COMPILE_THREADS": "2",
             **variables,

@@ -2,12 +2,11 @@
 
 import itertools
 import json
-import os
 import subprocess
 import sys
 
 import pytest
-from harness import KERNCACHE, ROOT
+from harness import KERNCACHE, ROOT, machine_environment
 
 MATMUL = [ROOT / "tests/python/programs/counting_rank.py", "--together"]
 COMPILED = [ROOT / "tests/python/programs/tuning_rank.py"]
@@ -19,8 +18,6 @@ def ranks(world):
     pytest.importorskip("torch")
     world.start()
     folders = (world.dir / f"container{number}" for number in itertools.count())
-    inherited = {name: os.environ.get(name) for name in ("PATH", "LD_LIBRARY_PATH")}
-    inherited["PYTHONPYCACHEPREFIX"] = os.environ.get("PYTHONPYCACHEPREFIX")
 
     def start(arguments, tag, variables):
         folder = next(folders)
@@ -31,7 +28,7 @@ def ranks(world):
             "TORCH_COMPILE_CACHE_KEY_TAG": tag,
         }
         command = [KERNCACHE, "run", "--", sys.executable, *arguments]
-        env = inherited | env | variables
+        env = machine_environment() | env | variables
         return world.spawn(*command, env=env, stdin=subprocess.PIPE, stderr=None)
 
     def run(arguments, tags="a", **variables):

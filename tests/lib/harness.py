@@ -33,6 +33,15 @@ def cuda_toolkit():
     return Path(re.search(r"^#\$ _HERE_=(.*)", plan.stderr, re.MULTILINE)[1]).resolve().parent
 
 
+def machine_environment():
+    """For a job on a GPU, whose driver and toolkit the machine may name in any variable.
+
+    Python may write bytecode, as after a normal installation.
+    """
+    worlds_own = ("KERNCACHE_", "HOME", "TMPDIR", "PYTHONDONTWRITEBYTECODE")
+    return {name: value for name, value in os.environ.items() if not name.startswith(worlds_own)}
+
+
 def wait_for(condition, what="the condition", timeout=PATIENCE):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + timeout
@@ -148,7 +157,7 @@ class World:
         finally:
             if self.daemon:
                 self.daemon.kill()
-                print(self.log.read_text(errors="replace")[-4000:])
+                print(self.log.read_text(errors="replace")[-4000:], end="")
             self.cleanup.close()
             shutil.rmtree(self.root, ignore_errors=True)
 

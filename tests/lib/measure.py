@@ -1,7 +1,11 @@
 """What the benchmarks share."""
 
+import importlib.util
+import itertools
 import os
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -37,7 +41,15 @@ def memory_of(pid, field="VmRSS"):
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
+def fill_bytecode_cache():
+    """Or else the first contender would compile PyTorch's Python for the others."""
+    packages = ["torch", "triton", "sympy", "networkx"]
+    folders = [importlib.util.find_spec(name).submodule_search_locations[0] for name in packages]
+    subprocess.run([sys.executable, "-m", "compileall", "-qq", "-j0", *folders])
+
+
 def table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|")
+    """Prints each row as soon as `rows` gives it."""
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
     print(flush=True)
