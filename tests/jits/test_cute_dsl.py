@@ -1,6 +1,7 @@
 """CuTe DSL, for a named architecture. Only host code is run."""
 
 import functools
+import json
 
 import pytest
 
@@ -49,6 +50,39 @@ def test_stored_host_code_runs(job, options):
         say([float(values[1]), bool(runs)])
     """
     assert job(program).said + job(program).said == [[42, True], [42, False]]
+
+
+HOST_CODE = """
+    from kerncache.adapters import cute_dsl
+
+    @cute.jit
+    def scaled(tensor):
+        tensor[1] = tensor[0] * int(os.environ.get("FACTOR", 2))
+
+    if "CPU" in os.environ:
+        cute_dsl.cpu_model = lambda: [os.environ["CPU"]]
+    compiled = build(function=scaled, options="--enable-tvm-ffi")
+    compiled.export_to_c(path := __file__ + os.environ.get("FORMAT", ".o"), "exported")
+    say(hashlib.sha256(open(path, "rb").read()).hexdigest())
+"""
+
+
+def test_the_hosts_machine_code_is_stocks_and_is_compiled_once_for_a_cpu(kc, job):
+    def run(**variables):
+        """The exported object, and how many modules LLVM compiled."""
+        before = count_host_code()
+        return job(HOST_CODE, **variables).said[0], count_host_code() - before
+
+    def count_host_code():
+        return len(json.loads(kc.cli("ls", "--json", "--program", "cute-host").stdout))
+
+    stock, stored = run(CUTE_DSL_NO_CACHE=1)
+    assert stored == 0
+    assert [run(), run()] == [(stock, 2), (stock, 0)]  # one to call, and one to export
+    assert run(CPU="another", KERNCACHE_REQUIRE_HIT=1) == (stock, 2)
+    for change in ({"FACTOR": 3}, {"FORMAT": ".ll"}):
+        changed, stored = run(**change)
+        assert stored and changed != stock and changed == run(**change, CUTE_DSL_NO_CACHE=1)[0]
 
 
 def test_eight_cold_processes_compile_each_kernel_once(ranks):

@@ -10,10 +10,12 @@ HEADER = "from cute_program import *; from flash_attention import compile_attent
 
 def test_the_objects_are_identical_to_stocks(ranks, job):
     program = """
+        from cutlass._mlir._mlir_libs._cutlass_ir import _aot_support
         from cutlass.base_dsl.compiler import Compiler
 
         if os.environ.get("STOCK"):
             Compiler.compile = Compiler.compile.__wrapped__
+            _aot_support.export_module_to_bytes = _aot_support.export_module_to_bytes.__wrapped__
         objects = []
         for function in compile_attention():
             path = f"{__file__}.o"

@@ -1,4 +1,5 @@
-"""The adapter for CuTe DSL: stores what its pipeline of MLIR passes makes of a module.
+"""The adapter for CuTe DSL: stores what its pipeline of MLIR passes makes of a module, and the
+host's machine code that LLVM then makes of that for tvm-ffi.
 
 The key is the module itself and the pipeline, so Python's side of a compile always runs, and
 nothing in it can be stale. The compiler gets a stand-in for its pass manager, and so keeps its own
@@ -19,7 +20,7 @@ from .. import _outcomes
 from .._fallback import switched_on
 from .._fields import Digest, Pairs
 from .._groups import get_or_lease
-from ._host import file_digest
+from ._host import cpu_model, file_digest
 from ._seams import SeamError, Seams
 from ._stored import contained, key_of, load_or_compile
 
@@ -28,6 +29,7 @@ _FORMAT = 1
 _COMPILER = "cutlass.base_dsl.compiler"
 _IR = "cutlass._mlir.ir"
 _LIBRARY = "cutlass._mlir._mlir_libs._cutlass_ir"
+_EXPORTER = f"{_LIBRARY}._aot_support"
 _SWITCHES = ("CUTE_DSL_NO_CACHE", "CUTE_DSL_DISABLE_FILE_CACHING", "DUMP_KNOBS_TO_FILE")
 # With these arguments and options, the user is after what a compile prints or writes.
 _REPORTING_ARGUMENTS = ("remark_output", "collect_compiler_diagnostics", "warnings_as_errors")
@@ -73,9 +75,10 @@ def _module_text(operation: Any, pipeline: str) -> str:
 
 def _label(operation: Any) -> str:
     """The name of the host function, whose end spells out the arguments' types."""
-    functions = [each for each in operation.regions[0].blocks[0] if "sym_name" in each.attributes]
-    name = functions[-1].attributes["sym_name"].value if functions else "module"
-    return str(name).removeprefix("cutlass_")[:80]
+    symbols = [each for each in operation.regions[0].blocks[0] if "sym_name" in each.attributes]
+    names = [str(each.attributes["sym_name"].value) for each in symbols]
+    functions = [name for name in names if name.startswith("cutlass_")] or names or ["module"]
+    return functions[-1].removeprefix("cutlass_")[:80]
 
 
 def _fields(pipeline: str, text: str, libraries: list[str | None]) -> Pairs:
@@ -181,6 +184,42 @@ def _through_the_store(original: Any) -> Any:
     return compile
 
 
+def _host_fields(text: str) -> Pairs:
+    yield "CPU", Digest(cpu_model())
+    yield "build of CuTe DSL", Digest(_compiler_build())
+    yield "compiled kernel", Digest(text, derived=True)
+
+
+def _ask_for_host_code(operation: Any, options: list[Any]) -> Any:
+    """A hit is never required, since a cache may have been filled on another kind of CPU."""
+    text = _module_text(operation, pipeline="")
+    return functools.partial(
+        get_or_lease,
+        "cute-host",
+        key_of(_FORMAT, _compiler_build(), cpu_model(), options, text),
+        label=_label(operation),
+        require_hit=False,
+        fields=functools.partial(_host_fields, text),
+    )
+
+
+def _host_code_through_the_store(original: Any) -> Any:
+    @functools.wraps(original)
+    def export_module_to_bytes(module: Any, *args: Any, **kwargs: Any) -> Any:
+        export, ask = functools.partial(original, module, *args, **kwargs), None
+        with contained(_FRAMEWORK):
+            if not any(map(switched_on, _SWITCHES)):
+                ask = _ask_for_host_code(module.operation, [args, sorted(kwargs.items())])
+        return load_or_compile(_FRAMEWORK, ask, bytes, export, bytes) if ask else export()
+
+    return export_module_to_bytes
+
+
+def _install_host_code() -> None:
+    _compiler_build()
+    seams.replace(_EXPORTER, "export_module_to_bytes", _host_code_through_the_store)
+
+
 def _install() -> None:
     seams.expect(_COMPILER, "Compiler.compile", "self", "module", "pipeline")
     used = seams.find(_COMPILER, "Compiler.compile").__code__.co_names
@@ -190,4 +229,9 @@ def _install() -> None:
     seams.replace_method(_COMPILER, "Compiler.compile", _through_the_store)
 
 
-seams.install([(_install, f"{_FRAMEWORK} compiles as it does without kerncache")])
+seams.install(
+    [
+        (_install, f"{_FRAMEWORK} compiles as it does without kerncache"),
+        (_install_host_code, f"{_FRAMEWORK} compiles its host code in every process"),
+    ]
+)
