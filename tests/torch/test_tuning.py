@@ -104,6 +104,55 @@ def test_the_timings_of_max_autotune_are_shared_under_a_whole_key(job):
     ]
 
 
+def test_gpus_divide_max_autotunes_benchmarks(ranks, kc):
+    together = """
+        from made_up_tuning import *
+
+        before_benchmark.append(lambda: meet("benchmark"))
+        say(choose(timings=range(10, 0, -1)))
+    """
+    each = [{"GPU_UUID": uuid, "MEETINGS": kc.dir} for uuid in ("one", "two")]
+    timings, runs = zip(
+        *(done.said[0] for done in ranks(together, *each, files=FILES)), strict=True
+    )
+    assert timings == (list(range(10, 0, -1)),) * 2
+    assert sum(runs) == 10 + 3  # the best three are measured again
+
+
+def test_a_benchmarks_error_reaches_inductor_and_nothing_is_stored(job):
+    failing = """
+        from made_up_tuning import *
+
+        for _ in range(2):
+            try:
+                choose(timings=[*range(1, 9), "no such thing"])
+            except ValueError as error:
+                say(str(error))
+    """
+    assert job(failing, files=FILES).said == ["no such thing"] * 2
+
+
+@pytest.mark.parametrize(
+    ("blocks", "descend"), [((64, 128), False), ((64,), True)], ids=["configurations", "descent"]
+)
+def test_a_rank_compiles_another_configuration_instead_of_waiting(ranks, kc, blocks, descend):
+    together = f"""
+        from made_up_tuning import *
+
+        def before_compile(block):
+            say(block)
+            if block != 64 or not {descend}:
+                meet("compile")
+
+        with really_compiling(before_compile):
+            meet("start")
+            assert launch(best=128, blocks={blocks}, descend={descend}, real=True)[0] == 128
+    """
+    first, second = ranks(together, *[{"MEETINGS": kc.dir}] * 2, files=FILES)
+    assert first.said and second.said
+    assert not first.warnings + second.warnings
+
+
 def test_templates_go_to_the_workers_only_if_those_use_the_same_ptxas(job, kc):
     submitting = """
         import concurrent.futures

@@ -8,11 +8,12 @@ import importlib
 from .. import after_import
 
 _PARTS = {
-    "torch.library": "_registrations",
-    "torch._functorch._aot_autograd.autograd_cache": "_graphs",
-    "torch._inductor.async_compile": "_deferring",
-    "torch._inductor.runtime.triton_heuristics": "_sweep",
-    "torch._inductor.cpp_builder": "_isa",
+    "_registrations": "torch.library",
+    "_graphs": "torch._functorch._aot_autograd.autograd_cache",
+    "_deferring": "torch._inductor.async_compile",
+    "_sweep": "torch._inductor.runtime.triton_heuristics",
+    "_descent": "torch._inductor.runtime.triton_heuristics",
+    "_isa": "torch._inductor.cpp_builder",
 }
 
 
@@ -20,5 +21,5 @@ def _load_with(module: str, part: str) -> None:
     after_import(module, "PyTorch", lambda: importlib.import_module(f".{part}", __name__))
 
 
-for _module, _part in _PARTS.items():
+for _part, _module in _PARTS.items():
     _load_with(_module, _part)

@@ -4,9 +4,11 @@ All try them in one order, so with leases alone all would wait for one. Each now
 those that no other process has begun.
 """
 
+import contextlib
 import logging
 import sys
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 from ..._errors import BusyError
@@ -25,22 +27,39 @@ def _may_defer() -> bool:
     return bool(deferring and deferring.may_defer.get())
 
 
-def _sweep(kernel: Any, outcomes: dict[int, Any]) -> None:
+def compile_unless_busy(kernel: Any, config: Any) -> Any:
+    """The result or the exception, or None if another process is compiling this configuration."""
     from ..triton._manager import Attempt, attempt  # a PyTorch without Triton never gets here
 
+    token = attempt.set(Attempt())
+    try:
+        return kernel._precompile_config(config)
+    except BusyError:
+        return None
+    except Exception as error:  # Inductor's own loop decides whether it is fatal
+        fail_abandoned()
+        return error
+    finally:
+        attempt.reset(token)
+
+
+@contextlib.contextmanager
+def remembering(kernel: Any, config: Any, outcome: Any) -> Iterator[None]:
+    """Within the block, Inductor gets what compile_unless_busy() gave, and does not ask again."""
+    _outcomes[kernel] = {id(config): outcome}
+    try:
+        yield
+    finally:
+        _outcomes.pop(kernel, None)
+
+
+def _sweep(kernel: Any, outcomes: dict[int, Any]) -> None:
     for config in kernel.configs:
-        if id(config) in outcomes:
-            continue
-        token = attempt.set(Attempt())
-        try:
-            outcomes[id(config)] = kernel._precompile_config(config)
-        except BusyError:
-            pass
-        except Exception as error:  # Inductor's own loop decides whether it is fatal
-            fail_abandoned()
-            outcomes[id(config)] = error
-        finally:
-            attempt.reset(token)
+        if (
+            id(config) not in outcomes
+            and (outcome := compile_unless_busy(kernel, config)) is not None
+        ):
+            outcomes[id(config)] = outcome
 
 
 def _sweeping(original: Any) -> Any:

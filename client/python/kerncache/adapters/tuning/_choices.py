@@ -1,7 +1,9 @@
 """The timings by which max-autotune chooses between templates and library calls."""
 
 import contextlib
+import dataclasses
 import functools
+import math
 import re
 from contextvars import ContextVar
 from typing import Any
@@ -29,12 +31,23 @@ _MATMUL_SETTINGS = (
     "allow_bf16_reduced_precision_reduction",
     "allow_fp16_accumulation",
 )
+# A failure of another kind, such as CUTLASS's, may spoil the GPU's context. Inductor orders those.
+_MEASURED_IN_ANY_ORDER = ("TritonTemplateCaller", "ExternKernelCaller", "SubgraphChoiceCaller")
 _DEVICE_INDEX = re.compile(r"(?<=DeviceProperties\(type='cuda', index=)\d+")
 
 seams = Seams("PyTorch", importers=())
 
-# The tuning that is being benchmarked, and its choices.
-_running: ContextVar[tuple[Tuning, list[Any]] | None] = ContextVar("choices", default=None)
+
+@dataclasses.dataclass
+class _Round:
+    """The tuning that is being benchmarked."""
+
+    tuning: Tuning
+    choices: list[Any]
+    timings: list[float] | None = None
+
+
+_running: ContextVar[_Round | None] = ContextVar("choices", default=None)
 
 
 def _describe_choice(choice: Any) -> Any:
@@ -79,7 +92,7 @@ def _tuning_of(choices: list[Any], op: str, inputs: str, others: Any) -> Tuning 
 
 
 def _benchmark(tuning: Tuning, benchmark: Any, choices: list[Any]) -> dict[Any, float]:
-    token = _running.set((tuning, choices))
+    token = _running.set(_Round(tuning, choices))
     try:
         measured: dict[Any, float] = benchmark(choices)
     finally:
@@ -108,14 +121,27 @@ def _sharing(original: Any) -> Any:
     return lookup
 
 
-def _once(original: Any) -> Any:
+def _dividing(original: Any) -> Any:
     def benchmark_choice(choice: Any, *args: Any, **kwargs: Any) -> Any:
+        """Inductor's first call measures all choices, and its later calls get those timings."""
+
+        def time_of(each: Any) -> Any:
+            try:
+                return original(each, *args, **kwargs)
+            except Exception:  # Inductor's own loop meets it again, and decides what it means
+                return math.inf
+
         measure = functools.partial(original, choice, *args, **kwargs)
         running = _running.get()
-        if running is None or choice not in running[1]:
+        if running is None or choice not in running.choices:
             return measure()
-        tuning, choices = running
-        return tuning.once(str(choices.index(choice)), measure)
+        number = running.choices.index(choice)
+        if any(type(each).__name__ not in _MEASURED_IN_ANY_ORDER for each in running.choices):
+            return running.tuning.once(str(number), measure)
+        if running.timings is None:
+            measures = [functools.partial(time_of, each) for each in running.choices]
+            running.timings = running.tuning.measure(measures)
+        return running.timings[number] if can_run(running.timings[number]) else measure()
 
     return benchmark_choice
 
@@ -125,7 +151,7 @@ def _install() -> None:
     seams.expect(_CODECACHE, lookup, "self", "choices", "op", "inputs", "benchmark")
     seams.expect(_SELECT, benchmark, "choice")
     seams.replace_method(_CODECACHE, lookup, _sharing)
-    seams.replace_method(_SELECT, benchmark, _once)
+    seams.replace_method(_SELECT, benchmark, _dividing)
 
 
 seams.install([(_install, "each process runs max-autotune's benchmarks for itself")])

@@ -121,12 +121,15 @@ class Tuning:
                 _gpu.synchronize()
         return self._share(f"{name} on {self._uuid}", measure)
 
+    def measure(self, measures: Sequence[Measure]) -> list[Any]:
+        """The timing of each candidate. Processes that tune at the same time divide the work."""
+        if len(measures) > 2 * _FINALISTS:
+            return self._divide(measures)
+        return [self.once(str(number), each) for number, each in enumerate(measures)]
+
     def timings(self, measures: Sequence[Measure]) -> list[Any]:
         """Measures each candidate, and returns the timings that all processes agree on."""
-        if len(measures) > 2 * _FINALISTS:
-            timings = self._divide(measures)
-        else:
-            timings = [self.once(str(number), each) for number, each in enumerate(measures)]
+        timings = self.measure(measures)
         return list(self.agree(timings)) if any(map(can_run, timings)) else timings
 
     def _divide(self, measures: Sequence[Measure]) -> list[Any]:
