@@ -41,8 +41,9 @@ enum {
  *
  * A job has a place in the pool while CLAIMING the cluster's lease, RUNNING or LEASED. It is
  * ELSEWHERE while another node has that lease. Without remote stores it skips FETCHING and
- * CLAIMING. Every state may go to ENDING, in which the waiters are sent away and no new one joins.
- * NEW and ENDING pass within one call; `deadlines` below has a row for each other state. */
+ * CLAIMING. One that needs no place is QUEUED only until the loop's next turn. Every state may go
+ * to ENDING, in which the waiters are sent away and no new one joins. NEW and ENDING pass within
+ * one call; `deadlines` below has a row for each other state. */
 enum job_state {
     JOB_NEW,
     JOB_FETCHING,
@@ -99,6 +100,7 @@ struct job {
     Wire__Description *description; /* may be NULL */
     bytes_t variant;
     enum job_sharing sharing;
+    bool needs_place; /* false for a lease whose holder compiles nothing */
 
     struct waiter *waiters;
     struct remote_query remote_query;
@@ -143,7 +145,7 @@ static void move(struct job *job, enum job_state to)
         counters[COUNTER_built_ms] += now_ms() - job->since_ms;
     }
     job->state = state_machine_move(states, "job", job->id, job->state, to);
-    job->work.queued = to == JOB_QUEUED;
+    job->work.queued = to == JOB_QUEUED && job->needs_place;
     job->since_ms = job->heartbeat_ms = now_ms();
     job->since_us = timeline_now();
 }
@@ -277,7 +279,7 @@ static void leave_to_clients(struct job *job, const struct error *why)
 
 static void enqueue(struct job *job, enum queue_end end)
 {
-    if (!admission_enqueue(job->admission, end)) {
+    if (job->needs_place && !admission_enqueue(job->admission, end)) {
         end_with_error(job, &out_of_memory);
         return;
     }
@@ -297,9 +299,10 @@ static void requeue(struct job *job)
 static void enqueue_or_end(struct job *job)
 {
     size_t waiting = pool_waiting_count();
+    bool is_limited = job->needs_place && job->state != JOB_ELSEWHERE;
     if (!job->remote_query.build) {
         end_with_miss(job);
-    } else if (job->state == JOB_ELSEWHERE || waiting < or_unlimited(settings->max_queue)) {
+    } else if (!is_limited || waiting < or_unlimited(settings->max_queue)) {
         enqueue(job, QUEUE_BACK);
     } else {
         struct error error;
@@ -392,6 +395,7 @@ static struct job *new_job(const struct job_order *order, const char *scope)
     job->work.key = &job->key;
     job->work.probe = order->build->probe;
     job->sharing = sharing_of(order);
+    job->needs_place = !order->build->no_queue || job->request->kind != WIRE__KIND__KIND_GROUP;
     snprintf(job->scope, sizeof job->scope, "%s", scope);
     job->remote_query =
         (struct remote_query){.key = &job->key,
@@ -617,7 +621,8 @@ static void handle_failure(struct job *job, Wire__Publish *publish)
 
 static void handle_report(struct job *job, Wire__Publish *publish, struct descriptors *outputs)
 {
-    admission_note_end(job->admission, publish->product->peak_memory, !publish->failure);
+    if (job->needs_place)
+        admission_note_end(job->admission, publish->product->peak_memory, !publish->failure);
     if (publish->failure)
         handle_failure(job, publish);
     else
@@ -730,7 +735,8 @@ static void start_build(struct job *job)
     struct waiter *producer = job->producer;
     job->location = producer->order->location;
     move(job, job->location == BUILD_IN_CLIENT ? JOB_LEASED : JOB_RUNNING);
-    admission_note_start(job->admission, job->state == JOB_RUNNING);
+    if (job->needs_place)
+        admission_note_start(job->admission, job->state == JOB_RUNNING);
     counters[COUNTER_builds]++;
     producer->handlers->producing(producer->data);
     for (struct waiter *waiter = job->waiters; waiter; waiter = waiter->next)
@@ -746,7 +752,7 @@ static void start_build(struct job *job)
     }
 }
 
-/* For a job that has just got a place in the pool. */
+/* For a job that has just got a place in the pool, or needs none. */
 static void use_place(struct job *job, struct waiter *producer)
 {
     job->producer = producer;
@@ -771,9 +777,19 @@ static bool start_in_borrowed_place(void)
     return false;
 }
 
+static struct job *first_that_needs_no_place(void)
+{
+    struct job *job = jobs;
+    while (job && (job->state != JOB_QUEUED || job->needs_place))
+        job = job->next;
+    return job;
+}
+
 static bool start_next(void)
 {
     struct job *job = pool_admit();
+    if (!job)
+        job = first_that_needs_no_place();
     if (!job)
         return start_in_borrowed_place();
     use_place(job, job->waiters);

@@ -139,3 +139,30 @@ def test_a_stopped_daemon_costs_one_wait(python, own_daemon):
     finally:
         stopped.daemon.send_signal(signal.SIGCONT)
     assert rank.errors.count("kerncache:") == 1
+
+
+def test_a_lease_outside_the_queue_neither_waits_for_a_place_nor_takes_one(python, own_daemon):
+    strict = own_daemon("--jobs", "1", "--express-jobs", "no", "--max-queue", "1")
+
+    def hold(key, **options):
+        text = HOLDER.replace('os.environ["SALT"]', f"{key!r}, **{options}")
+        return python(text, KERNCACHE_SOCKET=strict.socket)
+
+    outside = hold("outside", queue=False)
+    assert outside.read() == "leased"
+    building = hold("building")
+    assert building.read() == "leased"
+    queued = hold("queued")
+    strict.wait_stats(queued=1)
+
+    heir = hold("outside", queue=False)
+    strict.wait_stats(waiting=4)
+    outside.signal(signal.SIGKILL)
+    assert heir.read() == "leased"
+    heir.write("group.add('f', b''); group.publish(); print(group.outcome)")
+    assert heir.finish() == ["built"]
+    assert hold("another", queue=False).finish() == ["leased"]
+
+    assert strict.stats()["queued"] == 1
+    building.finish()
+    assert queued.read() == "leased"

@@ -244,6 +244,15 @@ def test_ranks_on_equal_gpus_divide_the_benchmarks_and_one_orders_the_best(pytho
     assert sorted(one[1][1:] + two[1][7:]) == [4, 7, 8]
 
 
+def test_other_builds_that_fill_the_pool_do_not_hold_a_tuning_up(python, own_daemon):
+    socket = own_daemon("--jobs", "1", "--express-jobs", "no").socket
+    holding = "import kerncache\nwith kerncache.get_or_lease('test', 'long'): pause()"
+    assert python(program(holding), KERNCACHE_SOCKET=socket).read() == "paused"
+    tuning = program("triton.JITFunction.run = lambda *args, **kwargs: None; say(tune(tuned()))")
+    said = [python(tuning, KERNCACHE_SOCKET=socket).finish() for _ in range(2)]
+    assert said == [[[8, ALL]], [[8, []]]]
+
+
 def test_a_fault_in_the_adapter_costs_one_warning(python):
     faulty = program("""
         del fake_cuda.Driver.cuDeviceGetUuid_v2

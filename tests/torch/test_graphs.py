@@ -14,6 +14,15 @@ def test_a_fresh_folder_hits_forward_and_backward(job):
     assert job(TRAIN, KERNCACHE_REQUIRE_HIT=1).said == ["hit"]
 
 
+def test_a_graph_is_stored_while_other_builds_fill_the_pool(job, kc):
+    kc.restart("--jobs", "1", "--express-jobs", "no")
+    job("check(product, matrix(8), matrix())")  # PyTorch's first use runs a compiler
+    gate = kc.gate()
+    kc.start_build("--compiler", gate.path, kc.write("long.c", ""))
+    gate.wait()
+    assert job(INFER).said + job(INFER).said == ["miss", "hit"]
+
+
 def test_a_required_hit_that_is_missing_is_an_error(job):
     assert "a hit is required" in job(INFER, KERNCACHE_REQUIRE_HIT=1, fails=True).errors
 

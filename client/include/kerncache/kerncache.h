@@ -138,7 +138,8 @@ typedef enum kc_option {
     KC_NO_SOURCE_FOLDER = 7, /* do not search a source file's folder for <headers> */
     KC_PROBE = 8,            /* `kerncache why` lists a miss of this request only with --probes */
     KC_PAUSE_AT_MISS = 9,    /* its job waits to be described; see kc_job_resume() */
-    KC_UNREPORTED = 10       /* `kerncache report` leaves it out; see kc_report() */
+    KC_UNREPORTED = 10,      /* `kerncache report` leaves it out; see kc_report() */
+    KC_NO_QUEUE = 11 /* a group's holder compiles nothing, so its lease waits for no worker */
 } kc_option;
 
 KC_API kc_status kc_request_set(kc_request *request, kc_option option, int on);

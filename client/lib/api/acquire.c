@@ -56,6 +56,7 @@ static bool ask_to_build(struct exchange *exchange, const Wire__Miss *miss, stru
     build.description = plan->description;
     build.probe = plan->probe;
     build.no_wait = plan->no_wait;
+    build.no_queue = plan->no_queue;
     build.never = plan->require_hit;
     build.checks_previews = true;
     build.may_replace_daemon =

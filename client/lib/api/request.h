@@ -8,7 +8,7 @@
 
 enum {
     FIELDS = KC_NAME_EXPRESSION + 1,
-    OPTIONS = KC_UNREPORTED + 1
+    OPTIONS = KC_NO_QUEUE + 1
 };
 
 struct request_source {

@@ -26,10 +26,10 @@ struct plan *request_plan(const kc_request *request, struct error *error)
     if (!plan)
         return NULL;
     bool *options[OPTIONS] = {
-        [KC_RECACHE] = &plan->recache,      [KC_DISABLE] = &plan->disable,
-        [KC_NO_WAIT] = &plan->no_wait,      [KC_REQUIRE_HIT] = &plan->require_hit,
-        [KC_BLOCKING] = &plan->blocking,    [KC_PROBE] = &plan->probe,
-        [KC_UNREPORTED] = &plan->unreported};
+        [KC_RECACHE] = &plan->recache,       [KC_DISABLE] = &plan->disable,
+        [KC_NO_WAIT] = &plan->no_wait,       [KC_REQUIRE_HIT] = &plan->require_hit,
+        [KC_BLOCKING] = &plan->blocking,     [KC_PROBE] = &plan->probe,
+        [KC_UNREPORTED] = &plan->unreported, [KC_NO_QUEUE] = &plan->no_queue};
     for (size_t i = 0; i < OPTIONS; i++)
         if (options[i] && request->options[i])
             *options[i] = request->options[i] > 0;

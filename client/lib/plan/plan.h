@@ -24,7 +24,7 @@ struct plan {
     const char *temporary_folder;   /* for a local build */
     uint32_t thread;
     enum relocate_mode relocation;
-    bool recache, disable, no_wait, require_hit, blocking, probe, unreported;
+    bool recache, disable, no_wait, no_queue, require_hit, blocking, probe, unreported;
     bool foreground;      /* the command runs in the caller's place, with its input and output */
     bool shared_by_ranks; /* the key of an unknown program lacks the variables of a rank */
     bool unknown_program; /* the program is of no known compiler family */

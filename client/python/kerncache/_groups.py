@@ -118,6 +118,7 @@ def get_or_lease(
     recache: bool | None = None,
     fields: Fields | None = None,
     probe: bool | None = None,
+    queue: bool = True,
 ) -> Group:
     """Returns the group stored under `key`, or a lease to produce it.
 
@@ -126,6 +127,8 @@ def get_or_lease(
     BusyError. `label` names the entry in listings. A `private` entry is never shared with another
     user or node. `require_hit` raises MissError instead of taking a lease. `recache` takes a
     lease whatever is stored, and replaces that. Both default to their KERNCACHE_ variables.
+    A lease waits for its turn among the node's builds, unless `queue` is false: that is for a
+    holder that compiles nothing.
 
     `fields` describes the entry for `kerncache ls`, `show` and `why`: a mapping of names to values,
     or a function that gives one and is called only on a miss. `why` leaves out the miss of a
@@ -141,6 +144,7 @@ def get_or_lease(
         request.add(Field.LABEL, label)
     request.set(Option.BLOCKING)
     request.set(Option.NO_WAIT, not wait)
+    request.set(Option.NO_QUEUE, not queue)
     request.set(Option.PRIVATE, private)
     if require_hit is not None:
         request.set(Option.REQUIRE_HIT, require_hit)

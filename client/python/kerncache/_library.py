@@ -42,6 +42,7 @@ class Option(IntEnum):
     PROBE = 8
     PAUSE_AT_MISS = 9
     UNREPORTED = 10
+    NO_QUEUE = 11
 
 
 class Outcome(IntEnum):

@@ -12,7 +12,7 @@ from .._fields import Fields
 from .._groups import Group, get_or_lease
 
 _PREFIX = "kerncache-adopted."  # ADOPTED_PREFIX in proto/facts.h
-_WAIT_SECONDS = 0.25  # for a place in the pool; the next process tries again
+_WAIT_SECONDS = 0.25  # for a busy daemon; the next process tries again
 
 _folder_is_foreign = False
 _postponed: "list[Found]" = []
@@ -78,6 +78,7 @@ class Found:
             recache=recache,
             fields=None if require_hit else self.fields,
             probe=True,
+            queue=False,
         )
 
 

@@ -22,7 +22,7 @@ from ._seams import contained
 
 NAMESPACE = "torch-graph"
 _MOST_VARIANTS = 32
-_STORING_SECONDS = 10.0  # a full pool can hold a lease up, and so the exit of the process
+_STORING_SECONDS = 10.0  # another holder can hold a lease up, and so the exit of the process
 _PATIENCE_SECONDS = 1.0  # after which the job goes on while a graph is stored
 
 Guards = str | None
@@ -52,6 +52,7 @@ class Address:
                 recache=replace,
                 fields=fields,
                 probe=timeout is None and fields is None,
+                queue=False,
             )
 
 

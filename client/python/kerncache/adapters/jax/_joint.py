@@ -138,7 +138,7 @@ def _store(program: Program, executable: Any, generation: str, seconds: float) -
     content = program.dump(executable, seconds)
     if content is None:
         return
-    with _verbose.muted(), _ask(program, recache=True, fields=program.fields) as lease:
+    with _verbose.muted(), _ask(program, recache=True, fields=program.fields, queue=False) as lease:
         if lease.leased:
             lease.add(_EXECUTABLE, content)
             lease.add(_ORIGIN, json.dumps({"generation": generation, "seconds": seconds}).encode())

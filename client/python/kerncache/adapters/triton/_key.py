@@ -17,7 +17,7 @@ from ..._groups import get_or_lease
 from .._receipts import is_past_racy_window
 from ._seams import seams
 
-_WAIT_SECONDS = 3.0  # for another process's hashing, or for a place in the pool
+_WAIT_SECONDS = 3.0  # for another process's hashing
 
 Stamp = tuple[str, int, int, int, int, int]  # path, device, inode, size, mtime, ctime
 
@@ -71,6 +71,7 @@ def memoized(compute: Callable[[], str], root: str) -> str:
             timeout=_WAIT_SECONDS,
             require_hit=False,
             probe=True,
+            queue=False,
         )
     except DeadlineError:
         return compute()

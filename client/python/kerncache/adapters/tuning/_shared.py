@@ -177,6 +177,7 @@ class Tuning:
                 require_hit=require_hit,
                 recache=self._again,
                 fields=None if require_hit else self._fields,
+                queue=False,
             )
 
     def _share(self, name: str, measure: Measure, wait: bool = True) -> Any:
@@ -212,6 +213,7 @@ class Tuning:
             private=True,
             require_hit=False,
             probe=True,
+            queue=False,
         )
 
 
