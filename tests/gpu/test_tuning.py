@@ -66,11 +66,9 @@ def test_ranks_that_seem_to_have_separate_gpus_divide_the_benchmarks(ranks):
 
 
 def test_inductors_tuning_is_done_once_even_if_the_graph_is_compiled_again(ranks):
-    # Otherwise a kernel's ptxas depends on whether Inductor's workers were up in time for it.
-    ptxas = pytest.importorskip("triton").knobs.nvidia.ptxas.path
-    first, second = ranks(COMPILED, "ab", TRITON_PTXAS_PATH=ptxas)
+    first, second = ranks(COMPILED, "ab")
     assert first["benchmarks"] + second["benchmarks"] > 10
     assert first["winners"] == second["winners"] != {}
-    served, compiled = ranks(COMPILED, "ac", TRITON_PTXAS_PATH=ptxas)
+    served, compiled = ranks(COMPILED, "ac")
     assert served == first | {"benchmarks": 0, "compiled": 0}
     assert compiled == first | {"benchmarks": 0, "compiled": 1}

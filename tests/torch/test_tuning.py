@@ -153,21 +153,25 @@ def test_a_rank_compiles_another_configuration_instead_of_waiting(ranks, kc, blo
     assert not first.warnings + second.warnings
 
 
-def test_templates_go_to_the_workers_only_if_those_use_the_same_ptxas(job, kc):
-    submitting = """
-        import concurrent.futures
+def test_a_kernels_key_names_the_ptxas_of_inductors_workers_whatever_came_first(job, kc):
+    keys = """
         from made_up_tuning import *
         from torch._inductor.async_compile import AsyncCompile
+        from torch._inductor.runtime import compile_tasks
+        from triton.compiler.compiler import make_backend
 
-        AsyncCompile._ready_future = concurrent.futures.Future()
-        AsyncCompile._ready_future.set_result("ready")
-        torch._inductor.config.compile_threads = 2
-        torch.__file__ = os.environ["SHIPPED"] + "/__init__.py"
-        say([AsyncCompile.use_process_pool(), workers_are_up_while_precompiling()])
+        a100 = no_gpu.GPUTarget("cuda", 80, 32)  # for later GPUs, Triton may have a second ptxas
+        compile_tasks.__file__ = os.environ["SHIPPED"] + "/_inductor/runtime/compile_tasks.py"
+        say("release 99" in make_backend(a100).hash())
+        AsyncCompile.wakeup()
+        say("release 99" in make_backend(a100).hash())
     """
-    kc.write(kc.dir / "other/bin/ptxas", "#!/bin/sh\necho release 99\n").chmod(0o755)
-    assert job(submitting, files=FILES, SHIPPED=kc.dir / "other").said == [[True, False]]
-    assert job(submitting, files=FILES, SHIPPED=kc.dir / "none").said == [[True, True]]
+    for name, release in (("torch/bin/ptxas", 99.0), ("chosen", 98.0)):
+        kc.script(name, f"echo release {release}")
+    assert job(keys, files=FILES, SHIPPED=kc.dir / "torch").said == [False, True]
+    assert job(keys, files=FILES, SHIPPED=kc.dir / "none").said == [False, False]
+    chosen = {"SHIPPED": kc.dir / "torch", "TRITON_PTXAS_PATH": kc.dir / "chosen"}
+    assert job(keys, files=FILES, **chosen).said == [False, False]
 
 
 def test_a_program_may_import_inductors_kernels_before_its_compiler(kc):

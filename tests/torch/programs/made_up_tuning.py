@@ -31,7 +31,6 @@ __all__ = [
     "patch",
     "really_compiling",
     "triton_heuristics",
-    "workers_are_up_while_precompiling",
 ]
 
 launched, before_benchmark = [], []
@@ -167,16 +166,3 @@ def choose(op="mm", inputs="", benchmark=True, code="", index=0, grid=1, dtype=N
         shutil.rmtree(cache.get_local_cache_path().parent, ignore_errors=True)
     timings = cache.lookup(choices, op, inputs, run if benchmark else None, **options)
     return [list(timings.values()), sum(choice.runs for choice in choices)]
-
-
-def workers_are_up_while_precompiling():
-    """What Inductor is told while it decides where to compile max-autotune's templates."""
-    answers = []
-
-    def count_workers():
-        answers.append(torch._inductor.async_compile.AsyncCompile.use_process_pool())
-        return 0
-
-    with patch.object(select_algorithm, "get_num_workers", count_workers):
-        select_algorithm.AlgorithmSelectorCache().make_precompile_fn([], "mm", "")
-    return answers[0]

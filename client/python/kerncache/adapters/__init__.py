@@ -24,7 +24,6 @@ ADAPTERS = [
     ("inductor", "torch._inductor", "PyTorch"),
     ("tuning._kernels", "torch._inductor.runtime.triton_heuristics", "PyTorch"),
     ("tuning._choices", "torch._inductor.select_algorithm", "PyTorch"),
-    ("tuning._precompile", "torch._inductor.async_compile", "PyTorch"),
     ("tvm_ffi", "tvm_ffi.cpp.extension", "tvm-ffi"),
     ("flashinfer", "flashinfer.jit.cpp_ext", "FlashInfer"),
     ("flashinfer_folder", "flashinfer.jit.env", "FlashInfer"),

@@ -11,6 +11,7 @@ _PARTS = {
     "_registrations": "torch.library",
     "_graphs": "torch._functorch._aot_autograd.autograd_cache",
     "_deferring": "torch._inductor.async_compile",
+    "_ptxas": "torch._inductor.async_compile",
     "_sweep": "torch._inductor.runtime.triton_heuristics",
     "_descent": "torch._inductor.runtime.triton_heuristics",
     "_isa": "torch._inductor.cpp_builder",

@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from ..._fallback import fall_back
 from . import _sweep
-from ._seams import seams
+from ._seams import contained, seams
 
 _HEURISTICS = "torch._inductor.runtime.triton_heuristics"
 _TUNER = "torch._inductor.runtime.coordinate_descent_tuner"
@@ -65,11 +64,8 @@ def _comparing(original: Any) -> Any:
             return original(tuner, func, candidate_config, best_config, *args, **kwargs)
         kernel, begun = descending
         outcome = None
-        try:
-            with kernel.lock:
-                outcome = _prepare(tuner, kernel, begun, candidate_config, best_config)
-        except Exception as error:
-            fall_back("descent", f"cannot adapt this PyTorch ({error!r})", _INSTEAD)
+        with contained(_INSTEAD), kernel.lock:
+            outcome = _prepare(tuner, kernel, begun, candidate_config, best_config)
         with _sweep.remembering(kernel, candidate_config, outcome):
             return original(tuner, func, candidate_config, best_config, *args, **kwargs)
 

@@ -1,5 +1,5 @@
 """Shares the results of autotuning between equal GPUs, and the benchmarking between cold ranks.
 
 _shared has the part that knows no framework. _triton, _kernels and _choices each describe one
-kind of tuning to it. _precompile saves max-autotune a second round of compiles.
+kind of tuning to it.
 """
