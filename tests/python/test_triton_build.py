@@ -163,6 +163,21 @@ def test_tritons_own_driver_module_is_built_once(python, node, nvcc, tmp_path):
     assert node.stats()["builds"] - before == 1
 
 
+def test_triton_is_hashed_while_its_first_module_is_built(python, own_daemon):
+    node = own_daemon()
+    gate = node.gate()
+    building = """
+        from triton.runtime import cache
+
+        cache.triton_key = lambda: print("hashing", flush=True)
+        print(answer(7).value)
+    """
+    process = python(MODULE + building, KERNCACHE_SOCKET=node.socket, CC=gate.path)
+    assert process.read() == "hashing"
+    gate.open()
+    assert process.finish() == [7]
+
+
 def test_lease_holders_that_fill_the_pool_can_still_build(python, own_daemon):
     code = """
         from small_kernels import *

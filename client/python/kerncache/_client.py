@@ -5,6 +5,7 @@ import functools
 import math
 import os
 import time
+from collections.abc import Callable
 
 from . import _verbose
 from ._errors import BY_STATUS, CompileError, DaemonError, Error
@@ -130,6 +131,7 @@ class Request:
             self.set(Option.UNREPORTED)
         self.subject = subject if _verbose.is_on() else None
         self.lacks_daemon = False  # get() has had to do without one
+        self.meanwhile: Callable[[], object] | None = None  # get() calls it once if it has to wait
 
     def __del__(self) -> None:
         self._library.kc_request_free(self._handle)
@@ -197,6 +199,9 @@ class Request:
             if state == JOB_PAUSED:
                 self._describe()
                 self._library.kc_job_resume(job, self._handle)
+            elif self.meanwhile is not None:
+                work, self.meanwhile = self.meanwhile, None
+                work()
             elif not announced:
                 announced = self._announce_wait(job)
 

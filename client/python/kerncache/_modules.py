@@ -8,7 +8,7 @@ import shutil
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -175,8 +175,16 @@ class Build:
         own = [os.path.dirname(self.source)] if self.search_its_folder else []
         return [*self.include_dirs, *own, _python_headers(), *_backend_headers()]
 
-    def get(self, *options: Option, receipt: str | None = None) -> Result:
-        """Builds or fetches the module. The file `receipt` gets the list of its inputs."""
+    def get(
+        self,
+        *options: Option,
+        receipt: str | None = None,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> Result:
+        """Builds or fetches the module. The file `receipt` gets the list of its inputs.
+
+        meanwhile() is called if that takes a while.
+        """
         request = Request(library().kc_request_module(c_string(self.name)), f"module {self.name}")
         if self.text is None:
             request.add(Field.SOURCE_FILE, self.source)
@@ -196,6 +204,7 @@ class Build:
                 request.add(field, value)
         for option in options:
             request.set(option)
+        request.meanwhile = meanwhile
         try:
             result = request.get()
         except CompileError as error:

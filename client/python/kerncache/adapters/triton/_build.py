@@ -15,7 +15,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from triton import knobs
-from triton.runtime import build
+from triton.runtime import build, cache
 from triton.runtime.cache import FileCacheManager
 
 from ... import _outcomes
@@ -73,6 +73,12 @@ def _describe(arguments: dict[str, Any]) -> Build:
     if "src" in arguments:
         return described.from_text(arguments["src"], arguments.get("language", "c"))
     return described.from_file(arguments["src_path"], search_its_folder=False)
+
+
+def _hash_triton() -> None:
+    """Triton's first compile needs this hash, which takes as long as its first module's build."""
+    with contextlib.suppress(Exception):  # that compile meets it again
+        cache.triton_key()
 
 
 class _Module:
@@ -156,7 +162,8 @@ class _Module:
     def _replace(self) -> str:
         with tempfile.TemporaryDirectory(prefix="kerncache-") as folder:
             receipt = os.path.join(folder, "receipt")
-            with contextlib.closing(self._build.get(receipt=receipt)) as result:
+            result = self._build.get(receipt=receipt, meanwhile=_hash_triton)
+            with contextlib.closing(result):
                 content = read(result.shared_path(0))
             rows = _receipts.read(receipt)
         self._manager.put(_receipts.encode([*rows, self._call_row()]), self._receipt_name)
