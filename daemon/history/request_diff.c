@@ -37,11 +37,6 @@ struct line {
     size_t size, count;
 };
 
-static bool within_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
 /* A long value is cut down to where it starts to differ from `other`. */
 static char *excerpt(struct arena *arena, const char *value, const char *other)
 {
@@ -50,10 +45,8 @@ static char *excerpt(struct arena *arena, const char *value, const char *other)
         start++;
     start = start > LEAD_IN ? start - LEAD_IN : 0;
     size_t end = size - start > LONGEST_VALUE ? start + LONGEST_VALUE : size;
-    while (start && within_character(value[start]))
-        start--;
-    while (end > start && within_character(value[end]))
-        end--;
+    start = text_fit(value, start);
+    end = start + text_fit(value + start, end - start);
     if (!size)
         return arena_strdup(arena, "''");
     return arena_printf(arena, "%s%.*s%s", start ? "..." : "", (int)(end - start), value + start,

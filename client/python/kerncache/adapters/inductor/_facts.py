@@ -13,7 +13,6 @@ from torch._inductor import config
 from ..._fields import Digest, Pairs
 from .._described import distinct, dtype_text
 from .._host import cpu_model, distributions
-from . import _code
 from ._installed import is_released
 from ._survey import Survey
 
@@ -121,8 +120,7 @@ def fields(survey: Survey) -> Pairs:
     yield "installed packages", Digest(distributions())
     yield "settings of torch.backends", Digest(_modes(survey), derived=True)
     if survey.has_foreign_code:
-        code = _code.digest(survey.code, survey.operators)
-        yield "source of its custom operators or kernels", Digest(code)
+        yield "source of its custom operators or kernels", Digest(survey.digest_of_code)
 
 
 def digest(survey: Survey) -> str:
@@ -133,7 +131,7 @@ def digest(survey: Survey) -> str:
     if survey.accelerators:
         facts += [_gpus(survey), _triton_settings()]
     if survey.has_foreign_code:
-        facts.append(_code.digest(survey.code, survey.operators))
+        facts.append(survey.digest_of_code)
     if _depends_on_rank(survey):
         facts.append(_ranks())
     return hashlib.sha256(ascii(facts).encode()).hexdigest()

@@ -1,6 +1,7 @@
 """One pass over a graph, for what it depends on beyond its own text."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable
 from types import FunctionType
 from typing import Any
@@ -9,8 +10,7 @@ import torch
 from torch._higher_order_ops.triton_kernel_wrap import kernel_side_table
 from torch._subclasses import FakeTensor
 
-from . import _operators
-from ._code import file_of
+from . import _code, _operators
 from ._extensions import foreign_extensions
 from ._installed import is_pytorch_or_python
 
@@ -36,6 +36,11 @@ class Survey:
     def has_foreign_code(self) -> bool:
         return bool(self.operators or self.code)
 
+    @functools.cached_property
+    def digest_of_code(self) -> str:
+        """Raises UnknownCodeError if the foreign code cannot be described."""
+        return _code.digest(self.code, self.operators)
+
 
 def tensors_of(node: Any) -> list[Any]:
     value = node.meta.get("val", node.meta.get("example_value"))
@@ -45,7 +50,7 @@ def tensors_of(node: Any) -> list[Any]:
 
 def _note_code(survey: Survey, code: Any) -> None:
     survey.communicates |= str(code.__module__).startswith("torch.distributed")
-    if not is_pytorch_or_python(file_of(code)) and code not in survey.code:
+    if not is_pytorch_or_python(_code.file_of(code)) and code not in survey.code:
         survey.code.append(code)
 
 
