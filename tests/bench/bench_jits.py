@@ -95,8 +95,8 @@ def attention_rows(options):
     with World() as world:
         world.start("--log-level", "error")
         run(world, sys.executable, job, variables, cached=True, processes=8)
-        compiles, kernels = world.stats()["builds"], len(world.stored())
-    counts = [f"{compiles} compiles", "", f"{compiles / kernels:.2f} for each kernel"]
+        compiles, results = world.stats()["builds"], len(world.stored())
+    counts = [f"{compiles} compiles", "", f"{compiles / results:.2f} for each kernel or launcher"]
     return [
         ratio_row("FlashAttention-4, second process", times["second"], times["stock"], 0.45),
         ratio_row("FlashAttention-4, cold", times["cold"], times["stock"], 1.10),
