@@ -85,6 +85,26 @@ def test_the_hosts_machine_code_is_stocks_and_is_compiled_once_for_a_cpu(kc, job
         assert stored and changed != stock and changed == run(**change, CUTE_DSL_NO_CACHE=1)[0]
 
 
+@pytest.mark.parametrize("options", ["", "--generate-line-info --enable-assertions"])
+def test_the_hosts_machine_code_is_right_wherever_the_source_lies(job, options):
+    program = f"""
+        from cutlass._mlir._mlir_libs._cutlass_ir import _aot_support
+
+        @cute.jit
+        def twice(tensor):
+            tensor[1] = tensor[0] * 2
+
+        def compared(*args, cached=_aot_support.export_module_to_bytes, **kwargs):
+            found = cached(*args, **kwargs)
+            say(found == cached.__wrapped__(*args, **kwargs))
+            return found
+
+        _aot_support.export_module_to_bytes = compared
+        build(function=twice, options="--enable-tvm-ffi {options}")
+    """
+    assert job(program).said + job(program).said == [True, True]
+
+
 def test_eight_cold_processes_compile_each_kernel_once(ranks):
     done = ranks("say(compiles(2.0)); say(compiles(3.0))", *[{}] * 8)
     assert [sum(each.said[kernel] for each in done) for kernel in (0, 1)] == [1, 1]

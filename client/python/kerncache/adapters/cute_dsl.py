@@ -216,7 +216,6 @@ def _host_code_through_the_store(original: Any) -> Any:
 
 
 def _install_host_code() -> None:
-    _compiler_build()
     seams.replace(_EXPORTER, "export_module_to_bytes", _host_code_through_the_store)
 
 
@@ -227,11 +226,7 @@ def _install() -> None:
         raise SeamError(f"this {_FRAMEWORK}'s Compiler.compile() runs its passes in another way")
     _compiler_build()
     seams.replace_method(_COMPILER, "Compiler.compile", _through_the_store)
+    seams.install([(_install_host_code, f"{_FRAMEWORK} compiles its host code in every process")])
 
 
-seams.install(
-    [
-        (_install, f"{_FRAMEWORK} compiles as it does without kerncache"),
-        (_install_host_code, f"{_FRAMEWORK} compiles its host code in every process"),
-    ]
-)
+seams.install([(_install, f"{_FRAMEWORK} compiles as it does without kerncache")])

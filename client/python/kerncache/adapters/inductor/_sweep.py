@@ -55,10 +55,8 @@ def remembering(kernel: Any, config: Any, outcome: Any) -> Iterator[None]:
 
 def _sweep(kernel: Any, outcomes: dict[int, Any]) -> None:
     for config in kernel.configs:
-        if (
-            id(config) not in outcomes
-            and (outcome := compile_unless_busy(kernel, config)) is not None
-        ):
+        outcome = None if id(config) in outcomes else compile_unless_busy(kernel, config)
+        if outcome is not None:
             outcomes[id(config)] = outcome
 
 
