@@ -3,9 +3,9 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
 from contextvars import ContextVar
 
+from ._context import setting
 from ._fallback import switched_on
 
 _JOB_STDERR = "KERNCACHE_STDERR"  # as in client/launcher/messages.c
@@ -21,14 +21,9 @@ def is_on() -> bool:
     return switched_on("KERNCACHE_VERBOSE") and not is_muted()
 
 
-@contextlib.contextmanager
-def muted() -> Iterator[None]:
+def muted() -> contextlib.AbstractContextManager[None]:
     """For requests whose outcomes are not what the job gets."""
-    token = _muted.set(True)
-    try:
-        yield
-    finally:
-        _muted.reset(token)
+    return setting(_muted, True)
 
 
 def _stderr_number() -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
+from ..._context import setting
 from . import _sweep
 from ._seams import contained, seams
 
@@ -34,14 +35,6 @@ def _neighbours(tuner: Any, config: Any) -> Iterator[Any]:
                 yield neighbour
 
 
-def _compile_ahead(kernel: Any, config: Any) -> None:
-    token = _is_ahead.set(True)
-    try:
-        _sweep.compile_unless_busy(kernel, config)
-    finally:
-        _is_ahead.reset(token)
-
-
 def _prepare(tuner: Any, kernel: Any, begun: set[str], candidate: Any, best: Any) -> Any:
     """What compiling the candidate gave, or None if there is nothing left but to wait for it."""
     begun.add(str(candidate))
@@ -51,7 +44,8 @@ def _prepare(tuner: Any, kernel: Any, begun: set[str], candidate: Any, best: Any
         if other is None:
             break
         begun.add(str(other))
-        _compile_ahead(kernel, other)
+        with setting(_is_ahead, True):
+            _sweep.compile_unless_busy(kernel, other)
     return outcome
 
 
@@ -74,11 +68,8 @@ def _comparing(original: Any) -> Any:
 
 def _noting_the_kernel(original: Any) -> Any:
     def descend(kernel: Any, launcher: Any, /, *args: Any, **kwargs: Any) -> Any:
-        token = _descending.set((kernel, {str(launcher.config)}))
-        try:
+        with setting(_descending, (kernel, {str(launcher.config)})):
             return original(kernel, launcher, *args, **kwargs)
-        finally:
-            _descending.reset(token)
 
     return descend
 

@@ -18,6 +18,7 @@ from typing import Any
 from torch._inductor.runtime.cache_dir_utils import cache_dir
 
 from ... import _outcomes
+from ..._context import setting
 from ..._fallback import log, switched_on
 from ..._fields import collect
 from ..._library import Outcome
@@ -168,11 +169,8 @@ def _as_one_load(original: Any) -> Any:
         if _load.get() is not None:
             return original(*args, **kwargs)
         load = _Load()
-        token = _load.set(load)
-        try:
+        with setting(_load, load):
             result = original(*args, **kwargs)
-        finally:
-            _load.reset(token)
         with contained(_INSTEAD):
             _adopt(load)
         return result
@@ -268,11 +266,8 @@ def _noting_entry(original: Any) -> Any:
     """For the functions that save an entry. load_cache_artifacts() writes without them."""
 
     def save(*args: Any, **kwargs: Any) -> Any:
-        token = _saving.set(args[1] if len(args) > 1 else None)
-        try:
+        with setting(_saving, args[1] if len(args) > 1 else None):
             return original(*args, **kwargs)
-        finally:
-            _saving.reset(token)
 
     return save
 

@@ -10,6 +10,7 @@ import sys
 from contextvars import ContextVar
 from typing import Any
 
+from ..._context import setting
 from ..._errors import MissError
 from ..._fallback import switched_on
 from ..._groups import Group, get_or_lease
@@ -49,11 +50,8 @@ def _noting_failure(original: Any) -> Any:
 
 def _probe(original: Any, isa: Any, code: str, lease: Group | None) -> bool:
     failures: list[str] = []
-    token = _failures.set(failures)
-    try:
+    with setting(_failures, failures):
         usable = bool(original(isa, code))
-    finally:
-        _failures.reset(token)
     certain = usable or any(map(_UNSUPPORTED.search, failures))
     if failures and not certain and switched_on("KERNCACHE_REQUIRE_HIT"):
         # Inductor would go on without these instructions.

@@ -19,6 +19,7 @@ from triton.runtime import build, cache
 from triton.runtime.cache import FileCacheManager
 
 from ... import _outcomes
+from ..._context import setting
 from ..._errors import CompileError, Error, MissError
 from ..._fallback import fall_back, switched_on
 from ..._groups import get_or_lease
@@ -182,11 +183,8 @@ def _noting_arguments(original: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(original)
     def call(*args: Any, **kwargs: Any) -> Any:
-        token = _call.set(signature.bind(*args, **kwargs).arguments)
-        try:
+        with setting(_call, signature.bind(*args, **kwargs).arguments):
             return original(*args, **kwargs)
-        finally:
-            _call.reset(token)
 
     return call
 

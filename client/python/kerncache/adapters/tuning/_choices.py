@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch._inductor import config
 
+from ..._context import setting
 from ..._fields import Digest, Pairs
 from .. import _host
 from .._described import dtype_text, shape_text
@@ -92,11 +93,8 @@ def _tuning_of(choices: list[Any], op: str, inputs: str, others: Any) -> Tuning 
 
 
 def _benchmark(tuning: Tuning, benchmark: Any, choices: list[Any]) -> dict[Any, float]:
-    token = _running.set(_Round(tuning, choices))
-    try:
+    with setting(_running, _Round(tuning, choices)):
         measured: dict[Any, float] = benchmark(choices)
-    finally:
-        _running.reset(token)
     if measured.keys() != set(choices) or not any(map(can_run, measured.values())):
         return measured
     return dict(zip(choices, tuning.agree([measured[each] for each in choices]), strict=True))

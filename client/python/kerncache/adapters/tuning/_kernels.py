@@ -3,15 +3,15 @@
 Inductor's own loops still run, and choose the winner. They get their timings from here.
 """
 
-import contextlib
 import copy
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 import torch
 
+from ..._context import setting
 from ..._fields import Digest, Pairs
 from .._described import tensor_fields
 from .._seams import Seams
@@ -28,15 +28,6 @@ seams = Seams("PyTorch", importers=())
 # Answers for CachingAutotuner.bench(). It gets a launcher, and the means to measure that.
 _timer: ContextVar[Callable[[Any, Measure], Any] | None] = ContextVar("timer", default=None)
 _descent: ContextVar[Tuning | None] = ContextVar("descent", default=None)
-
-
-@contextlib.contextmanager
-def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
 
 
 def _is_left_alone(kernel: Any) -> bool:
@@ -101,7 +92,7 @@ def _sharing_timings(original: Any) -> Any:
         measures = [functools.partial(kernel.bench, each, *args, **kwargs) for each in launchers]
         timings = tuning.stored() or tuning.timings(measures)
         known = dict(zip(launchers, timings, strict=True))
-        with _setting(_timer, lambda each, measure: known[each] if each in known else measure()):
+        with setting(_timer, lambda each, measure: known[each] if each in known else measure()):
             return original(kernel, *args, **kwargs)
 
     return benchmark_all_configs
@@ -116,7 +107,7 @@ def _sharing_descent(original: Any) -> Any:
         def timer(candidate: Any, measure: Measure) -> Any:
             return tuning.once(ascii(describe(_fields(candidate.config))), measure)
 
-        with _setting(_descent, tuning), _setting(_timer, timer):
+        with setting(_descent, tuning), setting(_timer, timer):
             winner = original(kernel, launcher, *args, **kwargs)
         # Inductor marks the copy that _agreeing() made. Without the mark here it would start over.
         winner.config.found_by_coordesc = True
