@@ -2,9 +2,11 @@
 
 import ctypes
 import functools
+import sys
 from pathlib import Path
 
 import pytest
+from harness import machine_environment
 
 
 @functools.cache
@@ -25,3 +27,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.gpu)
             if reason := why_no_gpu():  # first, so that no other skipif names a lesser cause
                 item.add_marker(pytest.mark.skipif(True, reason=reason), append=False)
+
+
+@pytest.fixture
+def in_container(kc):
+    """Runs a script under `kerncache run`, with the home and temporary folder of this name."""
+
+    def run(container, script, timeout, **variables):
+        home = kc.write(f"{container}/.keep", "").parent
+        env = machine_environment() | {"HOME": home, "TMPDIR": home, "KERNCACHE_STRICT": 1}
+        return kc.cli("run", "--", sys.executable, script, env=env | variables, timeout=timeout)
+
+    return run

@@ -1,11 +1,9 @@
 """A fresh container gets torch.compile's graphs from the store, and the results of eager mode."""
 
 import json
-import sys
 import textwrap
 
 import pytest
-from harness import machine_environment
 
 PRELUDE = """
 import json, torch
@@ -87,16 +85,13 @@ JOBS = {
 
 
 @pytest.mark.parametrize("name", JOBS)
-def test_a_fresh_container_compiles_nothing(kc, name):
+def test_a_fresh_container_compiles_nothing(kc, in_container, name):
     pytest.importorskip("torch")
     script = kc.write("job.py", PRELUDE + textwrap.dedent(JOBS[name]) + REPORT)
 
     def run(container, **variables):
         """How many graphs were compiled, and how many were loaded."""
-        home = kc.write(f"{container}/.keep", "").parent
-        env = machine_environment() | {"HOME": home, "TMPDIR": home, "KERNCACHE_STRICT": 1}
-        done = kc.cli("run", "--", sys.executable, script, env=env | variables, timeout=600)
-        return json.loads(done.stdout)
+        return json.loads(in_container(container, script, timeout=600, **variables).stdout)
 
     compiled, _ = run("first")
     assert compiled > 0

@@ -1,11 +1,9 @@
 """Launches what the adapters for JAX, CuTe DSL and Helion took from the store."""
 
-import sys
 import textwrap
 from importlib.util import find_spec
 
 import pytest
-from harness import machine_environment
 
 JAX = """
     import jax, jax.numpy as jnp, numpy as np
@@ -72,16 +70,15 @@ HELION = """
     [("jax", JAX), ("cutlass", CUTE), ("flash_attn", ATTENTION), ("helion", HELION)],
     ids=["jax", "cute", "attention", "helion"],
 )
-def test_a_fresh_container_computes_the_right_numbers_from_the_store(kc, package, text):
+def test_a_fresh_container_computes_the_right_numbers_from_the_store(
+    kc, in_container, package, text
+):
     if not find_spec(package):
         pytest.skip(f"{package} is not installed")
     script = kc.write("job.py", textwrap.dedent(text))
 
     def run(container, **variables):
-        home = kc.write(f"{container}/.keep", "").parent
-        env = machine_environment()
-        env |= {"HOME": home, "TMPDIR": home, "JAX_PLATFORMS": "cuda", "KERNCACHE_STRICT": 1}
-        kc.cli("run", "--", sys.executable, script, env=env | variables, timeout=900)
+        in_container(container, script, timeout=900, JAX_PLATFORMS="cuda", **variables)
 
     run("first")
     hits = kc.stats()["hits"]
