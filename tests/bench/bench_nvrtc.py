@@ -51,16 +51,17 @@ def compare(world, title, job, rounds):
 
 
 def rows(jobs, rounds):
+    kernels = None  # of the first job, as a lone process stores them
     with World() as world:
         world.start("--log-level", "error")
         for title, job in jobs.items():
             yield from compare(world, title, job, rounds)
+            kernels = kernels or world.stats()["entries"]
     with World() as world:
         world.start("--log-level", "error")
         for process in [start(world, next(iter(jobs.values())), RUN) for _ in range(8)]:
             finish(process, timeout=900)
-        stats = world.stats()
-    builds, kernels = stats["builds"], stats["entries"]
+        builds = world.stats()["builds"]
     yield (
         f"Compiles by 8 cold processes of {kernels} kernels",
         "1.00",
